@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+namespace mockdriver::core {
+
+/// Device addresses are host addresses: every allocation lives in the process.
+using Address = std::uintptr_t;
+
+inline Address address_of(const void* pointer) { return reinterpret_cast<Address>(pointer); }
+
+/// The bytes [begin, end).
+struct Range {
+  Address begin = 0;
+  Address end = 0;
+
+  static Range of(const void* pointer, std::size_t size) {
+    return {address_of(pointer), address_of(pointer) + size};
+  }
+  [[nodiscard]] std::size_t size() const { return end - begin; }
+  [[nodiscard]] bool contains(Address address) const { return begin <= address && address < end; }
+  [[nodiscard]] bool contains(Range other) const {
+    return begin <= other.begin && other.begin <= other.end && other.end <= end;
+  }
+  [[nodiscard]] bool overlaps(Range other) const { return begin < other.end && other.begin < end; }
+  bool operator==(const Range&) const = default;
+};
+
+/// An atomic access conflicts with plain ones, and not with other atomic ones.
+enum class AccessMode : std::uint8_t { kRead, kWrite, kAtomic };
+
+/// Bytes that a command really read or wrote.
+struct Access {
+  Range range;
+  AccessMode mode = AccessMode::kRead;
+
+  bool operator==(const Access&) const = default;
+};
+
+/// The memory that a kernel may reach through any pointer.
+class AddressSpace {
+ public:
+  virtual ~AddressSpace() = default;
+
+  /// The allocation that holds `address`.
+  [[nodiscard]] virtual std::optional<Range> allocation_at(Address address) const = 0;
+};
+
+}  // namespace mockdriver::core
