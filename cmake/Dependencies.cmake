@@ -1,6 +1,7 @@
 # Finds the headers and loaders of both APIs. Each folder finds the other libraries that it uses.
 
 find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
 
 # scripts/setup unpacks newer Level Zero headers into .deps where the system's are too old.
 find_path(MOCKDRIVER_LEVEL_ZERO_INCLUDE_DIR level_zero/ze_ddi.h

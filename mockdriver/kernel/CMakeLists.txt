@@ -1,0 +1,1 @@
+mockdriver_library(kernel SOURCES launch.cpp LINKS mockdriver_os)

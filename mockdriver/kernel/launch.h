@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "mockdriver/core/access.h"
+#include "mockdriver/kernel/image.h"
+#include "mockdriver/kernel/program.h"
+
+namespace mockdriver::kernel {
+
+/// A value. For a pointer argument, the eight bytes of an address serve as well as a Pointer.
+using Bytes = std::vector<std::byte>;
+
+struct Pointer {
+  core::Address address = 0;
+  /// What the kernel may reach through it: a buffer or sub-buffer. By default, the allocation
+  /// that holds the address.
+  std::optional<core::Range> bound;
+};
+
+struct LocalSize {
+  std::size_t bytes = 0;
+};
+
+/// std::monostate is an argument that has not been set.
+using Argument = std::variant<std::monostate, Bytes, Pointer, LocalSize, Image, Sampler>;
+
+struct Launch {
+  std::uint32_t dimensions = 1;
+  /// In work-items. Sizes past `dimensions` are 1. The local size need not divide the global.
+  Size3 global_size = {1, 1, 1};
+  Size3 local_size = {1, 1, 1};
+  Size3 offset = {0, 0, 0};
+  std::vector<Argument> arguments;
+};
+
+enum class FaultKind : std::uint8_t {
+  kOutOfBounds,
+  kAssert,  ///< A device-side assert failed.
+  kTrap,    ///< Unreachable code, a barrier that can never be passed, or a launch that is invalid.
+};
+
+/// What stopped a launch.
+struct Fault {
+  FaultKind kind = FaultKind::kTrap;
+  /// Complete, with the kernel's name and all that follows; it holds no address.
+  std::string message;
+  Size3 work_item = {0, 0, 0};          ///< Its global id.
+  std::optional<std::size_t> argument;  ///< The one that the pointer came from.
+  std::int64_t offset = 0;              ///< Of the access, from the start of what bounds it.
+};
+
+struct Outcome {
+  /// The global memory really touched: for each mode, sorted ranges that neither meet nor overlap.
+  std::vector<core::Access> accesses;
+  std::string printed;     ///< From printf, for the caller to write to stdout.
+  std::uint64_t work = 0;  ///< Instructions times the work-items that ran them.
+  std::optional<Fault> fault;
+};
+
+/// Runs a launch to its end or its first fault, on the calling thread.
+Outcome run(const Kernel& kernel, const Launch& launch, const core::AddressSpace& memory);
+
+/// The required group size, or else one of at most `limit` work-items that divides `global_size`.
+Size3 default_local_size(const KernelInfo& kernel, const Size3& global_size,
+                         std::size_t limit = 256);
+
+}  // namespace mockdriver::kernel
