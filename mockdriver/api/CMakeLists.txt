@@ -1,0 +1,1 @@
+mockdriver_library(api SOURCES error.cpp LINKS mockdriver_os)

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include "mockdriver/api/error.h"
+#include "mockdriver/api/object.h"
+#include "mockdriver/core/engine.h"
+#include "mockdriver/scenario/profile.h"
+
+namespace mockdriver::api {
+
+class Runtime;
+struct EntryState;
+
+/// What an API tells the shared wrapper about itself.
+struct Dialect {
+  Code out_of_host_memory;
+  Code internal_error;
+  /// Returned once the device is lost, by all calls but those that only destroy, release or ask.
+  Code device_lost;
+  /// The first word of every handle, which the OpenCL loader reads; or null.
+  const void* (*dispatch)() = nullptr;
+};
+
+/// One entry point. Static, and bound to the running scenario on first use.
+struct Entry {
+  const char* name;
+  const Dialect& dialect;
+  EntryState* state = nullptr;
+  std::uint32_t generation = 0;
+};
+
+/// One call into the driver: holds the engine's lock, and is an entry point's way to all else.
+class Call {
+ public:
+  /// `frame` is the entry point's canonical frame address: stacks start at its caller.
+  Call(Entry& entry, const void* frame);
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call();
+
+  [[nodiscard]] const char* name() const { return entry_.name; }
+  [[nodiscard]] const Dialect& dialect() const { return entry_.dialect; }
+  [[nodiscard]] core::Engine& engine() const { return engine_; }
+  [[nodiscard]] Runtime& runtime() const { return runtime_; }
+  /// Fixed for the life of the process.
+  [[nodiscard]] const scenario::Profile& profile() const;
+  ledger::StackId stack();
+
+  /// Makes `T(args...)` and gives it a handle, a name and the program's first reference. Neither is
+  /// there yet in T's constructor. Validate first: from here on the program must destroy it.
+  template <typename T, typename... Args>
+  T& create(Args&&... args) {
+    const Ref<T> object = core::make<T>(std::forward<Args>(args)...);
+    adopt(*object);
+    return *object;
+  }
+
+  /// The object behind a handle. Throws T::kKind's error, with a finding, for any other pointer.
+  /// `bad_error` replaces that error, as for the events of a wait list.
+  template <typename T>
+  T& get(const void* handle, std::optional<Code> bad_error = std::nullopt) {
+    return static_cast<T&>(resolve(handle, T::kKind, bad_error));
+  }
+  /// The same, for a handle that may be null.
+  template <typename T>
+  T* get_optional(const void* handle) {
+    return handle ? &get<T>(handle) : nullptr;
+  }
+  /// Whether `handle` is, or until lately was, the handle of an object of this kind. No finding.
+  [[nodiscard]] bool is_handle(const void* handle, const Kind& kind) const;
+
+  void retain(Object& object);
+  /// Drops one of the program's references, which in Level Zero destroys the object. It is deleted
+  /// when no Ref is left, possibly here. Reports `destroy_in_flight`, and a release too many.
+  void release(Object& object);
+  /// Reports `destroy_in_flight` if unobserved work needs `object`. `done` is, say, "reset".
+  void check_idle(Object& object, const char* done);
+
+  /// Records a finding without failing the call. The call's name and stack are added.
+  void report(ledger::Finding finding);
+
+  /// The log of a build that the scenario wants to fail. Ask once for each build.
+  std::optional<std::string> injected_build_failure();
+
+  // For the wrapper.
+
+  /// Counts the call and applies the rules. Returns the error that it must fail with, if any.
+  std::optional<Code> begin();
+  /// Converts the exception in flight.
+  Code fail() noexcept;
+  void set_result(std::int32_t result) { result_ = result; }
+
+ private:
+  void adopt(Object& object);
+  Object& resolve(const void* handle, const Kind& kind, std::optional<Code> bad_error);
+
+  Entry& entry_;
+  Runtime& runtime_;
+  core::Engine& engine_;
+  const void* frame_;
+  Call* outer_;
+  ledger::StackId stack_ = ledger::StackId::kNone;
+  std::int32_t result_ = 0;
+  bool begun_ = false;
+  bool injected_ = false;
+};
+
+/// The device's timer at virtual time `time`: in the profile's ticks, cut to `bits` bits. It starts
+/// where the scenario's `device_clock` says.
+std::uint64_t device_ticks(core::Nanoseconds time, std::uint32_t bits);
+
+}  // namespace mockdriver::api

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "mockdriver/api/call.h"
+#include "mockdriver/core/access.h"
+
+namespace mockdriver::api {
+
+/// Zeroed memory that kernels and copies can reach, counted against the scenario's budget.
+class Storage {
+ public:
+  enum class Place : std::uint8_t { kHost, kDevice, kShared };
+
+  /// Answers `exhausted` when the budget, or the memory of the profile's devices, would be
+  /// exceeded.
+  Storage(Call& call, Object& owner, std::size_t size, std::size_t alignment, Place place,
+          Code exhausted);
+  Storage(const Storage&) = delete;
+  Storage& operator=(const Storage&) = delete;
+  ~Storage() { free(); }
+
+  [[nodiscard]] core::Range range() const { return range_; }
+  [[nodiscard]] std::byte* data() const { return reinterpret_cast<std::byte*>(range_.begin); }
+  [[nodiscard]] Place place() const { return place_; }
+  /// Commands submitted before this still find their data.
+  void free();
+
+ private:
+  Object& owner_;
+  core::Range range_;
+  Place place_;
+  bool freed_ = false;
+};
+
+/// Memory that the program knows by its address: Level Zero's, and OpenCL's SVM and USM. Its kind
+/// is not reference counted, because neither API keeps it alive for commands.
+class Allocation : public Object {
+ public:
+  Allocation(Call& call, const Kind& kind, Object& context, Object* on_device, std::size_t size,
+             std::size_t alignment, Storage::Place place, Code exhausted)
+      : Object(kind, &context),
+        device(on_device),
+        storage(call, *this, size, alignment, place, exhausted) {}
+
+  const Ref<Object> device;
+  Storage storage;
+};
+
+/// The live allocation that holds `pointer`, or null. No finding.
+Allocation* find_allocation(Call& call, const void* pointer);
+
+/// The allocation that starts at `pointer`. Otherwise throws `error`, with `use_after_destroy` if
+/// it was freed and `invalid_usage` if not.
+Allocation& allocation_to_free(Call& call, const void* pointer, Code error);
+
+/// Reports `destroy_in_flight` if unobserved work needs it.
+void free_allocation(Call& call, Allocation& allocation);
+
+/// Checks bytes that a command will access. Throws `error`, with `out_of_bounds` if they leave the
+/// allocation that they start in and `use_after_destroy` if it was freed. Returns the allocation;
+/// null for other memory, such as the program's own or a buffer's.
+Allocation* check_range(Call& call, const void* pointer, std::size_t size, Code error);
+
+}  // namespace mockdriver::api

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "mockdriver/api/error.h"
+#include "mockdriver/core/object.h"
+#include "mockdriver/core/queue.h"
+#include "mockdriver/ledger/records.h"
+
+namespace mockdriver::api {
+
+using core::Ref;
+
+class Call;
+struct Slot;
+
+/// Describes one type of object. Each class has one, as `static constexpr api::Kind kKind`; a
+/// subclass shares its base's.
+struct Kind {
+  const char* name;   ///< In reports: "ze_event".
+  const char* label;  ///< In objects' names: "event".
+  Code null_error;    ///< For a null handle.
+  Code bad_error;     ///< For a dead handle, one of another kind, or no handle at all.
+  /// OpenCL's rule: it lives on after its last release while commands and children need it.
+  bool reference_counted = false;
+  /// Its use cannot always be seen, or many are normal, as with programs: growth is only a warning.
+  bool weak_growth = false;
+  /// Platforms and root devices: never counted, never leaked, and they outlive a reset.
+  bool permanent = false;
+};
+
+/// Base of every object that the program has a handle or pointer to. Make one with Call::create.
+class Object : public core::Object {
+ public:
+  ~Object() override;
+
+  [[nodiscard]] std::string name() const override;
+  [[nodiscard]] core::QueueName queue_name() const { return {kind_.label, serial_}; }
+  [[nodiscard]] const Kind& kind() const { return kind_; }
+  [[nodiscard]] ledger::StackId created_at() const;
+  [[nodiscard]] ledger::StackId destroyed_at() const;
+  /// The references that the program holds: 0 once it is destroyed or fully released.
+  [[nodiscard]] std::uint32_t references() const { return references_; }
+  [[nodiscard]] Object* parent() const { return parent_.get(); }
+
+  /// Its handle, as the API's type.
+  template <typename Handle>
+  [[nodiscard]] Handle handle() const {
+    return reinterpret_cast<Handle>(slot_);
+  }
+  /// Its handle, for a query's answer or a callback: usable while the object lives, even though the
+  /// program may hold no reference.
+  template <typename Handle>
+  Handle lend() {
+    lent_ = true;
+    return handle<Handle>();
+  }
+
+  void mark_used() override;
+
+ protected:
+  /// Keeps `parent` alive. Using an object counts as using its parent.
+  explicit Object(const Kind& kind, Object* parent = nullptr);
+
+ private:
+  friend class Registry;
+
+  const Kind& kind_;
+  Ref<Object> parent_;
+  Slot* slot_ = nullptr;
+  std::uint64_t serial_ = 0;
+  ledger::ObjectRecord* record_ = nullptr;
+  ledger::SiteRecord* site_ = nullptr;
+  std::uint32_t references_ = 0;
+  std::uint32_t children_ = 0;
+  std::uint32_t generation_ = 0;
+  bool lent_ = false;
+};
+
+}  // namespace mockdriver::api

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "mockdriver/api/call.h"
+#include "mockdriver/scenario/scenario.h"
+
+namespace mockdriver::ledger {
+class Recorder;
+}
+
+namespace mockdriver::api {
+
+class Registry;
+
+/// The process's one engine, ledger and scenario, set up from the environment on first use and
+/// never destroyed. If the environment is wrong it says why and ends the process with status 125.
+/// All but instance() needs the lock: hold a Call or a Control.
+class Runtime {
+ public:
+  static Runtime& instance();
+
+  core::Engine& engine();
+  [[nodiscard]] const scenario::Profile& profile() const;
+  [[nodiscard]] const scenario::Scenario& scenario() const;
+  ledger::Recorder& recorder();
+  Registry& registry();
+
+  /// Appends rules. They count their matches from now on.
+  void add_rules(const std::vector<scenario::Rule>& rules);
+  /// Ends a round for the growth check. From then on only marks end rounds.
+  void mark_round();
+  /// The ledger so far, for ledger::read.
+  std::vector<std::byte> ledger_bytes();
+  /// Starts afresh under `scenario`: a new ledger, clock, names and rule counters. Pending commands
+  /// are abandoned. Objects that are alive stay usable, but are no longer counted. The device
+  /// stays.
+  void restart(scenario::Scenario scenario);
+
+  struct State;
+  State& state() { return *state_; }
+
+ private:
+  Runtime();
+
+  State* state_;
+};
+
+/// Holds the lock for a test that steers the engine. Unlike a Call it is not counted, matches no
+/// rule and costs no virtual time. Callbacks that it causes are delivered when it ends.
+class Control {
+ public:
+  Control();
+  Control(const Control&) = delete;
+  Control& operator=(const Control&) = delete;
+  ~Control();
+
+  Runtime& runtime;
+};
+
+}  // namespace mockdriver::api

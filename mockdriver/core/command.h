@@ -1,0 +1,186 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "mockdriver/core/access.h"
+#include "mockdriver/core/object.h"
+#include "mockdriver/core/vocabulary.h"
+#include "mockdriver/ledger/finding.h"
+
+namespace mockdriver::core {
+
+class Command;
+class Signal;
+using CommandRef = Ref<Command>;
+
+/// Where a command's work notes what it touched.
+struct Execution {
+  Command& command;
+  std::vector<Access>& accesses;
+
+  void read(Range range) { accesses.push_back({range, AccessMode::kRead}); }
+  void write(Range range) { accesses.push_back({range, AccessMode::kWrite}); }
+};
+
+/// What a command does. A recorded list runs the same Work at each execution. The base does
+/// nothing, as suits barriers, markers and signals.
+class Work : public Counted {
+ public:
+  Work(CommandKind work_kind, ledger::StackId recorded_at) : kind(work_kind), stack(recorded_at) {}
+
+  /// A kernel's name, which rules match; otherwise empty.
+  [[nodiscard]] virtual std::string_view name() const { return {}; }
+  /// Runs at completion, under the engine's lock.
+  virtual void perform(Execution& /*execution*/) {}
+
+  const CommandKind kind;
+  const ledger::StackId stack;
+  Nanoseconds duration = 2000;
+  /// What the program must not destroy until it has observed the completion.
+  std::vector<Ref<Object>> needs;
+};
+
+/// A flag that commands and the host set, reset and wait for: a Level Zero event or fence.
+class Signal : public Counted {
+ public:
+  /// `owner` names it in wait graphs, until disown().
+  Signal(const Object& owner, bool host_can_set) : host_can_set_(host_can_set), owner_(&owner) {}
+
+  /// Reading this is not an observation: use Engine::poll for the program's queries.
+  [[nodiscard]] bool is_set() const { return set_; }
+  /// The command that set it since it was last reset; null if the host did.
+  [[nodiscard]] const CommandRef& setter() const { return setter_; }
+  [[nodiscard]] bool has_pending_setter() const { return !producers_.empty(); }
+  [[nodiscard]] std::string name() const { return owner_ ? owner_->name() : "a destroyed event"; }
+  /// Call when the owner dies.
+  void disown() { owner_ = nullptr; }
+
+ private:
+  friend class Graph;
+  friend class Engine;
+  friend class Forcer;
+  friend class WaitGraph;
+
+  bool set_ = false;
+  bool host_can_set_;
+  bool deadlock_reported_ = false;
+  std::uint32_t failed_polls_ = 0;
+  const Object* owner_;
+  CommandRef setter_;
+  std::uint64_t host_set_at_ = 0;
+  std::vector<Command*> producers_;
+  std::vector<Command*> waiters_;
+};
+
+/// Why a command ended without doing its work.
+struct Failure {
+  enum class Cause : std::uint8_t {
+    kNone,
+    kCode,        ///< A rule or the host gave `code`.
+    kDependency,  ///< One of its `inputs` failed.
+    kDevice,      ///< The device was lost, or a deadlock was broken.
+  };
+
+  Cause cause = Cause::kNone;
+  std::int32_t code = 0;
+
+  explicit operator bool() const { return cause != Cause::kNone; }
+};
+
+/// One execution of some Work, with all that it waits for and sets.
+struct Submission {
+  Ref<Work> work;
+  std::vector<CommandRef> after;   ///< Order only.
+  std::vector<CommandRef> inputs;  ///< Order, and their failure fails this command.
+  /// Each must be set at some moment after `after` and `inputs` have completed.
+  std::vector<Ref<Signal>> waits;
+  std::vector<Ref<Signal>> sets;
+  std::vector<Ref<Signal>> resets;
+  /// Like Work::needs, for this execution: its events, list and queue in Level Zero.
+  std::vector<Ref<Object>> needs;
+  /// Kept alive until it completes, as OpenCL does. The program may release these at any time.
+  std::vector<Ref<Object>> keeps;
+  /// False: stays queued until Engine::flush. Only `lazy` waits for that; other policies flush at
+  /// once.
+  bool flushed = true;
+};
+
+/// What the scenario asks for one command.
+struct Plan {
+  Nanoseconds duration = 0;
+  Failure failure;
+  bool skip = false;
+  bool lose_device = false;
+  bool not_ready_once = false;
+  bool hang = false;
+  std::uint32_t holds = 0;  ///< Each needs one Engine::release.
+  std::string held_by;      ///< Names the rule in wait graphs.
+};
+
+class Command : public Counted {
+ public:
+  enum class State : std::uint8_t { kQueued, kSubmitted, kRunning, kComplete };
+
+  struct Times {
+    Nanoseconds queued = 0;
+    Nanoseconds submitted = 0;
+    Nanoseconds started = 0;
+    Nanoseconds ended = 0;
+  };
+
+  Command();
+  ~Command() override;
+
+  /// Counts from 1 in the order of submission.
+  [[nodiscard]] std::uint64_t id() const { return id_; }
+  [[nodiscard]] CommandKind kind() const { return kind_; }
+  /// Reading these is not an observation: use Engine::poll for the program's queries.
+  [[nodiscard]] State state() const { return state_; }
+  [[nodiscard]] bool complete() const { return state_ == State::kComplete; }
+  [[nodiscard]] bool observed() const { return observed_at_ != 0; }
+  [[nodiscard]] Failure failure() const { return failure_; }
+  [[nodiscard]] const Times& times() const { return times_; }
+
+  /// The rest are empty once the host has observed it and nothing can race with it any more.
+  [[nodiscard]] std::string_view kernel_name() const;
+  [[nodiscard]] std::string queue_name() const;
+  [[nodiscard]] ledger::StackId stack() const;
+  /// Such as "kernel#3 'scale' on command_queue#1".
+  [[nodiscard]] std::string describe() const;
+  /// Counts from 1 among the commands of its kind.
+  [[nodiscard]] std::uint64_t nth() const;
+
+  /// Its place in the graph; private to core (node.h).
+  struct Node;
+  [[nodiscard]] Node* node() const { return node_.get(); }
+
+ private:
+  friend class Graph;
+  friend class History;
+  friend class Engine;
+
+  CommandKind kind_ = CommandKind::kMarker;
+  State state_ = State::kQueued;
+  Failure failure_;
+  std::uint64_t id_ = 0;
+  std::uint64_t observed_at_ = 0;
+  Times times_;
+  std::unique_ptr<Node> node_;
+};
+
+/// Runs with no lock of ours held, and so must not copy or drop a Ref. It is destroyed under the
+/// lock, so it may capture them.
+using Callback = std::function<void()>;
+
+enum class WaitResult : std::uint8_t {
+  kDone,
+  kNotReady,
+  kDeadlock,  ///< Already reported. Return the API's device error.
+};
+
+}  // namespace mockdriver::core

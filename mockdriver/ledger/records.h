@@ -1,0 +1,112 @@
+#pragma once
+
+// The fixed-size records that the driver updates in place, so that they are right whenever the
+// process dies. The ledger is read by the build that wrote it: it is not a stored format.
+
+#include <array>
+#include <cstdint>
+
+#include "mockdriver/ledger/finding.h"
+
+namespace mockdriver::ledger {
+
+/// An interned string of one process.
+enum class TextId : std::uint32_t { kNone = 0 };
+
+/// Where a record lies in the ledger, in units of 8 bytes.
+enum class RecordId : std::uint32_t { kNone = 0 };
+
+/// What is known of the process as a whole.
+struct Summary {
+  std::int32_t pid = 0;
+  std::int32_t parent_pid = 0;
+  std::uint64_t started = 0;  ///< Monotonic wall time; only for putting processes in order.
+  std::uint32_t exited = 0;   ///< It reached exit(), rather than exec, _exit or a fatal signal.
+  std::int32_t exit_status = 0;
+  std::uint64_t seed = 0;
+  std::uint64_t virtual_time = 0;
+  std::uint64_t schedule_hash = 0;
+  std::uint64_t helper_steps = 0;  ///< Commands completed because the host spun or slept.
+  std::uint64_t skipped_kernels = 0;
+  TextId running_kernel = TextId::kNone;  ///< Set while a kernel's body runs.
+  StackId running_kernel_stack = StackId::kNone;
+  std::uint32_t incomplete = 0;  ///< The errno that stopped the ledger from growing, or 0.
+  std::uint32_t reserved = 0;
+};
+
+struct CallRecord {
+  TextId name = TextId::kNone;
+  std::uint64_t count = 0;
+};
+
+struct KindRecord {
+  TextId name = TextId::kNone;
+  std::uint64_t created = 0;
+  std::uint64_t destroyed = 0;
+  std::uint64_t peak = 0;
+};
+
+struct RuleRecord {
+  std::uint64_t index = 0;  ///< In the scenario's list of rules.
+  std::uint64_t fired = 0;
+};
+
+/// A place where the program ends a round of work: a wait, a destruction or an explicit mark.
+struct BoundaryRecord {
+  std::uint64_t crossings = 0;
+};
+
+/// The objects of one kind that one call stack creates. checks/growth.h explains the rounds.
+struct SiteRecord {
+  TextId kind = TextId::kNone;
+  StackId stack = StackId::kNone;
+  std::uint64_t live = 0;
+  std::uint64_t epoch = 0;  ///< The process's epoch at the latest creation.
+  std::uint32_t round = 0;
+  std::uint32_t rises = 0;       ///< Rounds that began with more live objects than any before.
+  std::uint32_t weak_rises = 0;  ///< Those among them that are weak evidence.
+  RecordId boundary = RecordId::kNone;   ///< What ended the round before the latest rise.
+  std::uint64_t boundary_crossings = 0;  ///< Its crossings at that time.
+  std::uint64_t longest_gap = 0;         ///< The most crossings between two rises.
+  std::uint64_t live_at_first_rise = 0;
+  std::uint64_t live_at_last_rise = 0;
+  std::uint64_t peak = 0;
+  std::uint64_t destroyed_idle = 0;  ///< Destroyed in this round, and unused since an earlier one.
+};
+
+/// One live object. A free record has no site.
+struct ObjectRecord {
+  RecordId site = RecordId::kNone;
+  RecordId parent = RecordId::kNone;  ///< The object that this one keeps alive.
+  std::uint64_t serial = 0;
+  std::uint32_t references = 0;  ///< Those that the program holds.
+  std::uint32_t retains = 0;
+  std::uint32_t last_used_round = 0;
+  std::array<StackId, 3> retained_at{};  ///< The latest distinct stacks that retained it.
+};
+
+/// One thing that happened, in a run that asked for a trace.
+struct TraceRecord {
+  enum class Type : std::uint8_t {
+    kCall,      ///< `name` is the entry point, `nth` its count, `id` the thread; `stack`.
+    kReturn,    ///< `name`, `id` the thread, `value` the result, `nth` 1 if a rule injected it.
+    kSubmit,    ///< Command `id`: `name`, `kind`, `nth` of its kind, `value` its queue's TextId;
+                ///< `stack`.
+    kEdge,      ///< Command `id` comes after command `value`.
+    kComplete,  ///< Command `id` ran from `value` to `time`; `nth` is 1 if it failed.
+    kLive,      ///< `value` objects of kind `name` are alive.
+    kFinding,   ///< The finding with index `id` occurred.
+    kChoice,    ///< The `random` policy took option `id` of `value`.
+  };
+
+  Type type = Type::kCall;
+  std::uint8_t kind = 0;  ///< A core::CommandKind.
+  TextId name = TextId::kNone;
+  StackId stack = StackId::kNone;
+  std::uint64_t time = 0;  ///< Virtual, in nanoseconds.
+  std::uint64_t id = 0;
+  std::uint64_t nth = 0;
+  std::int64_t value = 0;
+};
+
+}  // namespace mockdriver::ledger

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace mockdriver::scenario {
+
+struct QueueGroup {
+  bool compute = true;  ///< Every group can copy.
+  std::uint32_t queues = 1;
+};
+
+/// The machine that the driver impersonates: `devices` equal devices, seen through both APIs.
+struct Profile {
+  std::string name;
+  std::string vendor;
+  std::string type = "gpu";  ///< "gpu", "cpu" or "accelerator".
+  std::uint32_t vendor_id = 0;
+  std::uint32_t device_id = 0;
+  std::uint32_t ip_version = 0;  ///< Written "12.55.8": major << 22 | minor << 14 | revision.
+  std::uint32_t devices = 1;
+  std::uint32_t sub_devices = 0;  ///< Of each device.
+  bool integrated = false;
+
+  std::uint32_t clock_mhz = 0;
+  std::uint32_t slices = 1;
+  std::uint32_t sub_slices_per_slice = 1;
+  std::uint32_t units_per_sub_slice = 1;
+  std::uint32_t threads_per_unit = 1;
+  std::uint32_t simd_width = 8;
+  std::uint32_t max_group_size = 1024;
+  std::vector<std::uint32_t> sub_group_sizes;
+  bool fp16 = true;
+  bool fp64 = true;
+  bool images = true;
+
+  std::uint64_t global_memory = 0;
+  std::uint64_t max_allocation = 0;
+  std::uint64_t local_memory = 0;
+  std::uint64_t cache = 0;
+
+  std::uint32_t timer_resolution_ns = 1;
+  std::uint32_t timestamp_bits = 64;
+  std::uint32_t kernel_timestamp_bits = 32;
+
+  std::vector<QueueGroup> queue_groups;
+
+  struct LevelZero {
+    bool enabled = true;
+    std::string driver_version;                     ///< Such as "1.15.39183+1".
+    std::array<std::uint32_t, 3> driver_numbers{};  ///< Its major, minor and build numbers.
+    std::vector<std::string> extensions;
+  } level_zero;
+
+  struct OpenCl {
+    bool enabled = true;
+    std::string platform_name;
+    std::string driver_version;  ///< Such as "25.1.12345".
+    std::vector<std::string> extensions;
+    /// The revision of cl_khr_command_buffer, written "0.9.7", where `extensions` lists it.
+    std::array<std::uint32_t, 3> command_buffer_revision{};
+  } opencl;
+
+  [[nodiscard]] std::uint32_t compute_units() const {
+    return slices * sub_slices_per_slice * units_per_sub_slice;
+  }
+};
+
+/// The profiles that are compiled into the program.
+std::vector<std::string> builtin_profile_names();
+
+/// Throw InputError.
+Profile parse_profile(std::string_view text, const std::string& origin);
+Profile load_profile(const std::string& name_or_path);
+
+std::string to_toml(const Profile& profile);
+
+}  // namespace mockdriver::scenario
