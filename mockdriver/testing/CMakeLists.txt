@@ -1,0 +1,10 @@
+find_package(GTest)
+if(NOT GTest_FOUND)
+  message(STATUS "GoogleTest was not found: mockdriver::testing is left out")
+  return()
+endif()
+
+add_library(mockdriver_testing INTERFACE)
+target_include_directories(mockdriver_testing INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+target_link_libraries(mockdriver_testing INTERFACE GTest::gmock)
+add_library(mockdriver::testing ALIAS mockdriver_testing)
