@@ -20,6 +20,9 @@ inline Api api_of(std::string_view call) {
 /// Every entry point that a rule may name, sorted.
 std::span<const std::string_view> known_calls();
 
+/// The name of every result but success.
+std::span<const std::string_view> known_errors();
+
 /// The code of "ZE_RESULT_ERROR_..." or "CL_...".
 std::optional<std::int32_t> error_code(std::string_view name);
 

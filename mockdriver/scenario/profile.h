@@ -72,6 +72,10 @@ struct Profile {
 /// The profiles that are compiled into the program.
 std::vector<std::string> builtin_profile_names();
 
+/// The built-in profile's own spelling of `name_or_path`, or else the path of a file that exists,
+/// taken from the folder of the file `origin`. Throws InputError.
+std::string locate_profile(const std::string& name_or_path, const std::string& origin = "");
+
 /// Throw InputError.
 Profile parse_profile(std::string_view text, const std::string& origin);
 Profile load_profile(const std::string& name_or_path);

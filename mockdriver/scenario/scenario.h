@@ -1,20 +1,16 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "mockdriver/core/vocabulary.h"
+#include "mockdriver/scenario/spelling.h"
 
 namespace mockdriver::scenario {
-
-/// A scenario, profile or setting is wrong. The message starts with "file:line: " where it can.
-struct InputError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 /// Which of a rule's matches it acts on, counting from 1 in each process. By default, all.
 struct Occurrence {
@@ -31,6 +27,7 @@ struct Release {
 };
 
 enum class CallbackThread : std::uint8_t { kDriver, kCaller };
+inline constexpr std::array<std::string_view, 2> kCallbackThreadNames = {"driver", "caller"};
 
 /// One [[rule]]. Every rule that matches applies; where two set the same thing, the first wins.
 struct Rule {
@@ -82,6 +79,16 @@ Scenario scenario_from_environment();
 
 /// A format 1 file that parses to the same scenario, for a person to read.
 std::string to_toml(const Scenario& scenario);
+/// The same, but its rules keep their `location`: a copy for the driver, whose messages must name
+/// the user's file.
+std::string to_toml_with_locations(const Scenario& scenario);
+/// One rule's keys on one line, for messages.
+std::string describe(const Rule& rule);
+
+inline constexpr const char* kScenarioVariable = "MOCKDRIVER_SCENARIO";
+inline constexpr const char* kDeviceVariable = "MOCKDRIVER_DEVICE";
+inline constexpr const char* kTimingVariable = "MOCKDRIVER_TIMING";
+inline constexpr const char* kSeedVariable = "MOCKDRIVER_SEED";
 
 /// Set to 1, the driver adds a trace of every call and command to its ledger.
 inline constexpr const char* kTraceVariable = "MOCKDRIVER_TRACE";

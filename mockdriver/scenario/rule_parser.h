@@ -1,0 +1,14 @@
+#pragma once
+
+#include "mockdriver/scenario/scenario.h"
+#include "mockdriver/scenario/toml.h"
+
+namespace mockdriver::scenario {
+
+/// Reads one [[rule]] table. Refuses keys that make no sense together.
+Rule parse_rule(const Value& table);
+
+/// The entry points that `glob` names. Throws InputError, with the nearest spelling, if none.
+std::vector<std::string_view> calls_matching(const std::string& glob);
+
+}  // namespace mockdriver::scenario

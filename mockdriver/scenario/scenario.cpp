@@ -1,0 +1,78 @@
+#include "mockdriver/scenario/scenario.h"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "mockdriver/scenario/profile.h"
+#include "mockdriver/scenario/rule_parser.h"
+#include "mockdriver/scenario/toml.h"
+
+namespace mockdriver::scenario {
+namespace {
+
+core::Schedule schedule_of(const Value& root) {
+  core::Schedule schedule;
+  if (const Value* timing = root.find("timing")) {
+    schedule.timing = timing->choice<core::Timing>("timing", core::kTimingNames);
+  }
+  if (const Value* seed = root.find("seed")) schedule.seed = seed->count();
+  if (const Value* choices = root.find("choices")) {
+    if (schedule.timing != core::Timing::kRandom) {
+      choices->refuse("'choices' needs timing = \"random\"");
+    }
+    schedule.scripted = true;
+    for (const Value& choice : choices->elements()) {
+      schedule.choices.push_back(static_cast<std::uint32_t>(choice.count(0, UINT32_MAX)));
+    }
+  }
+  return schedule;
+}
+
+template <typename Apply>
+void apply_variable(const char* variable, const Apply& apply) {
+  const char* value = std::getenv(variable);
+  if (!value || *value == '\0') return;
+  try {
+    apply(value);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", variable, error.what()));
+  }
+}
+
+}  // namespace
+
+Scenario parse_scenario(std::string_view text, const std::string& origin) {
+  const Value root = Value::parse(text, origin);
+  root.allow_keys(
+      {"format", "device", "timing", "seed", "choices", "device_clock", "rule", "replay"});
+  Scenario scenario;
+  if (const Value* device = root.find("device")) {
+    const std::string name = device->word();
+    scenario.device = device->located([&] { return locate_profile(name, origin); });
+  }
+  scenario.schedule = schedule_of(root);
+  if (const Value* clock = root.find("device_clock")) scenario.device_clock = clock->integer();
+  if (const Value* rules = root.find("rule")) {
+    for (const Value& rule : rules->elements()) scenario.rules.push_back(parse_rule(rule));
+  }
+  return scenario;
+}
+
+Scenario load_scenario(const std::string& path) { return parse_scenario(read_input(path), path); }
+
+Scenario scenario_from_environment() {
+  Scenario scenario;
+  apply_variable(kScenarioVariable, [&](const char* path) { scenario = load_scenario(path); });
+  apply_variable(kDeviceVariable,
+                 [&](const char* name) { scenario.device = locate_profile(name); });
+  apply_variable(kTimingVariable, [&](const char* name) {
+    scenario.schedule.timing =
+        static_cast<core::Timing>(choose("timing", name, core::kTimingNames));
+  });
+  apply_variable(kSeedVariable,
+                 [&](const char* seed) { scenario.schedule.seed = parse_count(seed); });
+  return scenario;
+}
+
+}  // namespace mockdriver::scenario
