@@ -57,6 +57,11 @@ Allocation& allocation_to_free(Call& call, const void* pointer, Code error);
 
 /// Reports `destroy_in_flight` if unobserved work needs it.
 void free_allocation(Call& call, Allocation& allocation);
+/// Frees it from within a command, which reports a missing order as a race instead.
+void free_allocation(core::Execution& execution, Allocation& allocation);
+
+/// Tells the race check that the program has its own memory back, and may reuse the addresses.
+void forget_accesses(core::Range range);
 
 /// Checks bytes that a command will access. Throws `error`, with `out_of_bounds` if they leave the
 /// allocation that they start in and `use_after_destroy` if it was freed. Returns the allocation;

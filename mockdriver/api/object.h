@@ -38,8 +38,8 @@ class Object : public core::Object {
   [[nodiscard]] std::string name() const override;
   [[nodiscard]] core::QueueName queue_name() const { return {kind_.label, serial_}; }
   [[nodiscard]] const Kind& kind() const { return kind_; }
-  [[nodiscard]] ledger::StackId created_at() const;
-  [[nodiscard]] ledger::StackId destroyed_at() const;
+  [[nodiscard]] ledger::StackId created_at() const { return created_at_; }
+  [[nodiscard]] ledger::StackId destroyed_at() const { return destroyed_at_; }
   /// The references that the program holds: 0 once it is destroyed or fully released.
   [[nodiscard]] std::uint32_t references() const { return references_; }
   [[nodiscard]] Object* parent() const { return parent_.get(); }
@@ -75,7 +75,10 @@ class Object : public core::Object {
   std::uint32_t references_ = 0;
   std::uint32_t children_ = 0;
   std::uint32_t generation_ = 0;
+  ledger::StackId created_at_ = ledger::StackId::kNone;
+  ledger::StackId destroyed_at_ = ledger::StackId::kNone;
   bool lent_ = false;
+  bool retired_ = false;
 };
 
 }  // namespace mockdriver::api

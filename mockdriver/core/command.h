@@ -33,7 +33,7 @@ class Work : public Counted {
  public:
   Work(CommandKind work_kind, ledger::StackId recorded_at) : kind(work_kind), stack(recorded_at) {}
 
-  /// A kernel's name, which rules match; otherwise empty.
+  /// A kernel's name, which rules match; otherwise empty. The text outlives the Work.
   [[nodiscard]] virtual std::string_view name() const { return {}; }
   /// Runs at completion, under the engine's lock.
   virtual void perform(Execution& /*execution*/) {}
@@ -56,15 +56,15 @@ class Signal : public Counted {
   /// The command that set it since it was last reset; null if the host did.
   [[nodiscard]] const CommandRef& setter() const { return setter_; }
   [[nodiscard]] bool has_pending_setter() const { return !producers_.empty(); }
+  [[nodiscard]] const std::vector<Command*>& pending_setters() const { return producers_; }
+  [[nodiscard]] bool host_can_set() const { return host_can_set_; }
   [[nodiscard]] std::string name() const { return owner_ ? owner_->name() : "a destroyed event"; }
   /// Call when the owner dies.
   void disown() { owner_ = nullptr; }
 
  private:
   friend class Graph;
-  friend class Engine;
-  friend class Forcer;
-  friend class WaitGraph;
+  friend class Goal;
 
   bool set_ = false;
   bool host_can_set_;
@@ -113,13 +113,14 @@ struct Submission {
 /// What the scenario asks for one command.
 struct Plan {
   Nanoseconds duration = 0;
+  bool slow = false;  ///< Its duration must pass before it completes, under every policy.
   Failure failure;
   bool skip = false;
   bool lose_device = false;
   bool not_ready_once = false;
   bool hang = false;
-  std::uint32_t holds = 0;  ///< Each needs one Engine::release.
-  std::string held_by;      ///< Names the rule in wait graphs.
+  std::uint32_t holds = 0;   ///< Each needs one Engine::release.
+  std::string_view held_by;  ///< Names the rule in wait graphs.
 };
 
 class Command : public Counted {
@@ -162,7 +163,6 @@ class Command : public Counted {
  private:
   friend class Graph;
   friend class History;
-  friend class Engine;
 
   CommandKind kind_ = CommandKind::kMarker;
   State state_ = State::kQueued;

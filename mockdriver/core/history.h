@@ -27,6 +27,9 @@ class History {
   /// Adds a need that shows only as the command runs.
   void add_need(Command& command, Object& object);
 
+  /// A cheap test that can only err towards false.
+  [[nodiscard]] static bool plainly_before(const Command& earlier, const Command& later);
+
   [[nodiscard]] std::uint64_t last_command() const { return last_command_; }
 
   // For the engine.

@@ -31,7 +31,8 @@ struct Summary {
   TextId running_kernel = TextId::kNone;  ///< Set while a kernel's body runs.
   StackId running_kernel_stack = StackId::kNone;
   std::uint32_t incomplete = 0;  ///< The errno that stopped the ledger from growing, or 0.
-  std::uint32_t reserved = 0;
+  /// Stack ids go on counting after a fork or a restart, so that an old id names no new stack.
+  std::uint32_t first_stack = 1;
 };
 
 struct CallRecord {
@@ -59,7 +60,9 @@ struct BoundaryRecord {
 /// The objects of one kind that one call stack creates. checks/growth.h explains the rounds.
 struct SiteRecord {
   TextId kind = TextId::kNone;
+  TextId label = TextId::kNone;
   StackId stack = StackId::kNone;
+  std::uint32_t reference_counted = 0;
   std::uint64_t live = 0;
   std::uint64_t epoch = 0;  ///< The process's epoch at the latest creation.
   std::uint32_t round = 0;

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <new>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "mockdriver/ledger/layout.h"
+#include "mockdriver/ledger/snapshot.h"
+#include "mockdriver/ledger/stack_cache.h"
+#include "mockdriver/os/growing_file.h"
+
+namespace mockdriver::ledger {
+
+/// Writes one process's ledger. Records stay where they are, so their owners update them in place.
+/// Not thread-safe.
+class Recorder {
+ public:
+  static constexpr std::size_t kMaxFrames = 48;
+
+  /// With an empty `directory` the ledger is only in memory.
+  explicit Recorder(const std::string& directory, std::uint32_t first_stack = 1);
+
+  Summary& summary() { return header().summary; }
+  [[nodiscard]] std::span<const std::byte> bytes() const { return {file_.data(), used_}; }
+  /// Where the next recorder of this process starts counting stacks.
+  [[nodiscard]] std::uint32_t next_stack() const { return next_stack_; }
+
+  TextId intern(std::string_view text);
+  /// The callers of the function whose canonical frame address is `frame`.
+  StackId stack(const void* frame);
+
+  /// A finding that differs from an earlier one only in its numbers raises that one's count.
+  /// Returns its index.
+  std::size_t report(const Finding& finding);
+  void set_wait_graph(std::string_view text);
+  void set_fatal_error(std::string_view text);
+
+  CallRecord& add(const CallRecord& record) { return store(layout::Type::kCall, record); }
+  KindRecord& add(const KindRecord& record) { return store(layout::Type::kKind, record); }
+  RuleRecord& add(const RuleRecord& record) { return store(layout::Type::kRule, record); }
+  SiteRecord& add(const SiteRecord& record) { return store(layout::Type::kSite, record); }
+  BoundaryRecord& add(const BoundaryRecord& record) {
+    return store(layout::Type::kBoundary, record);
+  }
+  ObjectRecord& add(const ObjectRecord& record);
+  void remove(ObjectRecord& record);
+
+  void start_trace() { tracing_ = true; }
+  [[nodiscard]] bool tracing() const { return tracing_; }
+  void trace(const TraceRecord& record) {
+    if (tracing_) store(layout::Type::kTrace, record);
+  }
+
+  [[nodiscard]] RecordId id_of(const void* record) const {
+    const auto offset = static_cast<const std::byte*>(record) - file_.data();
+    return static_cast<RecordId>(static_cast<std::size_t>(offset) / layout::kAlignment);
+  }
+
+ private:
+  struct KnownFinding {
+    layout::FindingHead* head;
+    std::size_t index;
+  };
+
+  layout::Header& header() {
+    return *std::launder(reinterpret_cast<layout::Header*>(file_.data()));
+  }
+  void* append(layout::Type type, std::span<const std::byte> payload);
+  void* append_text(layout::Type type, std::string_view text);
+  void reserve(std::size_t size);
+  StackId intern_stack(std::span<const os::ReturnAddress> addresses);
+
+  template <typename Record>
+  Record& store(layout::Type type, const Record& record) {
+    return *static_cast<Record*>(append(type, std::as_bytes(std::span(&record, 1))));
+  }
+
+  os::GrowingFile file_;
+  std::size_t used_ = sizeof(layout::Header);
+  bool tracing_ = false;
+  std::map<std::string, TextId, std::less<>> texts_;
+  StackCache stack_cache_;
+  std::map<std::vector<std::uint64_t>, StackId> stacks_;
+  std::uint32_t next_stack_;
+  std::unordered_map<std::string, KnownFinding> findings_;
+  std::vector<ObjectRecord*> free_objects_;
+  char* wait_graph_ = nullptr;
+};
+
+}  // namespace mockdriver::ledger

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "mockdriver/ledger/finding.h"
+#include "mockdriver/os/unwind.h"
+
+namespace mockdriver::ledger {
+
+/// Recognises a call stack that it has seen before, without unwinding it. Unwinding noted where
+/// each return address lay; if the same words hold the same addresses now, the stack is the same.
+/// Each match proves that the next word lies in a live frame, so no read can stray.
+class StackCache {
+ public:
+  [[nodiscard]] StackId find(const void* frame) const;
+  void add(const void* frame, std::span<const os::ReturnAddress> addresses, StackId id);
+
+ private:
+  /// Recursion and new threads make ever more entries; past this the cache starts again.
+  static constexpr std::size_t kMaxNodes = std::size_t{1} << 18;
+
+  struct Node {
+    os::ReturnAddress address;
+    std::uint32_t sibling = 0;
+    std::uint32_t child = 0;
+    StackId id = StackId::kNone;
+  };
+
+  std::unordered_map<const void*, std::uint32_t> roots_;
+  std::vector<Node> nodes_{1};
+};
+
+}  // namespace mockdriver::ledger

@@ -1,0 +1,70 @@
+#include "mockdriver/os/unwind.h"
+
+#include <link.h>
+#include <unwind.h>
+
+#include <cstdlib>
+#include <memory>
+#include <span>
+
+namespace mockdriver::os {
+namespace {
+
+struct Walk {
+  std::uintptr_t from;
+  std::size_t limit;
+  std::vector<ReturnAddress> found;
+};
+
+[[gnu::no_sanitize("address", "thread")]] _Unwind_Reason_Code visit_frame(_Unwind_Context* context,
+                                                                          void* argument) {
+  auto& walk = *static_cast<Walk*>(argument);
+  const std::uintptr_t frame = _Unwind_GetCFA(context);
+  const std::uintptr_t address = _Unwind_GetIP(context);
+  if (address == 0) return _URC_END_OF_STACK;
+  if (walk.found.empty() && frame < walk.from) return _URC_NO_REASON;
+  // Where a call instruction pushes the return address, it lies just below the frame address.
+  const auto* slot = reinterpret_cast<const std::uintptr_t*>(frame) - 1;
+  walk.found.push_back({address, *slot == address ? slot : nullptr});
+  return walk.found.size() < walk.limit ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+struct ModuleSearch {
+  std::uintptr_t address;
+  CodeLocation location;
+};
+
+int visit_module(dl_phdr_info* module, std::size_t /*size*/, void* argument) {
+  auto& search = *static_cast<ModuleSearch*>(argument);
+  const std::uintptr_t offset = search.address - module->dlpi_addr;
+  for (const auto& segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
+    if (segment.p_type == PT_LOAD && offset - segment.p_vaddr < segment.p_memsz) {
+      search.location = {*module->dlpi_name ? module->dlpi_name : "/proc/self/exe", offset};
+      return 1;
+    }
+  }
+  return 0;
+}
+
+}  // namespace
+
+std::vector<ReturnAddress> unwind_from(const void* frame, std::size_t limit) {
+  Walk walk{reinterpret_cast<std::uintptr_t>(frame), limit, {}};
+  walk.found.reserve(limit);
+  _Unwind_Backtrace(&visit_frame, &walk);
+  return std::move(walk.found);
+}
+
+CodeLocation locate_code(std::uintptr_t address) {
+  // Not dladdr: that takes the lock which dlopen holds while constructors call the driver.
+  ModuleSearch search{address, {}};
+  dl_iterate_phdr(&visit_module, &search);
+  std::string& path = search.location.module;
+  if (!path.empty() && (path[0] != '/' || path == "/proc/self/exe")) {
+    const std::unique_ptr<char, void (*)(void*)> absolute(realpath(path.c_str(), nullptr), &free);
+    if (absolute) path = absolute.get();
+  }
+  return std::move(search.location);
+}
+
+}  // namespace mockdriver::os
