@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+
+#include "adapters/common/queue.h"
+#include "adapters/opencl/native.h"
+
+namespace mockdriver::adapters::opencl {
+
+// Keeps its queue alive, which it must be able to flush. So a queue must never hold an Event.
+class Event final : public adapters::Event {
+ public:
+  Event(std::shared_ptr<adapters::Queue> queue, SharedEvent native)
+      : adapters::Event(queue->context(), queue->options().profiling),
+        queue_(std::move(queue)),
+        native_(std::move(native)) {}
+
+  adapters::Queue& queue() const { return *queue_; }
+  const SharedEvent& native() const { return native_; }
+
+  bool is_complete() override;
+  void wait() override;
+
+ private:
+  Profile read_profile() override;
+
+  std::shared_ptr<adapters::Queue> queue_;
+  SharedEvent native_;
+};
+
+using EventPtr = std::shared_ptr<Event>;
+
+}  // namespace mockdriver::adapters::opencl

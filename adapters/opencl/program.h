@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "adapters/opencl/context.h"
+
+namespace mockdriver::adapters::opencl {
+
+class Program final : public adapters::Program {
+ public:
+  Program(Context& context, const ProgramSource& source);
+
+  std::shared_ptr<adapters::Kernel> create_kernel(const std::string& name) override;
+
+ private:
+  ProgramHandle handle_;
+};
+
+class Kernel final : public adapters::Kernel {
+ public:
+  Kernel(std::shared_ptr<adapters::Context> context, KernelHandle handle, KernelInfo info)
+      : adapters::Kernel(std::move(context), std::move(info)), handle_(std::move(handle)) {}
+
+  static Kernel& of(const Launch& launch) { return static_cast<Kernel&>(*launch.kernel); }
+
+  cl_kernel native() const { return handle_.get(); }
+  // The native kernel holds the arguments until an enqueue copies them: keep the lock until then.
+  [[nodiscard]] std::unique_lock<std::mutex> bind(const std::vector<Argument>& arguments);
+
+ private:
+  void set_pointer(cl_uint index, const Location& location);
+
+  KernelHandle handle_;
+  std::mutex mutex_;
+};
+
+// Null leaves the choice to the driver.
+inline const std::size_t* group_size_of(const Range& range) {
+  return range.has_group() ? range.group.data() : nullptr;
+}
+
+}  // namespace mockdriver::adapters::opencl
