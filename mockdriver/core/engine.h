@@ -27,6 +27,8 @@ class Engine {
   void enter();
   void begin_call();
   void leave();
+  /// What leave() does, but keeping the lock at the end.
+  void catch_up();
 
   [[nodiscard]] Nanoseconds now() const;
   [[nodiscard]] const Schedule& schedule() const;

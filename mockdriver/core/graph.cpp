@@ -1,0 +1,315 @@
+#include "mockdriver/core/graph.h"
+
+#include <algorithm>
+#include <new>
+#include <utility>
+
+namespace mockdriver::core {
+
+using Cause = Failure::Cause;
+
+CommandRef Graph::new_command(CommandKind kind, ledger::StackId stack, QueueName queue) {
+  CommandRef command = make<Command>();
+  command->kind_ = kind;
+  command->times_.queued = scheduler_.now();
+  Command::Node& node = *command->node();
+  node.nth = ++counts_.at(static_cast<std::size_t>(kind));
+  node.stack = stack;
+  node.queue = queue;
+  return command;
+}
+
+CommandRef Graph::submit(Submission submission, QueueName queue) {
+  const Work& work = *submission.work;
+  CommandRef command = new_command(work.kind, work.stack, queue);
+  Command::Node& node = *command->node();
+  node.name = work.name();
+  node.needs = std::move(submission.needs);
+  node.needs.insert(node.needs.end(), work.needs.begin(), work.needs.end());
+  history_.submitted(*command);
+  node.plan.duration = work.kind == CommandKind::kBatch ? 0 : work.duration;
+  listener_.submitted(*command, node.needs, node.plan);
+
+  node.work = std::move(submission.work);
+  node.waits = std::move(submission.waits);
+  node.sets = std::move(submission.sets);
+  node.resets = std::move(submission.resets);
+  node.keeps = std::move(submission.keeps);
+  for (const Ref<Signal>& signal : node.sets) signal->producers_.push_back(command.get());
+  for (const CommandRef& earlier : submission.after) add_predecessor(*command, earlier, false);
+  for (const CommandRef& earlier : submission.inputs) add_predecessor(*command, earlier, true);
+
+  node.pending.older = newest_;
+  (newest_ ? newest_->node()->pending.newer : oldest_) = command.get();
+  newest_ = command.get();
+  ++changes_;
+
+  if (submission.flushed || scheduler_.timing() != Timing::kLazy) {
+    flush(*command);
+  } else {
+    try_admit(*command, scheduler_.now());
+  }
+  settle();
+  return command;
+}
+
+void Graph::add_predecessor(Command& command, const CommandRef& earlier, bool inherits_failure) {
+  if (!earlier) return;
+  Command::Node& node = *command.node();
+  if (inherits_failure && earlier->complete() && earlier->failure()) {
+    node.plan.failure = {Cause::kDependency};
+  }
+  // What the host has observed precedes everything that is submitted from now on.
+  if (earlier->observed()) return;
+  if (!earlier->complete()) {
+    earlier->node()->successors.push_back({&command, inherits_failure});
+    ++node.incomplete_predecessors;
+  }
+  if (!node.before.empty() && node.before.back().command == earlier) return;
+  node.before.push_back({earlier});
+  listener_.ordered(*earlier, command);
+}
+
+CommandRef Graph::host_command(ledger::StackId stack, QueueName owner) {
+  CommandRef command = new_command(CommandKind::kHost, stack, owner);
+  history_.submitted(*command);
+  command->state_ = Command::State::kSubmitted;
+  return command;
+}
+
+void Graph::complete_host_command(Command& command, Failure failure) {
+  if (command.complete()) return;
+  command.failure_ = failure;
+  command.times_.submitted = command.times_.started = command.times_.ended = scheduler_.now();
+  command.node()->not_before = history_.tick();
+  accesses_.clear();
+  retire(command);
+  history_.observe(command);
+  settle();
+}
+
+void Graph::flush(Command& command) {
+  if (command.state() != Command::State::kQueued) return;
+  command.times_.submitted = scheduler_.now();
+  set_state(command, Command::State::kSubmitted);
+  try_admit(command, scheduler_.now());
+  settle();
+}
+
+void Graph::release(Command& command) {
+  if (command.complete() || --command.node()->plan.holds != 0) return;
+  try_admit(command, scheduler_.now());
+  settle();
+}
+
+void Graph::pass_signal(Command& command, const Signal& signal) {
+  Command::Node& node = *command.node();
+  if (!signal.setter_) {
+    node.not_before = std::max(node.not_before, signal.host_set_at_);
+  } else if (signal.setter_->node()) {
+    node.before.push_back({signal.setter_});
+    listener_.ordered(*signal.setter_, command);
+  }
+}
+
+void Graph::try_admit(Command& command, Nanoseconds time) {
+  Command::Node& node = *command.node();
+  ++changes_;
+  if (node.admitted || node.incomplete_predecessors != 0) return;
+  if (!std::exchange(node.listening, true)) {
+    std::erase_if(node.waits, [&](const Ref<Signal>& signal) {
+      if (signal->set_) {
+        pass_signal(command, *signal);
+      } else {
+        signal->waiters_.push_back(&command);
+      }
+      return signal->set_;
+    });
+  }
+  if (!node.waits.empty() || command.state() == Command::State::kQueued || node.plan.holds != 0 ||
+      node.plan.hang) {
+    return;
+  }
+
+  node.admitted = true;
+  command.times_.started = std::max(time, command.times_.submitted);
+  if (command.kind() == CommandKind::kBatch && !node.plan.slow) {
+    immediate_.emplace_back(&command);
+  } else if (scheduler_.admit(command, command.times_.started)) {
+    set_state(command, Command::State::kRunning);
+  }
+}
+
+void Graph::set(Signal& signal) {
+  set_signal(signal, nullptr, scheduler_.now());
+  settle();
+}
+
+void Graph::set_signal(Signal& signal, Command* setter, Nanoseconds time) {
+  // A second signal guarantees nothing more: a waiter could have passed on the first.
+  if (std::exchange(signal.set_, true)) return;
+  signal.setter_ = setter;
+  if (!setter) signal.host_set_at_ = history_.tick();
+  ++changes_;
+  for (Command* waiter : std::exchange(signal.waiters_, {})) {
+    if (std::erase(waiter->node()->waits, Ref<Signal>(&signal)) == 0) continue;
+    pass_signal(*waiter, signal);
+    try_admit(*waiter, time);
+  }
+}
+
+void Graph::reset(Signal& signal) {
+  signal.set_ = false;
+  signal.setter_ = nullptr;
+  signal.failed_polls_ = 0;
+}
+
+void Graph::post(Callback callback, CommandRef observes) {
+  callbacks_.push(std::move(callback), std::move(observes), listener_.plan_callback(),
+                  scheduler_.now());
+  ++changes_;
+}
+
+void Graph::watch(Command& command, Command::State state, Callback callback) {
+  if (command.state() >= state) {
+    post(std::move(callback), state == Command::State::kComplete ? &command : nullptr);
+    return;
+  }
+  auto& watchers = command.node()->watchers;
+  const auto later = std::find_if(watchers.begin(), watchers.end(),
+                                  [&](const auto& watcher) { return watcher.state > state; });
+  watchers.insert(later, {state, std::move(callback)});
+  if (command.kind() != CommandKind::kHost) watched_.emplace(command.id(), &command);
+  ++changes_;
+}
+
+void Graph::set_state(Command& command, Command::State state) {
+  command.state_ = state;
+  if (command.node()->watchers.empty()) return;
+  watched_.erase(command.id());
+  for (auto& watcher : std::exchange(command.node()->watchers, {})) {
+    watch(command, watcher.state, std::move(watcher.callback));
+  }
+}
+
+void Graph::complete(Command& command) {
+  const bool nested = std::exchange(busy_, true);
+  execute(command);
+  busy_ = nested;
+  settle();
+}
+
+void Graph::execute(Command& command) {
+  Command::Node& node = *command.node();
+  if (node.heap) {
+    std::tie(command.times_.started, command.times_.ended) = scheduler_.finish(command);
+  } else {
+    command.times_.ended = command.times_.started;
+  }
+  if (node.plan.lose_device) device_lost_ = true;
+  command.failure_ = device_lost_ ? Failure{Cause::kDevice} : node.plan.failure;
+
+  accesses_.clear();
+  if (!command.failure_ && !node.plan.skip) {
+    try {
+      Execution execution{command, accesses_};
+      node.work->perform(execution);
+    } catch (const std::bad_alloc&) {
+      command.failure_ = {Cause::kDevice};
+    }
+  }
+  retire(command);
+}
+
+void Graph::abort(Command& command) {
+  const bool nested = std::exchange(busy_, true);
+  fail(command);
+  busy_ = nested;
+  settle();
+}
+
+void Graph::fail(Command& command) {
+  if (command.complete()) return;
+  Scheduler::withdraw(command);
+  Command::Node& node = *command.node();
+  for (const Ref<Signal>& signal : node.waits) std::erase(signal->waiters_, &command);
+  node.waits.clear();
+  if (command.state() == Command::State::kQueued) command.times_.submitted = scheduler_.now();
+  command.times_.started = command.times_.ended = scheduler_.now();
+  command.failure_ = {Cause::kDevice};
+  accesses_.clear();
+  retire(command);
+  history_.observe(command);
+}
+
+void Graph::unlink(Command& command) {
+  const Command::Node::Links links = command.node()->pending;
+  (links.older ? links.older->node()->pending.newer : oldest_) = links.newer;
+  (links.newer ? links.newer->node()->pending.older : newest_) = links.older;
+}
+
+void Graph::retire(Command& command) {
+  Command::Node& node = *command.node();
+  const Nanoseconds time = command.times_.ended;
+  if (command.kind() != CommandKind::kHost) unlink(command);
+  set_state(command, Command::State::kComplete);
+  history_.completed(command);
+  listener_.completed(command, accesses_);
+  ++changes_;
+
+  for (const Ref<Signal>& signal : std::exchange(node.resets, {})) reset(*signal);
+  for (const Ref<Signal>& signal : std::exchange(node.sets, {})) {
+    auto& producers = signal->producers_;
+    producers.erase(std::find(producers.begin(), producers.end(), &command));
+    set_signal(*signal, &command, time);
+  }
+  for (const auto& [successor, inherits_failure] : std::exchange(node.successors, {})) {
+    if (successor->complete()) continue;
+    Command::Node& next = *successor->node();
+    if (inherits_failure && command.failure_) next.plan.failure = {Cause::kDependency};
+    --next.incomplete_predecessors;
+    try_admit(*successor, time);
+  }
+  // Last, because this may delete the program's objects.
+  node.work = nullptr;
+  const auto kept = std::move(node.keeps);
+}
+
+void Graph::settle() {
+  if (busy_ || (immediate_.empty() && !device_lost_)) return;
+  busy_ = true;
+  while (!immediate_.empty()) {
+    for (const CommandRef& command : std::exchange(immediate_, {})) {
+      if (!command->complete()) execute(*command);
+    }
+  }
+  if (device_lost_) {
+    while (oldest_) fail(*oldest_);
+    immediate_.clear();
+    // Nothing runs on a lost device, so the program may destroy whatever it likes.
+    history_.observe_all();
+  }
+  busy_ = false;
+}
+
+void Graph::lose_device() {
+  device_lost_ = true;
+  ++changes_;
+  settle();
+}
+
+void Graph::restart() {
+  lose_device();
+  device_lost_ = false;
+  counts_ = {};
+}
+
+std::vector<CommandRef> Graph::pending() const {
+  std::vector<CommandRef> commands;
+  for (Command* command = oldest_; command; command = command->node()->pending.newer) {
+    commands.emplace_back(command);
+  }
+  return commands;
+}
+
+}  // namespace mockdriver::core

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "mockdriver/core/callback_queue.h"
+#include "mockdriver/core/history.h"
+#include "mockdriver/core/scheduler.h"
+
+namespace mockdriver::core {
+
+/// The pending commands and what blocks each. It hands those that nothing blocks to the scheduler,
+/// and completes one when it is told to.
+class Graph {
+ public:
+  Graph(Scheduler& scheduler, History& history, CallbackQueue& callbacks, Listener& listener)
+      : scheduler_(scheduler), history_(history), callbacks_(callbacks), listener_(listener) {}
+
+  CommandRef submit(Submission submission, QueueName queue);
+  CommandRef host_command(ledger::StackId stack, QueueName owner);
+  void complete_host_command(Command& command, Failure failure);
+  void flush(Command& command);
+  void release(Command& command);
+  void set(Signal& signal);
+  static void reset(Signal& signal);
+  void watch(Command& command, Command::State state, Callback callback);
+  void post(Callback callback, CommandRef observes);
+
+  /// Does the work of an admitted command.
+  void complete(Command& command);
+  /// Fails a command where it stands, whatever blocks it.
+  void abort(Command& command);
+  void lose_device();
+  /// Aborts everything, and starts again with a working device.
+  void restart();
+
+  [[nodiscard]] bool device_lost() const { return device_lost_; }
+  [[nodiscard]] Command* oldest_pending() const { return oldest_; }
+  [[nodiscard]] std::vector<CommandRef> pending() const;
+  /// Pending commands that a callback waits for, by id.
+  [[nodiscard]] const std::map<std::uint64_t, Command*>& watched() const { return watched_; }
+  /// Moves whenever a wait that could not go on should look again.
+  [[nodiscard]] std::uint64_t changes() const { return changes_; }
+  /// A mark that no Node::visit has yet.
+  std::uint64_t new_visit() { return ++visits_; }
+
+ private:
+  CommandRef new_command(CommandKind kind, ledger::StackId stack, QueueName queue);
+  void add_predecessor(Command& command, const CommandRef& earlier, bool inherits_failure);
+  void pass_signal(Command& command, const Signal& signal);
+  void try_admit(Command& command, Nanoseconds time);
+  void set_state(Command& command, Command::State state);
+  void set_signal(Signal& signal, Command* setter, Nanoseconds time);
+  void execute(Command& command);
+  void fail(Command& command);
+  void retire(Command& command);
+  void unlink(Command& command);
+  void settle();
+
+  Scheduler& scheduler_;
+  History& history_;
+  CallbackQueue& callbacks_;
+  Listener& listener_;
+
+  Command* oldest_ = nullptr;
+  Command* newest_ = nullptr;
+  std::map<std::uint64_t, Command*> watched_;
+  /// Admitted commands that only mark a batch, and so complete at once under every policy.
+  std::vector<CommandRef> immediate_;
+  std::vector<Access> accesses_;
+  std::array<std::uint64_t, kCommandKindNames.size()> counts_{};
+  std::uint64_t changes_ = 0;
+  std::uint64_t visits_ = 0;
+  bool device_lost_ = false;
+  bool busy_ = false;
+};
+
+}  // namespace mockdriver::core

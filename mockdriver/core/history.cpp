@@ -1,0 +1,191 @@
+#include "mockdriver/core/history.h"
+
+#include <algorithm>
+
+#include "mockdriver/core/node.h"
+
+namespace mockdriver::core {
+namespace {
+
+using Node = Command::Node;
+using Predecessor = Node::Predecessor;
+
+bool by_chain_then_latest(const Predecessor& a, const Predecessor& b) {
+  return a.place.chain != b.place.chain ? a.place.chain < b.place.chain
+                                        : a.place.position > b.place.position;
+}
+
+/// The latest member of `target`'s chain that is known to be, or to precede, `command`.
+ChainPlace latest_known(const Command& command, const ChainPlace& target) {
+  const Node& node = *command.node();
+  if (node.place.at_or_after(target)) return node.place;
+  for (const ChainPlace& known : node.known_ancestors) {
+    if (known.at_or_after(target)) return known;
+  }
+  if (!command.complete()) return {};
+  const auto found = std::partition_point(
+      node.before.begin(), node.before.end(),
+      [&](const Predecessor& other) { return other.place.chain < target.chain; });
+  return found == node.before.end() ? ChainPlace() : found->place;
+}
+
+Command* junction_of(const Command& command) {
+  const CommandRef& junction = command.node()->junction;
+  return junction ? junction.get() : const_cast<Command*>(&command);
+}
+
+void join_chain(Node& node, std::uint64_t& chains) {
+  Command* extended = nullptr;
+  for (Predecessor& predecessor : node.before) {
+    const Node* other = predecessor.command->node();
+    if (!other) continue;
+    predecessor.place = other->place;
+    node.not_before = std::max(node.not_before, other->not_before);
+    const bool same_queue =
+        other->queue.label == node.queue.label && other->queue.serial == node.queue.serial;
+    if (other->place.chain != 0 && !other->chain_goes_on && (!extended || same_queue)) {
+      extended = predecessor.command.get();
+    }
+  }
+  std::sort(node.before.begin(), node.before.end(), by_chain_then_latest);
+  if (!extended) {
+    node.place = {++chains, 1};
+    return;
+  }
+  extended->node()->chain_goes_on = true;
+  node.place = {extended->node()->place.chain, extended->node()->place.position + 1};
+  if (node.before.size() == 1) node.junction = junction_of(*extended);
+}
+
+}  // namespace
+
+History::~History() {
+  observe_all();
+  forget_before(nullptr);
+}
+
+bool History::plainly_before(const Command& earlier, const Command& later) {
+  if (!earlier.node()) return true;
+  if (earlier.observed() && earlier.observed_at_ < later.node()->not_before) return true;
+  return &earlier != &later && later.node()->place.at_or_after(earlier.node()->place);
+}
+
+bool History::happens_before(const Command& earlier, const Command& later) {
+  if (&earlier == &later) return false;
+  if (plainly_before(earlier, later)) return true;
+
+  const Node& target = *earlier.node();
+  Command* const start = junction_of(later);
+  ++search_;
+  stack_.assign(1, start);
+  while (!stack_.empty()) {
+    const Command& command = *stack_.back();
+    stack_.pop_back();
+    if (&command == &earlier) return true;
+    Node* node = command.node();
+    // What completed before the target cannot follow it.
+    if (!node || node->search == search_ || node->completion < target.completion) continue;
+    node->search = search_;
+
+    if (const ChainPlace known = latest_known(command, target.place);
+        known.at_or_after(target.place)) {
+      auto& memo = start->node()->known_ancestors;
+      std::copy_backward(memo.begin(), memo.end() - 1, memo.end());
+      memo.front() = known;
+      return true;
+    }
+    if (node->junction) {
+      stack_.push_back(node->junction.get());
+      continue;
+    }
+    for (const Predecessor& predecessor : node->before) stack_.push_back(predecessor.command.get());
+  }
+  return false;
+}
+
+std::vector<CommandRef> History::users_of(const Object& object, std::size_t limit) const {
+  std::vector<CommandRef> users;
+  std::uint32_t left = object.unobserved_users_;
+  for (Command* command = newest_unobserved_; command && left != 0 && users.size() < limit;
+       command = command->node()->unobserved.older) {
+    const auto& needs = command->node()->needs;
+    const auto uses = std::count_if(needs.begin(), needs.end(),
+                                    [&](const Ref<Object>& need) { return need.get() == &object; });
+    if (uses != 0) users.emplace_back(command);
+    left -= static_cast<std::uint32_t>(uses);
+  }
+  return users;
+}
+
+void History::add_need(Command& command, Object& object) {
+  auto& needs = command.node()->needs;
+  if (!needs.empty() && needs.back().get() == &object) return;
+  needs.emplace_back(&object);
+  ++object.unobserved_users_;
+}
+
+void History::submitted(Command& command) {
+  Node& node = *command.node();
+  command.id_ = ++last_command_;
+  node.submitted_at = node.not_before = tick();
+  // A user event that is never completed should die with its last reference.
+  if (command.kind() == CommandKind::kHost) return;
+
+  for (const Ref<Object>& need : node.needs) ++need->unobserved_users_;
+  command.add_ref();
+  node.unobserved.older = newest_unobserved_;
+  if (newest_unobserved_) newest_unobserved_->node()->unobserved.newer = &command;
+  newest_unobserved_ = &command;
+}
+
+void History::completed(Command& command) {
+  command.node()->completion = ++completions_;
+  join_chain(*command.node(), chains_);
+}
+
+void History::mark_observed(Command& command, std::uint64_t time) {
+  Node& node = *command.node();
+  command.observed_at_ = time;
+  observed_.emplace_back(&command);
+  if (command.kind() == CommandKind::kHost) return;
+
+  const Node::Links links = node.unobserved;
+  if (links.older) links.older->node()->unobserved.newer = links.newer;
+  (links.newer ? links.newer->node()->unobserved.older : newest_unobserved_) = links.older;
+  command.drop_ref();
+  for (const Ref<Object>& need : node.needs) {
+    --need->unobserved_users_;
+    need->mark_used();
+  }
+  node.needs.clear();
+}
+
+bool History::observe(Command& command) {
+  if (command.observed()) return false;
+  const std::uint64_t time = tick();
+  // observed_ is the work list too.
+  std::size_t next = observed_.size();
+  for (mark_observed(command, time); next < observed_.size(); ++next) {
+    for (const Predecessor& predecessor : observed_[next]->node()->before) {
+      Command& earlier = *predecessor.command;
+      // A command that was aborted may have predecessors that never completed.
+      if (earlier.complete() && !earlier.observed()) mark_observed(earlier, time);
+    }
+  }
+  return true;
+}
+
+void History::observe_all() {
+  const std::uint64_t time = tick();
+  while (newest_unobserved_) mark_observed(*newest_unobserved_, time);
+}
+
+void History::forget_before(const Command* oldest_pending) {
+  while (!observed_.empty() && (!oldest_pending || observed_.front()->observed_at_ <
+                                                       oldest_pending->node()->submitted_at)) {
+    observed_.front()->node_.reset();
+    observed_.pop_front();
+  }
+}
+
+}  // namespace mockdriver::core

@@ -1,0 +1,46 @@
+#include "mockdriver/core/queue.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "mockdriver/core/engine.h"
+
+namespace mockdriver::core {
+
+CommandRef Queue::submit(Submission submission, Order order) {
+  if (in_order_) order = kFullBarrier;
+  if (order.after_all_earlier) {
+    for (CommandRef& tail : tails_) {
+      if (!tail->observed()) submission.after.push_back(std::move(tail));
+    }
+    tails_.clear();
+  } else if (barrier_ && !barrier_->observed()) {
+    submission.after.push_back(barrier_);
+  }
+  if (submission.flushed) flush();
+
+  CommandRef command = engine_.submit(std::move(submission), name_);
+  if (order.before_all_later) barrier_ = command;
+  if (command->state() == Command::State::kQueued) unflushed_.push_back(command);
+  tails_.push_back(command);
+  if (tails_.size() > prune_at_) {
+    constexpr std::size_t kSlack = 16;
+    std::erase_if(tails_, [](const CommandRef& tail) { return tail->observed(); });
+    prune_at_ = 2 * tails_.size() + kSlack;
+  }
+  return command;
+}
+
+void Queue::flush() {
+  for (const CommandRef& command : std::exchange(unflushed_, {})) engine_.flush(*command);
+}
+
+WaitResult Queue::finish(Nanoseconds timeout) {
+  flush();
+  // Copies, because other threads may submit, or destroy the queue, during the wait.
+  if (tails_.size() == 1) return engine_.wait(CommandRef(tails_.front()), timeout);
+  std::erase_if(tails_, [](const CommandRef& tail) { return tail->observed(); });
+  return engine_.wait(std::vector(tails_), timeout);
+}
+
+}  // namespace mockdriver::core

@@ -1,0 +1,122 @@
+#include "mockdriver/core/wait_graph.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace mockdriver::core {
+namespace {
+
+constexpr std::size_t kNearestShown = 8;
+constexpr std::size_t kCausesShown = 8;
+constexpr std::size_t kParties = 4;
+
+std::string describe_signal(const Signal& signal) {
+  if (!signal.has_pending_setter()) return signal.name() + ", which no submitted command signals";
+  return fmt::format("{}, which {} signals", signal.name(),
+                     signal.pending_setters().front()->describe());
+}
+
+std::string describe_blockers(const Command::Node& node) {
+  for (const auto& predecessor : node.before) {
+    if (predecessor.command->complete()) continue;
+    const std::string first = "waits for " + predecessor.command->describe();
+    if (node.incomplete_predecessors == 1) return first;
+    return fmt::format("{} and {} more", first, node.incomplete_predecessors - 1);
+  }
+  if (!node.waits.empty()) return "waits for " + describe_signal(*node.waits.front());
+  return "is running";
+}
+
+}  // namespace
+
+WaitGraph::WaitGraph(Graph& graph, const Goal& goal, Timing timing)
+    : goal_(goal), timing_(timing), visit_(graph.new_visit()) {
+  if (goal.signal()) add(*goal.signal());
+  for (const CommandRef& command : goal.commands()) add(command.get());
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows on the way.
+  for (std::size_t i = 0; i < commands_.size(); ++i) explore(*commands_[i]);
+}
+
+void WaitGraph::add(Command* command) {
+  if (!command || command->complete() || command->node()->visit == visit_) return;
+  command->node()->visit = visit_;
+  commands_.emplace_back(command);
+}
+
+void WaitGraph::add(const Signal& signal) {
+  host_can_help_ |= signal.host_can_set() || !signal.has_pending_setter();
+  for (Command* setter : signal.pending_setters()) add(setter);
+}
+
+void WaitGraph::explore(const Command& command) {
+  const Command::Node& node = *command.node();
+  for (const auto& predecessor : node.before) add(predecessor.command.get());
+  if (node.listening) {
+    for (const Ref<Signal>& signal : node.waits) add(*signal);
+  }
+  const bool queued = command.state() == Command::State::kQueued;
+  const bool manual = node.admitted && timing_ == Timing::kManual;
+  if (queued) unflushed_ = &command;
+  held_ |= node.plan.holds != 0;
+  running_ |= node.admitted && !manual;
+  host_can_help_ |=
+      command.kind() == CommandKind::kHost || node.plan.holds != 0 || queued || manual;
+}
+
+std::string WaitGraph::cause_of(const Command& command) const {
+  const Command::Node& node = *command.node();
+  if (command.kind() == CommandKind::kHost) return "has not been completed by the host";
+  if (node.plan.hang) return fmt::format("hangs, by the rule at {}", node.plan.held_by);
+  if (node.plan.holds != 0) return fmt::format("is held by the rule at {}", node.plan.held_by);
+  if (command.state() == Command::State::kQueued) return "is queued, and its queue was not flushed";
+  if (node.admitted && timing_ == Timing::kManual) {
+    return "is ready, but under manual timing only the test completes it";
+  }
+  return node.listening && !node.waits.empty() ? describe_blockers(node) : std::string();
+}
+
+std::vector<const Command*> WaitGraph::shown() const {
+  std::vector<const Command*> shown;
+  for (const CommandRef& command : commands_) {
+    if (shown.size() == kNearestShown + kCausesShown) break;
+    if (shown.size() < kNearestShown || !cause_of(*command).empty()) shown.push_back(command.get());
+  }
+  return shown;
+}
+
+std::string WaitGraph::describe(const char* waiter) const {
+  std::string text;
+  if (waiter && goal_.signal()) {
+    text = fmt::format("{} waits for {}\n", waiter, describe_signal(*goal_.signal()));
+  } else if (waiter && !commands_.empty()) {
+    text = fmt::format("{} waits for {}\n", waiter, commands_.front()->describe());
+  }
+  const std::vector<const Command*> commands = shown();
+  for (const Command* command : commands) {
+    const std::string cause = cause_of(*command);
+    text += fmt::format("{} {}\n", command->describe(),
+                        cause.empty() ? describe_blockers(*command->node()) : cause);
+  }
+  if (commands.size() < commands_.size()) {
+    text += fmt::format("({} more commands are not shown)\n", commands_.size() - commands.size());
+  }
+  if (!text.empty()) text.pop_back();
+  return text;
+}
+
+std::vector<ledger::Party> WaitGraph::parties() const {
+  std::vector<const Command*> commands = shown();
+  std::stable_partition(commands.begin(), commands.end(),
+                        [&](const Command* command) { return !cause_of(*command).empty(); });
+  std::vector<ledger::Party> parties;
+  for (const Command* command : commands) {
+    if (parties.size() == kParties) break;
+    if (command->kind() == CommandKind::kBatch) continue;
+    const char* done = command->kind() == CommandKind::kHost ? " was created" : " was submitted";
+    parties.push_back({command->describe() + done, command->stack()});
+  }
+  return parties;
+}
+
+}  // namespace mockdriver::core

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "mockdriver/core/goal.h"
+#include "mockdriver/core/graph.h"
+
+namespace mockdriver::core {
+
+/// All that stands between the host and a goal that is not met.
+class WaitGraph {
+ public:
+  WaitGraph(Graph& graph, const Goal& goal, Timing timing);
+
+  /// The incomplete commands that the goal depends on, nearest first.
+  [[nodiscard]] const std::vector<CommandRef>& commands() const { return commands_; }
+  /// Whether some call, on another thread, could move it on.
+  [[nodiscard]] bool host_can_help() const { return host_can_help_; }
+  /// Whether part of it is running, and only needs time.
+  [[nodiscard]] bool running() const { return running_; }
+  [[nodiscard]] bool held() const { return held_; }
+  [[nodiscard]] const Command* unflushed() const { return unflushed_; }
+
+  /// A line for each command and what it waits for; a long graph keeps its start and its causes.
+  [[nodiscard]] std::string describe(const char* waiter = "the host") const;
+  /// Where the commands that matter most were submitted.
+  [[nodiscard]] std::vector<ledger::Party> parties() const;
+
+ private:
+  void add(Command* command);
+  void add(const Signal& signal);
+  void explore(const Command& command);
+  /// Why a command cannot go on, other than through further commands; or empty.
+  [[nodiscard]] std::string cause_of(const Command& command) const;
+  [[nodiscard]] std::vector<const Command*> shown() const;
+
+  const Goal& goal_;
+  Timing timing_;
+  std::uint64_t visit_;
+  std::vector<CommandRef> commands_;
+  const Command* unflushed_ = nullptr;
+  bool host_can_help_ = false;
+  bool running_ = false;
+  bool held_ = false;
+};
+
+}  // namespace mockdriver::core
