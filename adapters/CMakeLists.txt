@@ -23,3 +23,5 @@ target_link_libraries(mockdriver_adapters_opencl PUBLIC mockdriver_adapters_comm
 set_source_files_properties(
   level_zero/event_cache.cpp level_zero/wait_list.cpp opencl/last_event.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+add_subdirectory(ur)
