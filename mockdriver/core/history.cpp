@@ -1,6 +1,7 @@
 #include "mockdriver/core/history.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "mockdriver/core/node.h"
 
@@ -101,6 +102,37 @@ bool History::happens_before(const Command& earlier, const Command& later) {
     for (const Predecessor& predecessor : node->before) stack_.push_back(predecessor.command.get());
   }
   return false;
+}
+
+std::optional<bool> History::ordered(const Command& earlier, const Command& later) {
+  if (&earlier == &later) return false;
+  std::optional<bool> answer = false;
+  std::unordered_set<const Command*> seen;
+  std::vector<const Command*> stack = {&later};
+  while (!stack.empty()) {
+    const Command* command = stack.back();
+    stack.pop_back();
+    if (command == &earlier) return true;
+    if (!command || !seen.insert(command).second) continue;
+    const Node* node = command->node();
+    if (!node) {
+      // Observing a command observes all that precedes it.
+      if (earlier.observed() && earlier.observed_at_ <= command->observed_at_) answer.reset();
+      continue;
+    }
+    if (earlier.observed() && earlier.observed_at_ < node->not_before) return true;
+    for (const Predecessor& predecessor : node->before) stack.push_back(predecessor.command.get());
+    for (const Ref<Signal>& signal : node->waits) {
+      // Of several setters any may be the one that lets it go on.
+      const auto& setters = signal->pending_setters();
+      if (signal->is_set()) {
+        stack.push_back(signal->setter().get());
+      } else if (setters.size() == 1) {
+        stack.push_back(setters.front());
+      }
+    }
+  }
+  return answer;
 }
 
 std::vector<CommandRef> History::users_of(const Object& object, std::size_t limit) const {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <vector>
 
 #include "mockdriver/core/command.h"
@@ -21,6 +22,10 @@ class History {
   /// dependencies or the host's observations. Dependencies through signals are known only once they
   /// are met. `later` must still be remembered.
   bool happens_before(const Command& earlier, const Command& later);
+
+  /// The same question for any two commands, pending ones too, by a plain walk. Empty where the
+  /// answer has been forgotten.
+  [[nodiscard]] static std::optional<bool> ordered(const Command& earlier, const Command& later);
 
   /// The commands that need `object` and have not been observed, newest first, up to `limit`.
   [[nodiscard]] std::vector<CommandRef> users_of(const Object& object, std::size_t limit) const;
