@@ -24,13 +24,13 @@ function(mockdriver_gtest name)
   endif()
 endfunction()
 
-# mockdriver_sycl_program(NAME SOURCE [OPTIONS flag...])
+# mockdriver_sycl_program(NAME SOURCE [OPTIONS flag...] [DEPENDS header...])
 # Builds bin/NAME with the DPC++ compiler of MOCKDRIVER_SYCL_ROOT.
 function(mockdriver_sycl_program name source)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "OPTIONS;DEPENDS")
   get_filename_component(source ${source} ABSOLUTE)
   set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name})
-  add_custom_command(OUTPUT ${program} DEPENDS ${source} VERBATIM
+  add_custom_command(OUTPUT ${program} DEPENDS ${source} ${arg_DEPENDS} VERBATIM
     COMMAND ${MOCKDRIVER_SYCL_ROOT}/bin/icpx -fsycl -std=c++20 -O2 ${arg_OPTIONS}
             -I${PROJECT_SOURCE_DIR} -Wl,-rpath,${MOCKDRIVER_SYCL_ROOT}/lib ${source} -o ${program})
   add_custom_target(${name}_sycl ALL DEPENDS ${program})
