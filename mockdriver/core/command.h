@@ -58,8 +58,6 @@ class Signal : public Counted {
   [[nodiscard]] bool has_pending_setter() const { return !producers_.empty(); }
   [[nodiscard]] const std::vector<Command*>& pending_setters() const { return producers_; }
   [[nodiscard]] bool host_can_set() const { return host_can_set_; }
-  /// The pending commands that will set it, oldest first.
-  [[nodiscard]] const std::vector<Command*>& pending_setters() const { return producers_; }
   [[nodiscard]] std::string name() const { return owner_ ? owner_->name() : "a destroyed event"; }
   /// Call when the owner dies.
   void disown() { owner_ = nullptr; }
