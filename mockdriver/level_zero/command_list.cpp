@@ -1,0 +1,317 @@
+#include "mockdriver/level_zero/command_list.h"
+
+#include <fmt/core.h>
+
+#include "mockdriver/api/work.h"
+
+namespace mockdriver::level_zero {
+namespace {
+
+CommandList& immediate_list(Call& call, ze_command_list_handle_t handle) {
+  auto& list = call.get<CommandList>(handle);
+  if (!list.stream) {
+    api::invalid(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                 fmt::format("{} is not an immediate list", list.name()));
+  }
+  return list;
+}
+
+void require_executable(const CommandList& list, const Placement& placement) {
+  if (list.stream) {
+    api::invalid(ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE,
+                 fmt::format("{} is an immediate list", list.name()));
+  }
+  if (list.state != CommandList::State::kClosed) {
+    const bool updated = list.state == CommandList::State::kUpdated;
+    api::invalid(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                 fmt::format("{} has not been closed{}", list.name(),
+                             updated ? " since it was updated" : ""));
+  }
+  placement.context.require_owns(list, list.placement.context, ZE_RESULT_ERROR_INVALID_ARGUMENT);
+  if (!placement.device.is_part_of(list.placement.device)) {
+    api::invalid(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                 fmt::format("{} was created for {}, not for {}", list.name(),
+                             list.placement.device.name(), placement.device.name()));
+  }
+  if (list.placement.ordinal != placement.ordinal) {
+    api::invalid(ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE,
+                 fmt::format("{} was created for queue group {}, not for group {}", list.name(),
+                             list.placement.ordinal, placement.ordinal));
+  }
+}
+
+ze_result_t zeCommandListCreate(Call& call, ze_context_handle_t context_handle,
+                                ze_device_handle_t device_handle,
+                                const ze_command_list_desc_t* desc,
+                                ze_command_list_handle_t* handle) {
+  Context& context = call.get<Context>(context_handle);
+  Device& device = context.device(call, device_handle);
+  require_pointer(desc, "desc");
+  require_pointer(handle, "phCommandList");
+  require_at_most(desc->flags, 0x3f, "desc->flags");
+  device.queue_group(desc->commandQueueGroupOrdinal);
+  const bool is_mutable =
+      find_in_chain<const ze_mutable_command_list_exp_desc_t>(
+          desc->pNext, ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_DESC) != nullptr;
+  auto& list = call.create<CommandList>(Placement{context, device, desc->commandQueueGroupOrdinal},
+                                        desc->flags);
+  if (is_mutable) list.mutations.emplace();
+  *handle = list.handle<ze_command_list_handle_t>();
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeCommandListCreateImmediate(Call& call, ze_context_handle_t context_handle,
+                                         ze_device_handle_t device_handle,
+                                         const ze_command_queue_desc_t* desc,
+                                         ze_command_list_handle_t* handle) {
+  Context& context = call.get<Context>(context_handle);
+  Device& device = context.device(call, device_handle);
+  require_pointer(desc, "altdesc");
+  require_pointer(handle, "phCommandList");
+  Stream::check(device, *desc);
+  ze_command_list_flags_t flags = 0;
+  if (desc->flags & ZE_COMMAND_QUEUE_FLAG_IN_ORDER) flags = ZE_COMMAND_LIST_FLAG_IN_ORDER;
+  auto& list = call.create<CommandList>(Placement{context, device, desc->ordinal}, flags);
+  list.stream.emplace(call, list, device, *desc);
+  *handle = list.handle<ze_command_list_handle_t>();
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeCommandListCreateCloneExp(Call& call, ze_command_list_handle_t original,
+                                        ze_command_list_handle_t* handle) {
+  const auto& list = call.get<CommandList>(original);
+  require_pointer(handle, "phClonedCommandList");
+  api::require((list.flags & ZE_COMMAND_LIST_FLAG_EXP_CLONEABLE) != 0,
+               ZE_RESULT_ERROR_INVALID_ARGUMENT,
+               "the list was not created with ZE_COMMAND_LIST_FLAG_EXP_CLONEABLE");
+  require_executable(list, list.placement);
+  auto& clone = call.create<CommandList>(list.placement, list.flags);
+  clone.state = list.state;
+  clone.steps = list.steps;
+  clone.mutations = list.mutations;
+  *handle = clone.handle<ze_command_list_handle_t>();
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeCommandListDestroy(Call& call, ze_command_list_handle_t handle) {
+  auto& list = call.get<CommandList>(handle);
+  list.clear();
+  call.release(list);
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeCommandListClose(Call& call, ze_command_list_handle_t handle) {
+  auto& list = call.get<CommandList>(handle);
+  if (list.stream) return ZE_RESULT_SUCCESS;
+  if (list.mutations) list.mutations->apply(call, list.steps);
+  list.state = CommandList::State::kClosed;
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeCommandListReset(Call& call, ze_command_list_handle_t handle) {
+  auto& list = call.get<CommandList>(handle);
+  call.check_idle(list, "reset");
+  list.clear();
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeCommandListHostSynchronize(Call& call, ze_command_list_handle_t list,
+                                         std::uint64_t timeout) {
+  return immediate_list(call, list).stream->synchronize(call, timeout);
+}
+
+ze_result_t zeCommandListImmediateAppendCommandListsExp(Call& call, ze_command_list_handle_t handle,
+                                                        std::uint32_t count,
+                                                        ze_command_list_handle_t* list_handles,
+                                                        ze_event_handle_t signal,
+                                                        std::uint32_t wait_count,
+                                                        ze_event_handle_t* waits) {
+  CommandList& immediate = immediate_list(call, handle);
+  const std::vector<CommandList*> lists =
+      lists_to_execute(call, immediate.placement, count, list_handles);
+  const Ref<core::Work> work = api::no_work(call, core::CommandKind::kBatch);
+  const Step start{work, immediate.in_order() ? core::kFullBarrier : core::kBeforeLater,
+                   immediate.waits(call, {nullptr, wait_count, waits})};
+  const Step end{work, core::kFullBarrier, {}, immediate.signal(call, signal)};
+
+  Stream& stream = *immediate.stream;
+  if (!start.waits.empty()) stream.submit(start);
+  for (std::size_t i = 0; i < lists.size(); ++i) {
+    lists[i]->execute(stream);
+    if (signal && i + 1 == lists.size()) {
+      stream.submit(end);
+    } else {
+      stream.end_batch(call);
+    }
+  }
+  return stream.end_submission(call);
+}
+
+ze_result_t zeCommandListGetDeviceHandle(Call& call, ze_command_list_handle_t list,
+                                         ze_device_handle_t* device) {
+  return give(call.get<CommandList>(list).placement.device.handle<ze_device_handle_t>(), device,
+              "phDevice");
+}
+
+ze_result_t zeCommandListGetContextHandle(Call& call, ze_command_list_handle_t list,
+                                          ze_context_handle_t* context) {
+  return give(call.get<CommandList>(list).placement.context.handle<ze_context_handle_t>(), context,
+              "phContext");
+}
+
+ze_result_t zeCommandListGetOrdinal(Call& call, ze_command_list_handle_t list,
+                                    std::uint32_t* ordinal) {
+  return give(call.get<CommandList>(list).placement.ordinal, ordinal, "pOrdinal");
+}
+
+ze_result_t zeCommandListImmediateGetIndex(Call& call, ze_command_list_handle_t list,
+                                           std::uint32_t* index) {
+  return give(immediate_list(call, list).stream->desc().index, index, "pIndex");
+}
+
+ze_result_t zeCommandListIsImmediate(Call& call, ze_command_list_handle_t list,
+                                     ze_bool_t* is_immediate) {
+  return give(call.get<CommandList>(list).stream.has_value(), is_immediate, "pIsImmediate");
+}
+
+#if MOCKDRIVER_ZE_1_17
+ze_result_t zeCommandListImmediateAppendCommandListsWithParameters(
+    Call& call, ze_command_list_handle_t list, std::uint32_t count, ze_command_list_handle_t* lists,
+    const void* next, ze_event_handle_t signal, std::uint32_t wait_count,
+    ze_event_handle_t* waits) {
+  require_no_parameters(next);
+  return zeCommandListImmediateAppendCommandListsExp(call, list, count, lists, signal, wait_count,
+                                                     waits);
+}
+
+ze_result_t zeCommandListGetFlags(Call& call, ze_command_list_handle_t list,
+                                  ze_command_list_flags_t* flags) {
+  return give(call.get<CommandList>(list).flags, flags, "pFlags");
+}
+
+ze_result_t zeCommandListImmediateGetFlags(Call& call, ze_command_list_handle_t list,
+                                           ze_command_queue_flags_t* flags) {
+  return give(immediate_list(call, list).stream->desc().flags, flags, "pFlags");
+}
+
+ze_result_t zeCommandListImmediateGetMode(Call& call, ze_command_list_handle_t list,
+                                          ze_command_queue_mode_t* mode) {
+  return give(immediate_list(call, list).stream->desc().mode, mode, "pMode");
+}
+
+ze_result_t zeCommandListImmediateGetPriority(Call& call, ze_command_list_handle_t list,
+                                              ze_command_queue_priority_t* priority) {
+  return give(immediate_list(call, list).stream->desc().priority, priority, "pPriority");
+}
+#endif
+
+}  // namespace
+
+CommandList& CommandList::to_append_to(Call& call, ze_command_list_handle_t handle) {
+  auto& list = call.get<CommandList>(handle);
+  if (list.state != State::kOpen) {
+    api::invalid(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                 fmt::format("{} is closed, and must be reset first", list.name()));
+  }
+  return list;
+}
+
+Event& CommandList::event(Call& call, ze_event_handle_t handle) const {
+  auto& found = call.get<Event>(handle);
+  if (!found.counter_based()) {
+    placement.context.require_owns(found, found.context,
+                                   ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT);
+  }
+  return found;
+}
+
+std::vector<EventUse> CommandList::waits(Call& call, const EventHandles& events) const {
+  require_array(events.waits, events.wait_count, "phWaitEvents");
+  std::vector<EventUse> uses;
+  for (ze_event_handle_t handle : std::span(events.waits, events.wait_count)) {
+    Event& awaited = event(call, handle);
+    uses.push_back({&awaited, awaited.latest});
+  }
+  return uses;
+}
+
+EventUse CommandList::signal(Call& call, ze_event_handle_t handle) const {
+  if (!handle) return {};
+  Event& signalled = event(call, handle);
+  if (!signalled.counter_based()) return {&signalled};
+  if (!in_order()) {
+    api::invalid(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
+                 fmt::format("{} is counter-based, but {} is not an in-order list",
+                             signalled.name(), name()));
+  }
+  const Ref<SignalPoint> point = core::make<SignalPoint>();
+  if (!stream) point->first_execution = core::make<core::Signal>(signalled, false);
+  return {&signalled, point};
+}
+
+ze_result_t CommandList::append(Call& call, Ref<core::Work> work, const EventHandles& events,
+                                core::Order order) {
+  return append(call, {std::move(work), order, waits(call, events), signal(call, events.signal)});
+}
+
+ze_result_t CommandList::append(Call& call, Step step) {
+  if (in_order()) step.order = core::kFullBarrier;
+  if (stream) {
+    stream->submit(step);
+    return stream->end_submission(call);
+  }
+  if (step.signal.point) step.signal.event->latest = step.signal.point;
+  steps.push_back(std::move(step));
+  return ZE_RESULT_SUCCESS;
+}
+
+void CommandList::execute(Stream& target) {
+  for (const Step& step : steps) target.submit(step, this);
+}
+
+void CommandList::clear() {
+  steps.clear();
+  if (mutations) mutations.emplace();
+  state = State::kOpen;
+}
+
+std::vector<CommandList*> lists_to_execute(Call& call, const Placement& placement,
+                                           std::uint32_t count, ze_command_list_handle_t* handles) {
+  require_pointer(handles, "phCommandLists");
+  api::require(count > 0, ZE_RESULT_ERROR_INVALID_SIZE, "numCommandLists is 0");
+  std::vector<CommandList*> lists;
+  for (ze_command_list_handle_t handle : std::span(handles, count)) {
+    lists.push_back(&call.get<CommandList>(handle));
+    require_executable(*lists.back(), placement);
+  }
+  return lists;
+}
+
+void bind_command_list(Bindings& bindings) {
+  bindings.add({
+      MOCKDRIVER_ZE_ENTRY(zeCommandListCreate),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListCreateImmediate),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListCreateCloneExp),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListDestroy),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListClose),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListReset),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListHostSynchronize),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListImmediateAppendCommandListsExp),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListGetDeviceHandle),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListGetContextHandle),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListGetOrdinal),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListImmediateGetIndex),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListIsImmediate),
+  });
+#if MOCKDRIVER_ZE_1_17
+  bindings.add({
+      MOCKDRIVER_ZE_ENTRY(zeCommandListImmediateAppendCommandListsWithParameters),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListGetFlags),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListImmediateGetFlags),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListImmediateGetMode),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListImmediateGetPriority),
+  });
+#endif
+}
+
+}  // namespace mockdriver::level_zero

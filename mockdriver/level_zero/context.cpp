@@ -1,0 +1,97 @@
+#include "mockdriver/level_zero/context.h"
+
+#include <fmt/core.h>
+
+#include "mockdriver/api/memory.h"
+#include "mockdriver/level_zero/driver.h"
+
+namespace mockdriver::level_zero {
+namespace {
+
+ze_result_t zeContextCreateEx(Call& call, ze_driver_handle_t driver, const ze_context_desc_t* desc,
+                              std::uint32_t count, ze_device_handle_t* device_handles,
+                              ze_context_handle_t* handle) {
+  std::vector<Device*> devices = call.get<Driver>(driver).devices;
+  require_pointer(desc, "desc");
+  require_pointer(handle, "phContext");
+  require_at_most(desc->flags, 0x1, "desc->flags");
+  require_array(device_handles, count, "phDevices");
+  if (count > 0) devices.clear();
+  for (ze_device_handle_t device : std::span(device_handles, count)) {
+    devices.push_back(&call.get<Device>(device));
+  }
+  *handle = call.create<Context>(std::move(devices)).handle<ze_context_handle_t>();
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeContextCreate(Call& call, ze_driver_handle_t driver, const ze_context_desc_t* desc,
+                            ze_context_handle_t* handle) {
+  return zeContextCreateEx(call, driver, desc, 0, nullptr, handle);
+}
+
+ze_result_t zeContextDestroy(Call& call, ze_context_handle_t context) {
+  call.release(call.get<Context>(context));
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeContextGetStatus(Call& call, ze_context_handle_t context) {
+  call.get<Context>(context);
+  return call.engine().device_lost() ? ZE_RESULT_ERROR_DEVICE_LOST : ZE_RESULT_SUCCESS;
+}
+
+/// All memory is coherent and resident, so this and the next two only check their arguments.
+ze_result_t zeContextSystemBarrier(Call& call, ze_context_handle_t context,
+                                   ze_device_handle_t device) {
+  call.get<Context>(context).device(call, device);
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeContextMakeMemoryResident(Call& call, ze_context_handle_t context,
+                                        ze_device_handle_t device, void* pointer,
+                                        std::size_t size) {
+  call.get<Context>(context);
+  call.get<Device>(device);
+  require_pointer(pointer, "ptr");
+  if (!api::check_range(call, pointer, size, ZE_RESULT_ERROR_INVALID_ARGUMENT)) {
+    api::answer(ZE_RESULT_ERROR_INVALID_ARGUMENT);
+  }
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeContextEvictMemory(Call& call, ze_context_handle_t context, ze_device_handle_t device,
+                                 void* pointer, std::size_t size) {
+  return zeContextMakeMemoryResident(call, context, device, pointer, size);
+}
+
+}  // namespace
+
+Device& Context::device(Call& call, ze_device_handle_t handle) const {
+  Device& found = call.get<Device>(handle);
+  if (std::ranges::none_of(devices_, [&](const Device* own) { return found.is_part_of(*own); })) {
+    api::invalid(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                 fmt::format("{} is not a device of {}", found.name(), name()));
+  }
+  return found;
+}
+
+void Context::require_owns(const api::Object& object, const api::Object& owner,
+                           ze_result_t error) const {
+  if (&owner != this) {
+    api::invalid(error,
+                 fmt::format("{} belongs to {}, not to {}", object.name(), owner.name(), name()));
+  }
+}
+
+void bind_context(Bindings& bindings) {
+  bindings.add({
+      MOCKDRIVER_ZE_ENTRY(zeContextCreateEx),
+      MOCKDRIVER_ZE_ENTRY(zeContextCreate),
+      MOCKDRIVER_ZE_ENTRY(zeContextDestroy),
+      MOCKDRIVER_ZE_ENTRY(zeContextGetStatus),
+      MOCKDRIVER_ZE_ENTRY(zeContextSystemBarrier),
+      MOCKDRIVER_ZE_ENTRY(zeContextMakeMemoryResident),
+      MOCKDRIVER_ZE_ENTRY(zeContextEvictMemory),
+  });
+}
+
+}  // namespace mockdriver::level_zero

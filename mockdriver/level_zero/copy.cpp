@@ -1,0 +1,173 @@
+// The commands that copy, fill or move memory.
+
+#include <fmt/core.h>
+
+#include <bit>
+
+#include "mockdriver/api/memory.h"
+#include "mockdriver/api/work.h"
+#include "mockdriver/level_zero/command_list.h"
+
+namespace mockdriver::level_zero {
+namespace {
+
+constexpr ze_result_t kBadRange = ZE_RESULT_ERROR_INVALID_ARGUMENT;
+
+ze_result_t zeCommandListAppendMemoryCopy(Call& call, ze_command_list_handle_t handle, void* target,
+                                          const void* source, std::size_t size,
+                                          ze_event_handle_t signal, std::uint32_t wait_count,
+                                          ze_event_handle_t* waits) {
+  CommandList& list = CommandList::to_append_to(call, handle);
+  require_pointer(target, "dstptr");
+  require_pointer(source, "srcptr");
+  return list.append(call, api::copy_work(call, target, source, size, kBadRange),
+                     {signal, wait_count, waits});
+}
+
+ze_result_t zeCommandListAppendMemoryCopyFromContext(Call& call, ze_command_list_handle_t list,
+                                                     void* target, ze_context_handle_t context,
+                                                     const void* source, std::size_t size,
+                                                     ze_event_handle_t signal,
+                                                     std::uint32_t wait_count,
+                                                     ze_event_handle_t* waits) {
+  call.get<Context>(context);
+  return zeCommandListAppendMemoryCopy(call, list, target, source, size, signal, wait_count, waits);
+}
+
+/// A depth of 0 means two dimensions.
+api::Extent extent_of(const ze_copy_region_t& region) {
+  return {region.width, region.height, std::max(region.depth, 1U)};
+}
+
+api::Region region_of(const void* base, const ze_copy_region_t& region, std::uint32_t pitch,
+                      std::uint32_t slice_pitch) {
+  return {base,
+          {region.originX, region.originY, region.originZ},
+          pitch,
+          region.depth == 0 ? 0 : slice_pitch};
+}
+
+/// Whether two regions share a byte. Only regions whose rows ascend are compared.
+bool regions_overlap(const api::Region& a, const api::Region& b, const api::Extent& extent) {
+  const auto span_of = [&](const api::Region& region) {
+    const core::Address base = core::address_of(region.base);
+    return core::Range{base + region.begin_offset(), base + region.end_offset(extent)};
+  };
+  if (!span_of(a).overlaps(span_of(b))) return false;
+  const auto row_of = [&](const api::Region& region, std::size_t row) {
+    const core::Address begin = span_of(region).begin + row / extent[1] * region.slice_pitch +
+                                row % extent[1] * region.row_pitch;
+    return core::Range{begin, begin + extent[0]};
+  };
+  const std::size_t rows = extent[1] * extent[2];
+  for (std::size_t i = 0, j = 0; i < rows && j < rows;) {
+    if (row_of(a, i).overlaps(row_of(b, j))) return true;
+    ++(row_of(a, i).begin < row_of(b, j).begin ? i : j);
+  }
+  return false;
+}
+
+ze_result_t zeCommandListAppendMemoryCopyRegion(
+    Call& call, ze_command_list_handle_t handle, void* target,
+    const ze_copy_region_t* target_region, std::uint32_t target_pitch,
+    std::uint32_t target_slice_pitch, const void* source, const ze_copy_region_t* source_region,
+    std::uint32_t source_pitch, std::uint32_t source_slice_pitch, ze_event_handle_t signal,
+    std::uint32_t wait_count, ze_event_handle_t* waits) {
+  CommandList& list = CommandList::to_append_to(call, handle);
+  require_pointer(target, "dstptr");
+  require_pointer(target_region, "dstRegion");
+  require_pointer(source, "srcptr");
+  require_pointer(source_region, "srcRegion");
+  const api::Extent extent = extent_of(*source_region);
+  api::require(extent == extent_of(*target_region), ZE_RESULT_ERROR_INVALID_ARGUMENT,
+               "the two regions differ in width, height or depth");
+  const api::Region to = region_of(target, *target_region, target_pitch, target_slice_pitch);
+  const api::Region from = region_of(source, *source_region, source_pitch, source_slice_pitch);
+  Ref<core::Work> work = api::copy_work(call, to, from, extent, kBadRange);
+  api::require(extent[0] == 0 || !regions_overlap(to, from, extent),
+               ZE_RESULT_ERROR_OVERLAPPING_REGIONS, "the two regions overlap");
+  return list.append(call, std::move(work), {signal, wait_count, waits});
+}
+
+ze_result_t zeCommandListAppendMemoryFill(Call& call, ze_command_list_handle_t handle, void* target,
+                                          const void* pattern, std::size_t pattern_size,
+                                          std::size_t size, ze_event_handle_t signal,
+                                          std::uint32_t wait_count, ze_event_handle_t* waits) {
+  CommandList& list = CommandList::to_append_to(call, handle);
+  require_pointer(target, "ptr");
+  require_pointer(pattern, "pattern");
+  const std::size_t limit = max_fill_pattern(list.queue_group());
+  if (!std::has_single_bit(pattern_size) || pattern_size > limit) {
+    api::invalid(ZE_RESULT_ERROR_INVALID_SIZE,
+                 fmt::format("the pattern has {} bytes, which is not a power of two up to {}",
+                             pattern_size, limit));
+  }
+#if MOCKDRIVER_ZE_1_17
+  api::require(size % pattern_size == 0, ZE_RESULT_ERROR_INVALID_SIZE,
+               "the size is not a multiple of the pattern's");
+#endif
+  const std::span bytes(static_cast<const std::byte*>(pattern), pattern_size);
+  return list.append(call, api::fill_work(call, target, size, bytes, kBadRange),
+                     {signal, wait_count, waits});
+}
+
+/// A hint. It has no event, and programs signal one after it, so it holds later commands back.
+ze_result_t zeCommandListAppendMemoryPrefetch(Call& call, ze_command_list_handle_t handle,
+                                              const void* pointer, std::size_t size) {
+  CommandList& list = CommandList::to_append_to(call, handle);
+  require_pointer(pointer, "ptr");
+  api::check_range(call, pointer, size, kBadRange);
+  return list.append(call, api::no_work(call, core::CommandKind::kMigrate), {}, core::kBeforeLater);
+}
+
+ze_result_t zeCommandListAppendMemAdvise(Call& call, ze_command_list_handle_t list,
+                                         ze_device_handle_t device, const void* pointer,
+                                         std::size_t size, ze_memory_advice_t advice) {
+  call.get<Device>(device);
+  require_at_most(advice, ZE_MEMORY_ADVICE_CLEAR_SYSTEM_MEMORY_PREFERRED_LOCATION, "advice");
+  return zeCommandListAppendMemoryPrefetch(call, list, pointer, size);
+}
+
+#if MOCKDRIVER_ZE_1_17
+ze_result_t zeCommandListAppendMemoryCopyWithParameters(Call& call, ze_command_list_handle_t list,
+                                                        void* target, const void* source,
+                                                        std::size_t size, const void* next,
+                                                        ze_event_handle_t signal,
+                                                        std::uint32_t wait_count,
+                                                        ze_event_handle_t* waits) {
+  require_no_parameters(next);
+  return zeCommandListAppendMemoryCopy(call, list, target, source, size, signal, wait_count, waits);
+}
+
+ze_result_t zeCommandListAppendMemoryFillWithParameters(Call& call, ze_command_list_handle_t list,
+                                                        void* target, const void* pattern,
+                                                        std::size_t pattern_size, std::size_t size,
+                                                        const void* next, ze_event_handle_t signal,
+                                                        std::uint32_t wait_count,
+                                                        ze_event_handle_t* waits) {
+  require_no_parameters(next);
+  return zeCommandListAppendMemoryFill(call, list, target, pattern, pattern_size, size, signal,
+                                       wait_count, waits);
+}
+#endif
+
+}  // namespace
+
+void bind_copy(Bindings& bindings) {
+  bindings.add({
+      MOCKDRIVER_ZE_ENTRY(zeCommandListAppendMemoryCopy),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListAppendMemoryCopyFromContext),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListAppendMemoryCopyRegion),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListAppendMemoryFill),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListAppendMemoryPrefetch),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListAppendMemAdvise),
+  });
+#if MOCKDRIVER_ZE_1_17
+  bindings.add({
+      MOCKDRIVER_ZE_ENTRY(zeCommandListAppendMemoryCopyWithParameters),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListAppendMemoryFillWithParameters),
+  });
+#endif
+}
+
+}  // namespace mockdriver::level_zero

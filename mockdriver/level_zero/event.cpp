@@ -1,0 +1,295 @@
+#include "mockdriver/level_zero/event.h"
+
+#include <fmt/core.h>
+
+#include <unordered_set>
+
+namespace mockdriver::level_zero {
+namespace {
+
+// The bits of ze_event_counter_based_flags_t, which Intel's earlier extension shares.
+constexpr std::uint32_t kCounterImmediate = 0x1;
+constexpr std::uint32_t kCounterAnyList = 0x3;
+constexpr std::uint32_t kCounterHostVisible = 0x4;
+constexpr std::uint32_t kCounterDeviceTimestamp = 0x10;
+constexpr std::uint32_t kCounterHostTimestamp = 0x20;
+
+/// ze_event_counter_based_desc_t, likewise.
+struct CounterEventDesc {
+  ze_structure_type_t stype;
+  const void* pNext;
+  std::uint32_t flags;
+  ze_event_scope_flags_t signal;
+  ze_event_scope_flags_t wait;
+};
+
+/// The events that commands in flight wait for, or did.
+std::unordered_set<const Event*>& awaited_events() {
+  static auto* events = new std::unordered_set<const Event*>;
+  return *events;
+}
+
+/// Whether work waits for an event that only the host can signal. It may then be certain that a
+/// command has not begun, and reset that command's events.
+bool host_holds_work_back() {
+  auto& events = awaited_events();
+  for (auto next = events.begin(); next != events.end();) {
+    const Event& event = **next;
+    if (!event.in_flight()) {
+      next = events.erase(next);
+    } else if (!event.signal->is_set() && !event.signal->has_pending_setter()) {
+      return true;
+    } else {
+      ++next;
+    }
+  }
+  return false;
+}
+
+void require_scopes(ze_event_scope_flags_t signal, ze_event_scope_flags_t wait) {
+  require_at_most(signal, 0x7, "desc->signal");
+  require_at_most(wait, 0x7, "desc->wait");
+}
+
+ze_result_t zeEventCreate(Call& call, ze_event_pool_handle_t pool_handle,
+                          const ze_event_desc_t* desc, ze_event_handle_t* handle) {
+  EventPool& pool = call.get<EventPool>(pool_handle);
+  require_pointer(desc, "desc");
+  require_pointer(handle, "phEvent");
+  require_scopes(desc->signal, desc->wait);
+  if (desc->index >= pool.capacity) {
+    api::invalid(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                 fmt::format("index {} is past the end of {}, which holds {} events", desc->index,
+                             pool.name(), pool.capacity));
+  }
+  Event::Traits traits{desc->signal, desc->wait};
+  traits.timestamps = (pool.flags & (ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP |
+                                     ZE_EVENT_POOL_FLAG_KERNEL_MAPPED_TIMESTAMP)) != 0;
+  if (pool.counter_flags != 0) {
+    traits.counter_flags = pool.counter_flags;
+    if (pool.flags & ZE_EVENT_POOL_FLAG_HOST_VISIBLE) traits.counter_flags |= kCounterHostVisible;
+    if (traits.timestamps) traits.counter_flags |= kCounterDeviceTimestamp;
+  }
+  *handle = call.create<Event>(pool.context, &pool, traits).handle<ze_event_handle_t>();
+  ++pool.events;
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zexCounterBasedEventCreate2(Call& call, ze_context_handle_t context_handle,
+                                        ze_device_handle_t device, const CounterEventDesc* desc,
+                                        ze_event_handle_t* handle) {
+  Context& context = call.get<Context>(context_handle);
+  context.device(call, device);
+  require_pointer(desc, "desc");
+  require_pointer(handle, "phEvent");
+  require_at_most(desc->flags, 0x7f, "desc->flags");
+  require_scopes(desc->signal, desc->wait);
+  Event::Traits traits{desc->signal, desc->wait};
+  traits.timestamps = (desc->flags & (kCounterDeviceTimestamp | kCounterHostTimestamp)) != 0;
+  traits.counter_flags = desc->flags | (desc->flags & kCounterAnyList ? 0 : kCounterImmediate);
+  *handle = call.create<Event>(context, nullptr, traits).handle<ze_event_handle_t>();
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeEventDestroy(Call& call, ze_event_handle_t handle) {
+  Event& event = call.get<Event>(handle);
+  if (event.pool) --event.pool->events;
+  call.release(event);
+  return ZE_RESULT_SUCCESS;
+}
+
+Event& ordinary_event(Call& call, ze_event_handle_t handle) {
+  Event& event = call.get<Event>(handle);
+  if (event.counter_based()) {
+    api::invalid(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
+                 fmt::format("{} is counter-based: only commands change its state", event.name()));
+  }
+  return event;
+}
+
+ze_result_t zeEventHostSignal(Call& call, ze_event_handle_t event) {
+  ordinary_event(call, event).signal_from_host(call);
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeEventHostReset(Call& call, ze_event_handle_t event) {
+  ordinary_event(call, event).reset_from_host(call);
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeEventHostSynchronize(Call& call, ze_event_handle_t event, std::uint64_t timeout) {
+  return call.get<Event>(event).wait(call, timeout);
+}
+
+ze_result_t zeEventQueryStatus(Call& call, ze_event_handle_t event) {
+  return call.get<Event>(event).wait(call, 0);
+}
+
+ze_result_t zeEventQueryKernelTimestamp(Call& call, ze_event_handle_t handle,
+                                        ze_kernel_timestamp_result_t* result) {
+  const Ref<Event> event = &call.get<Event>(handle);
+  require_pointer(result, "dstptr");
+  require_timestamps(*event);
+  const ze_result_t status = event->wait(call, 0);
+  if (status == ZE_RESULT_SUCCESS) {
+    *result = event->timestamps(event->latest.get(), call.profile().kernel_timestamp_bits);
+  }
+  return status;
+}
+
+ze_result_t zeEventQueryTimestampsExp(Call& call, ze_event_handle_t event,
+                                      ze_device_handle_t device, std::uint32_t* count,
+                                      ze_kernel_timestamp_result_t* results) {
+  require_timestamps(call.get<Event>(event));
+  call.get<Device>(device);
+  if (items_to_fill(count, results, 1).empty()) return ZE_RESULT_SUCCESS;
+  return zeEventQueryKernelTimestamp(call, event, results);
+}
+
+ze_result_t zeEventGetEventPool(Call& call, ze_event_handle_t event,
+                                ze_event_pool_handle_t* handle) {
+  const EventPool* pool = call.get<Event>(event).pool;
+  required(handle, "phEventPool") = pool ? pool->handle<ze_event_pool_handle_t>() : nullptr;
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeEventGetSignalScope(Call& call, ze_event_handle_t handle,
+                                  ze_event_scope_flags_t* scope) {
+  const Event& event = call.get<Event>(handle);
+  required(scope, "pSignalScope") = event.traits.signal_scope;
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeEventGetWaitScope(Call& call, ze_event_handle_t handle,
+                                ze_event_scope_flags_t* scope) {
+  const Event& event = call.get<Event>(handle);
+  required(scope, "pWaitScope") = event.traits.wait_scope;
+  return ZE_RESULT_SUCCESS;
+}
+
+#if MOCKDRIVER_ZE_1_17
+ze_result_t zeEventCounterBasedCreate(Call& call, ze_context_handle_t context,
+                                      ze_device_handle_t device,
+                                      const ze_event_counter_based_desc_t* desc,
+                                      ze_event_handle_t* handle) {
+  if (!desc) return zexCounterBasedEventCreate2(call, context, device, nullptr, handle);
+  for (Chain chain(desc->pNext); !chain.done(); chain.next()) {
+    if (chain.type() == ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_SYNC_ALLOCATION_DESC ||
+        chain.type() == ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_AGGREGATE_STORAGE_DESC) {
+      api::unsupported(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "a counter in the program's memory");
+    }
+  }
+  const CounterEventDesc same{desc->stype, nullptr, desc->flags, desc->signal, desc->wait};
+  return zexCounterBasedEventCreate2(call, context, device, &same, handle);
+}
+
+ze_result_t zeEventGetCounterBasedFlags(Call& call, ze_event_handle_t handle,
+                                        ze_event_counter_based_flags_t* flags) {
+  const Event& event = call.get<Event>(handle);
+  required(flags, "pFlags") = event.traits.counter_flags;
+  return ZE_RESULT_SUCCESS;
+}
+#endif
+
+}  // namespace
+
+SignalPoint::~SignalPoint() {
+  if (first_execution) first_execution->disown();
+}
+
+Event::Event(Context& owner, EventPool* from, const Traits& created_with)
+    : Object(kKind, from ? static_cast<Object*>(from) : &owner),
+      context(owner),
+      pool(from),
+      traits(created_with),
+      signal(counter_based() ? nullptr : core::make<core::Signal>(*this, true)) {}
+
+Event::~Event() {
+  if (!signal) return;
+  signal->disown();
+  awaited_events().erase(this);
+}
+
+void Event::add_wait(core::Submission& submission, const SignalPoint* point) {
+  if (signal) {
+    submission.waits.push_back(signal);
+    submission.needs.emplace_back(this);
+    awaited_events().insert(this);
+    return;
+  }
+  // A counter-based event may be reused or destroyed at any time.
+  submission.keeps.emplace_back(this);
+  if (!point) return;
+  if (point->command) {
+    submission.after.push_back(point->command);
+  } else if (point->first_execution) {
+    submission.waits.push_back(point->first_execution);
+  }
+}
+
+ze_result_t Event::wait(Call& call, core::Nanoseconds timeout) {
+  // Another thread may destroy or reuse the event during the wait.
+  const Ref<Event> self = this;
+  const Ref<SignalPoint> point = latest;
+  if (point && point->command) {
+    const core::CommandRef command = point->command;
+    const core::WaitResult result = call.engine().wait(command, timeout);
+    return result_of(call, result, command->failure());
+  }
+  const Ref<core::Signal> awaited = point ? point->first_execution : signal;
+  if (!awaited) return result_of(call, core::WaitResult::kDone, {});
+  const core::WaitResult result = call.engine().wait(*awaited, timeout);
+  const core::CommandRef& setter = awaited->setter();
+  return result_of(call, result, setter ? setter->failure() : core::Failure{});
+}
+
+void Event::signal_from_host(Call& call) {
+  host_signalled_at_ = call.engine().now();
+  call.engine().set(*signal);
+}
+
+void Event::reset_from_host(Call& call) {
+  if (in_flight() && !host_holds_work_back()) call.check_idle(*this, "reset");
+  call.engine().reset(*signal);
+}
+
+ze_kernel_timestamp_result_t Event::timestamps(const SignalPoint* point, std::uint32_t bits) const {
+  const core::Command* command = point ? point->command.get() : nullptr;
+  if (signal) command = signal->setter().get();
+  const ze_kernel_timestamp_data_t times{
+      api::device_ticks(command ? command->times().started : host_signalled_at_, bits),
+      api::device_ticks(command ? command->times().ended : host_signalled_at_, bits)};
+  return {times, times};
+}
+
+void require_timestamps(const Event& event) {
+  if (!event.traits.timestamps) {
+    api::invalid(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
+                 fmt::format("{} was not created with a timestamp flag", event.name()));
+  }
+}
+
+void bind_event(Bindings& bindings) {
+  bindings.add({
+      MOCKDRIVER_ZE_ENTRY(zeEventCreate),
+      MOCKDRIVER_ZE_VENDOR_ENTRY(zexCounterBasedEventCreate2),
+      MOCKDRIVER_ZE_ENTRY(zeEventDestroy),
+      MOCKDRIVER_ZE_ENTRY(zeEventHostSignal),
+      MOCKDRIVER_ZE_ENTRY(zeEventHostReset),
+      MOCKDRIVER_ZE_ENTRY(zeEventHostSynchronize),
+      MOCKDRIVER_ZE_ENTRY(zeEventQueryStatus),
+      MOCKDRIVER_ZE_ENTRY(zeEventQueryKernelTimestamp),
+      MOCKDRIVER_ZE_ENTRY(zeEventQueryTimestampsExp),
+      MOCKDRIVER_ZE_ENTRY(zeEventGetEventPool),
+      MOCKDRIVER_ZE_ENTRY(zeEventGetSignalScope),
+      MOCKDRIVER_ZE_ENTRY(zeEventGetWaitScope),
+  });
+#if MOCKDRIVER_ZE_1_17
+  bindings.add({
+      MOCKDRIVER_ZE_ENTRY(zeEventCounterBasedCreate),
+      MOCKDRIVER_ZE_ENTRY(zeEventGetCounterBasedFlags),
+  });
+#endif
+}
+
+}  // namespace mockdriver::level_zero

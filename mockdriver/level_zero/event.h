@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+
+#include "mockdriver/core/command.h"
+#include "mockdriver/level_zero/event_pool.h"
+
+namespace mockdriver::level_zero {
+
+/// An appended command that signals a counter-based event. The event stands for the latest such
+/// command, and a wait keeps the one that it stood for when the wait was appended.
+class SignalPoint : public core::Counted {
+ public:
+  ~SignalPoint() override;
+
+  /// Its latest execution. Null while its list has not been executed.
+  core::CommandRef command;
+  /// Set by its first execution. Null if that is submitted as it is appended.
+  Ref<core::Signal> first_execution;
+};
+
+class Event : public api::Object {
+ public:
+  static constexpr api::Kind kKind = handle_kind("ze_event", "event");
+
+  struct Traits {
+    ze_event_scope_flags_t signal_scope = 0;
+    ze_event_scope_flags_t wait_scope = 0;
+    bool timestamps = false;
+    /// ze_event_counter_based_flags_t; 0 for an ordinary event.
+    std::uint32_t counter_flags = 0;
+  };
+
+  /// A counter-based event may have no pool.
+  Event(Context& owner, EventPool* from, const Traits& created_with);
+  ~Event() override;
+
+  [[nodiscard]] bool counter_based() const { return traits.counter_flags != 0; }
+
+  /// Makes a command wait for it; for a counter-based event, for `point`.
+  void add_wait(core::Submission& submission, const SignalPoint* point);
+  /// The host's wait. A timeout of 0 polls.
+  ze_result_t wait(Call& call, core::Nanoseconds timeout);
+  void signal_from_host(Call& call);
+  void reset_from_host(Call& call);
+  /// Of the command that signalled it; for a counter-based event, of `point`.
+  [[nodiscard]] ze_kernel_timestamp_result_t timestamps(const SignalPoint* point,
+                                                        std::uint32_t bits) const;
+
+  Context& context;
+  EventPool* const pool;
+  const Traits traits;
+  /// An ordinary event's state.
+  const Ref<core::Signal> signal;
+  /// A counter-based event's. It is complete until a command first signals it.
+  Ref<SignalPoint> latest;
+
+ private:
+  core::Nanoseconds host_signalled_at_ = 0;
+};
+
+/// Throws unless the event records timestamps.
+void require_timestamps(const Event& event);
+
+}  // namespace mockdriver::level_zero

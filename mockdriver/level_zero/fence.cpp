@@ -1,0 +1,58 @@
+#include "mockdriver/level_zero/fence.h"
+
+namespace mockdriver::level_zero {
+namespace {
+
+ze_result_t zeFenceCreate(Call& call, ze_command_queue_handle_t queue_handle,
+                          const ze_fence_desc_t* desc, ze_fence_handle_t* handle) {
+  CommandQueue& queue = call.get<CommandQueue>(queue_handle);
+  require_pointer(desc, "desc");
+  require_pointer(handle, "phFence");
+  require_at_most(desc->flags, 0x1, "desc->flags");
+  const Fence& fence = call.create<Fence>(queue);
+  ++queue.fences;
+  if (desc->flags & ZE_FENCE_FLAG_SIGNALED) call.engine().set(*fence.signal);
+  *handle = fence.handle<ze_fence_handle_t>();
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeFenceDestroy(Call& call, ze_fence_handle_t handle) {
+  Fence& fence = call.get<Fence>(handle);
+  --fence.queue.fences;
+  call.release(fence);
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeFenceHostSynchronize(Call& call, ze_fence_handle_t handle, std::uint64_t timeout) {
+  const Ref<Fence> fence = &call.get<Fence>(handle);
+  const core::WaitResult result = call.engine().wait(*fence->signal, timeout);
+  const core::CommandRef& end = fence->signal->setter();
+  const bool ended = result == core::WaitResult::kDone && end;
+  return result_of(call, result,
+                   ended ? fence->queue.stream->take_failure(end->id()) : core::Failure{});
+}
+
+ze_result_t zeFenceQueryStatus(Call& call, ze_fence_handle_t fence) {
+  return zeFenceHostSynchronize(call, fence, 0);
+}
+
+ze_result_t zeFenceReset(Call& call, ze_fence_handle_t handle) {
+  Fence& fence = call.get<Fence>(handle);
+  call.check_idle(fence, "reset");
+  call.engine().reset(*fence.signal);
+  return ZE_RESULT_SUCCESS;
+}
+
+}  // namespace
+
+void bind_fence(Bindings& bindings) {
+  bindings.add({
+      MOCKDRIVER_ZE_ENTRY(zeFenceCreate),
+      MOCKDRIVER_ZE_ENTRY(zeFenceDestroy),
+      MOCKDRIVER_ZE_ENTRY(zeFenceHostSynchronize),
+      MOCKDRIVER_ZE_ENTRY(zeFenceQueryStatus),
+      MOCKDRIVER_ZE_ENTRY(zeFenceReset),
+  });
+}
+
+}  // namespace mockdriver::level_zero

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "mockdriver/core/command.h"
+#include "mockdriver/level_zero/command_queue.h"
+
+namespace mockdriver::level_zero {
+
+class Fence : public api::Object {
+ public:
+  static constexpr api::Kind kKind = handle_kind("ze_fence", "fence");
+
+  explicit Fence(CommandQueue& owner)
+      : Object(kKind, &owner), queue(owner), signal(core::make<core::Signal>(*this, false)) {}
+  ~Fence() override { signal->disown(); }
+
+  CommandQueue& queue;
+  const Ref<core::Signal> signal;
+};
+
+}  // namespace mockdriver::level_zero

@@ -1,0 +1,223 @@
+#include "mockdriver/level_zero/kernel.h"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "mockdriver/level_zero/capabilities.h"
+
+namespace mockdriver::level_zero {
+namespace {
+
+std::uint32_t narrow(std::size_t value) { return static_cast<std::uint32_t>(value); }
+
+ze_result_t zeKernelCreate(Call& call, ze_module_handle_t module_handle,
+                           const ze_kernel_desc_t* desc, ze_kernel_handle_t* handle) {
+  auto& module = call.get<Module>(module_handle);
+  require_pointer(required(desc, "desc").pKernelName, "desc->pKernelName");
+  require_pointer(handle, "phKernel");
+  require_at_most(desc->flags, 0x3, "desc->flags");
+  // Runtimes search their modules for a name in this way.
+  if (std::ranges::find(module.kernel_names, desc->pKernelName) == module.kernel_names.end()) {
+    api::answer(ZE_RESULT_ERROR_INVALID_KERNEL_NAME);
+  }
+  const kernel::Kernel* code = module.use_program().find_kernel(desc->pKernelName);
+  if (!code) api::answer(ZE_RESULT_ERROR_INVALID_KERNEL_NAME);
+  *handle = call.create<Kernel>(module, *code).handle<ze_kernel_handle_t>();
+  ++module.kernels;
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeKernelDestroy(Call& call, ze_kernel_handle_t handle) {
+  auto& kernel = call.get<Kernel>(handle);
+  --kernel.module.kernels;
+  kernel.state = {};
+  call.release(kernel);
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeKernelSetArgumentValue(Call& call, ze_kernel_handle_t handle, std::uint32_t index,
+                                     std::size_t size, const void* value) {
+  auto& kernel = call.get<Kernel>(handle);
+  kernel.set_argument(call, kernel.state, index, size, value);
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeKernelSetGroupSize(Call& call, ze_kernel_handle_t handle, std::uint32_t x,
+                                 std::uint32_t y, std::uint32_t z) {
+  auto& kernel = call.get<Kernel>(handle);
+  kernel.set_group_size(kernel.state, {x, y, z});
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeKernelSetGlobalOffsetExp(Call& call, ze_kernel_handle_t kernel, std::uint32_t x,
+                                       std::uint32_t y, std::uint32_t z) {
+  call.get<Kernel>(kernel).state.offset = {x, y, z};
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeKernelSuggestGroupSize(Call& call, ze_kernel_handle_t handle, std::uint32_t global_x,
+                                     std::uint32_t global_y, std::uint32_t global_z,
+                                     std::uint32_t* x, std::uint32_t* y, std::uint32_t* z) {
+  const auto& kernel = call.get<Kernel>(handle);
+  require_pointer(x, "groupSizeX");
+  require_pointer(y, "groupSizeY");
+  require_pointer(z, "groupSizeZ");
+  api::require(global_x > 0 && global_y > 0 && global_z > 0,
+               ZE_RESULT_ERROR_INVALID_GLOBAL_WIDTH_DIMENSION, "a global size is 0");
+  const kernel::Size3 size =
+      kernel::default_local_size(kernel.code.info, {global_x, global_y, global_z},
+                                 std::min(call.profile().max_group_size, 256U));
+  *x = narrow(size[0]);
+  *y = narrow(size[1]);
+  *z = narrow(size[2]);
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeKernelSuggestMaxCooperativeGroupCount(Call& call, ze_kernel_handle_t kernel,
+                                                    std::uint32_t* count) {
+  call.get<Kernel>(kernel);
+  return give(kMaxCooperativeGroups, count, "totalGroupCount");
+}
+
+ze_result_t zeKernelSetIndirectAccess(Call& call, ze_kernel_handle_t handle,
+                                      ze_kernel_indirect_access_flags_t flags) {
+  auto& kernel = call.get<Kernel>(handle);
+  require_at_most(flags, 0x7, "flags");
+  kernel.indirect_access = flags;
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeKernelGetIndirectAccess(Call& call, ze_kernel_handle_t kernel,
+                                      ze_kernel_indirect_access_flags_t* flags) {
+  return give(call.get<Kernel>(kernel).indirect_access, flags, "pFlags");
+}
+
+/// A hint, and the device has no cache to configure.
+ze_result_t zeKernelSetCacheConfig(Call& call, ze_kernel_handle_t kernel,
+                                   ze_cache_config_flags_t flags) {
+  call.get<Kernel>(kernel);
+  require_at_most(flags, 0x3, "flags");
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeKernelGetSourceAttributes(Call& call, ze_kernel_handle_t handle, std::uint32_t* size,
+                                        char** text) {
+  const auto& kernel = call.get<Kernel>(handle);
+  std::size_t wide_size = required(size, "pSize");
+  return_text(kernel.code.info.attributes, &wide_size, text ? *text : nullptr);
+  *size = narrow(wide_size);
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeKernelGetName(Call& call, ze_kernel_handle_t kernel, std::size_t* size, char* name) {
+  return_text(call.get<Kernel>(kernel).code.info.name, size, name);
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeKernelGetProperties(Call& call, ze_kernel_handle_t kernel,
+                                  ze_kernel_properties_t* properties) {
+  const kernel::KernelInfo& info = call.get<Kernel>(kernel).code.info;
+  const std::uint32_t max_group_size = call.profile().max_group_size;
+  auto& out = cleared(required(properties, "pKernelProperties"));
+  out.numKernelArgs = narrow(info.arguments.size());
+  if (const auto& size = info.required_group_size) {
+    out.requiredGroupSizeX = narrow((*size)[0]);
+    out.requiredGroupSizeY = narrow((*size)[1]);
+    out.requiredGroupSizeZ = narrow((*size)[2]);
+  }
+  out.requiredSubgroupSize = info.required_sub_group_size;
+  out.maxSubgroupSize = info.sub_group_size;
+  out.maxNumSubgroups = std::max(max_group_size / info.sub_group_size, 1U);
+  out.localMemSize = narrow(info.local_memory_size);
+  out.privateMemSize = narrow(info.private_memory_size);
+  for (Chain chain(out.pNext); !chain.done(); chain.next()) {
+    if (chain.type() == ZE_STRUCTURE_TYPE_KERNEL_PREFERRED_GROUP_SIZE_PROPERTIES) {
+      chain.as<ze_kernel_preferred_group_size_properties_t>().preferredMultiple =
+          info.sub_group_size;
+    } else if (chain.type() == ZE_STRUCTURE_TYPE_KERNEL_MAX_GROUP_SIZE_EXT_PROPERTIES) {
+      chain.as<ze_kernel_max_group_size_properties_ext_t>().maxGroupSize = max_group_size;
+    }
+  }
+  return ZE_RESULT_SUCCESS;
+}
+
+}  // namespace
+
+Kernel::Kernel(Module& owner, const kernel::Kernel& entry_point)
+    : Object(kKind, &owner), module(owner), code(entry_point), state(initial_state()) {}
+
+KernelState Kernel::initial_state() const {
+  KernelState initial;
+  initial.arguments.resize(code.info.arguments.size());
+  initial.group_size = code.info.required_group_size.value_or(initial.group_size);
+  return initial;
+}
+
+void Kernel::set_argument(Call& call, KernelState& target, std::uint32_t index, std::size_t size,
+                          const void* value) const {
+  if (index >= code.info.arguments.size()) {
+    api::invalid(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX,
+                 fmt::format("'{}' has {} arguments, so none of index {}", code.info.name,
+                             code.info.arguments.size(), index));
+  }
+  const kernel::ArgumentInfo& info = code.info.arguments[index];
+  if (info.kind == kernel::ArgumentKind::kLocalPointer) {
+    target.arguments[index] = kernel::LocalSize{size};
+    return;
+  }
+  // A null value stands for zero, and a null pointer needs no size.
+  if (size != info.size && (value || info.kind == kernel::ArgumentKind::kValue)) {
+    api::invalid(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE,
+                 fmt::format("argument {} of '{}' has {} bytes, not {}", index, code.info.name,
+                             info.size, size));
+  }
+  if (info.kind == kernel::ArgumentKind::kValue) {
+    kernel::Bytes bytes(size);
+    if (value) std::copy_n(static_cast<const std::byte*>(value), size, bytes.begin());
+    target.arguments[index] = std::move(bytes);
+    return;
+  }
+  void* pointer = nullptr;
+  if (value) std::memcpy(static_cast<void*>(&pointer), value, sizeof pointer);
+  (void)call;  // IMAGES
+  target.arguments[index] = kernel::Pointer{core::address_of(pointer)};
+}
+
+void Kernel::set_group_size(KernelState& target, const kernel::Size3& size) const {
+  const auto refuse_size = [&](const std::string& reason) {
+    api::invalid(
+        ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION,
+        fmt::format("the group size is {} x {} x {}, but {}", size[0], size[1], size[2], reason));
+  };
+  const std::size_t limit = module.device.profile.max_group_size;
+  if (std::ranges::min(size) == 0 || std::ranges::max(size) > limit ||
+      size[0] * size[1] * size[2] > limit) {
+    refuse_size(fmt::format("a group has 1 to {} work-items", limit));
+  }
+  if (const auto& only = code.info.required_group_size; only && *only != size) {
+    refuse_size(fmt::format("'{}' requires {} x {} x {}", code.info.name, (*only)[0], (*only)[1],
+                            (*only)[2]));
+  }
+  target.group_size = size;
+}
+
+void bind_kernel(Bindings& bindings) {
+  bindings.add({
+      MOCKDRIVER_ZE_ENTRY(zeKernelCreate),
+      MOCKDRIVER_ZE_ENTRY(zeKernelDestroy),
+      MOCKDRIVER_ZE_ENTRY(zeKernelSetArgumentValue),
+      MOCKDRIVER_ZE_ENTRY(zeKernelSetGroupSize),
+      MOCKDRIVER_ZE_ENTRY(zeKernelSetGlobalOffsetExp),
+      MOCKDRIVER_ZE_ENTRY(zeKernelSuggestGroupSize),
+      MOCKDRIVER_ZE_ENTRY(zeKernelSuggestMaxCooperativeGroupCount),
+      MOCKDRIVER_ZE_ENTRY(zeKernelSetIndirectAccess),
+      MOCKDRIVER_ZE_ENTRY(zeKernelGetIndirectAccess),
+      MOCKDRIVER_ZE_ENTRY(zeKernelSetCacheConfig),
+      MOCKDRIVER_ZE_ENTRY(zeKernelGetSourceAttributes),
+      MOCKDRIVER_ZE_ENTRY(zeKernelGetName),
+      MOCKDRIVER_ZE_ENTRY(zeKernelGetProperties),
+  });
+}
+
+}  // namespace mockdriver::level_zero

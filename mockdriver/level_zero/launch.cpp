@@ -1,0 +1,163 @@
+// The commands that launch kernels.
+
+#include "mockdriver/api/launch.h"
+
+#include <fmt/core.h>
+
+#include "mockdriver/level_zero/capabilities.h"
+#include "mockdriver/level_zero/command_list.h"
+#include "mockdriver/level_zero/kernel.h"
+
+namespace mockdriver::level_zero {
+namespace {
+
+/// The kernel behind a handle, which the list must be able to run.
+Kernel& kernel_for(Call& call, const CommandList& list, ze_kernel_handle_t handle) {
+  auto& kernel = call.get<Kernel>(handle);
+  if (!list.queue_group().compute) {
+    api::invalid(ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE,
+                 fmt::format("{} is for a queue group that only copies", list.name()));
+  }
+  list.placement.context.require_owns(kernel, kernel.module.context,
+                                      ZE_RESULT_ERROR_INVALID_ARGUMENT);
+  return kernel;
+}
+
+ze_result_t append_launch(Call& call, CommandList& list, KernelLaunch launch,
+                          const EventHandles& events) {
+  if (!list.mutations) return list.append(call, launch.work(call), events);
+  const ze_result_t result = list.append(call, launch.work(call), events);
+  list.mutations->launch_appended(list.steps.size() - 1, std::move(launch));
+  return result;
+}
+
+void require_cooperative_count(const ze_group_count_t& groups) {
+  const std::uint64_t plane = std::uint64_t{groups.groupCountX} * groups.groupCountY;
+  if (plane > kMaxCooperativeGroups || plane * groups.groupCountZ > kMaxCooperativeGroups) {
+    api::unsupported(ZE_RESULT_ERROR_UNSUPPORTED_SIZE, "a cooperative launch of several groups");
+  }
+}
+
+ze_result_t zeCommandListAppendLaunchKernel(Call& call, ze_command_list_handle_t handle,
+                                            ze_kernel_handle_t kernel_handle,
+                                            const ze_group_count_t* groups,
+                                            ze_event_handle_t signal, std::uint32_t wait_count,
+                                            ze_event_handle_t* waits) {
+  CommandList& list = CommandList::to_append_to(call, handle);
+  Kernel& kernel = kernel_for(call, list, kernel_handle);
+  return append_launch(call, list, {&kernel, kernel.state, required(groups, "pLaunchFuncArgs")},
+                       {signal, wait_count, waits});
+}
+
+ze_result_t zeCommandListAppendLaunchCooperativeKernel(Call& call, ze_command_list_handle_t list,
+                                                       ze_kernel_handle_t kernel,
+                                                       const ze_group_count_t* groups,
+                                                       ze_event_handle_t signal,
+                                                       std::uint32_t wait_count,
+                                                       ze_event_handle_t* waits) {
+  if (groups) require_cooperative_count(*groups);
+  return zeCommandListAppendLaunchKernel(call, list, kernel, groups, signal, wait_count, waits);
+}
+
+#if MOCKDRIVER_ZE_1_17
+void check_launch_parameters(const void* next, const ze_group_count_t& groups) {
+  for (Chain chain(next); !chain.done(); chain.next()) {
+    if (chain.type() != ZE_STRUCTURE_TYPE_COMMAND_LIST_APPEND_PARAM_COOPERATIVE_DESC) {
+      require_no_parameters(&chain.as<ze_base_desc_t>());
+    }
+    if (chain.as<ze_command_list_append_launch_kernel_param_cooperative_desc_t>().isCooperative) {
+      require_cooperative_count(groups);
+    }
+  }
+}
+
+ze_result_t zeCommandListAppendLaunchKernelWithParameters(
+    Call& call, ze_command_list_handle_t list, ze_kernel_handle_t kernel,
+    const ze_group_count_t* groups, const void* next, ze_event_handle_t signal,
+    std::uint32_t wait_count, ze_event_handle_t* waits) {
+  if (groups) check_launch_parameters(next, *groups);
+  return zeCommandListAppendLaunchKernel(call, list, kernel, groups, signal, wait_count, waits);
+}
+
+ze_result_t zeCommandListAppendLaunchKernelWithArguments(
+    Call& call, ze_command_list_handle_t handle, ze_kernel_handle_t kernel_handle,
+    ze_group_count_t groups, ze_group_size_t group_size, void** values, const void* next,
+    ze_event_handle_t signal, std::uint32_t wait_count, ze_event_handle_t* waits) {
+  CommandList& list = CommandList::to_append_to(call, handle);
+  Kernel& kernel = kernel_for(call, list, kernel_handle);
+  check_launch_parameters(next, groups);
+  KernelState state = kernel.state;
+  kernel.set_group_size(state,
+                        {group_size.groupSizeX, group_size.groupSizeY, group_size.groupSizeZ});
+  const auto& arguments = kernel.code.info.arguments;
+  if (!arguments.empty()) require_pointer(values, "pArguments");
+  for (std::uint32_t i = 0; i < arguments.size(); ++i) {
+    if (arguments[i].kind == kernel::ArgumentKind::kLocalPointer) {
+      // The value of a local argument is its size.
+      const auto size = required(static_cast<const std::size_t*>(values[i]), "a local size");
+      kernel.set_argument(call, state, i, size, nullptr);
+    } else {
+      kernel.set_argument(call, state, i, arguments[i].size, values[i]);
+    }
+  }
+  // The arguments and the group size stay set on the kernel.
+  kernel.state = state;
+  return append_launch(call, list, {&kernel, std::move(state), groups},
+                       {signal, wait_count, waits});
+}
+#endif
+
+void require_complete(const Kernel& kernel, const KernelState& state) {
+  const kernel::KernelInfo& info = kernel.code.info;
+  std::size_t local_memory = info.local_memory_size;
+  for (std::size_t i = 0; i < state.arguments.size(); ++i) {
+    if (std::holds_alternative<std::monostate>(state.arguments[i])) {
+      api::invalid(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                   fmt::format("argument {} of '{}' has not been set", i, info.name));
+    }
+    if (const auto* local = std::get_if<kernel::LocalSize>(&state.arguments[i])) {
+      local_memory = core::saturating_add(local_memory, local->bytes);
+    }
+  }
+  if (local_memory > kernel.module.device.profile.local_memory) {
+    api::answer(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
+  }
+}
+
+}  // namespace
+
+Ref<core::Work> KernelLaunch::work(Call& call) const {
+  require_complete(*kernel, state);
+  const kernel::Size3& local = state.group_size;
+  // Level Zero has no number of dimensions: the last that is in use stands for it.
+  const kernel::Size3 global = {local[0] * groups.groupCountX, local[1] * groups.groupCountY,
+                                local[2] * groups.groupCountZ};
+  std::uint32_t dimensions = 3;
+  while (dimensions > 1 && global[dimensions - 1] == 1 && state.offset[dimensions - 1] == 0) {
+    --dimensions;
+  }
+  Ref<core::Work> launch =
+      api::launch_work(call, kernel->module.program, kernel->code,
+                       {dimensions, global, local, state.offset, state.arguments});
+  launch->needs.emplace_back(kernel);
+  launch->needs.emplace_back(&kernel->module);
+  for (const Ref<api::Object>& object : state.objects) {
+    if (object) launch->needs.emplace_back(object);
+  }
+  return launch;
+}
+
+void bind_launch(Bindings& bindings) {
+  bindings.add({
+      MOCKDRIVER_ZE_ENTRY(zeCommandListAppendLaunchKernel),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListAppendLaunchCooperativeKernel),
+  });
+#if MOCKDRIVER_ZE_1_17
+  bindings.add({
+      MOCKDRIVER_ZE_ENTRY(zeCommandListAppendLaunchKernelWithParameters),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListAppendLaunchKernelWithArguments),
+  });
+#endif
+}
+
+}  // namespace mockdriver::level_zero

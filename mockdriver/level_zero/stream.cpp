@@ -1,0 +1,131 @@
+#include "mockdriver/level_zero/stream.h"
+
+#include <fmt/core.h>
+
+#include "mockdriver/api/work.h"
+#include "mockdriver/level_zero/entry.h"
+
+namespace mockdriver::level_zero {
+namespace {
+
+Stream* newest_stream = nullptr;
+
+void add_signal(core::Submission& submission, const EventUse& use) {
+  if (!use.point) {
+    submission.sets.push_back(use.event->signal);
+    submission.needs.emplace_back(use.event);
+    return;
+  }
+  submission.keeps.emplace_back(use.event);
+  if (use.point->first_execution && !use.point->command) {
+    submission.sets.push_back(use.point->first_execution);
+  }
+}
+
+}  // namespace
+
+// The core queue is out-of-order even for an in-order list, whose steps are all barriers: the
+// regular lists that it runs keep their own order.
+Stream::Stream(Call& call, api::Object& owner, Device& device, const ze_command_queue_desc_t& desc)
+    : owner_(owner),
+      device_(device),
+      desc_(desc),
+      queue_(call.engine(), owner.queue_name(), false),
+      older_(std::exchange(newest_stream, this)) {
+  desc_.pNext = nullptr;
+  if (older_) older_->newer_ = this;
+}
+
+Stream::~Stream() {
+  if (older_) older_->newer_ = newer_;
+  (newer_ ? newer_->older_ : newest_stream) = older_;
+}
+
+void Stream::check(const Device& device, const ze_command_queue_desc_t& desc) {
+  require_at_most(desc.flags, 0x7, "the queue's flags");
+  require_at_most(desc.mode, ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS, "the queue's mode");
+  require_at_most(desc.priority, ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH, "the queue's priority");
+  const std::uint32_t queues = device.queue_group(desc.ordinal).queues;
+  if (desc.index >= queues) {
+    api::invalid(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                 fmt::format("the index is {}, but queue group {} has {} queues", desc.index,
+                             desc.ordinal, queues));
+  }
+}
+
+ze_result_t Stream::synchronize_all(Call& call, const Device& device) {
+  std::vector<std::pair<Ref<api::Object>, Stream*>> streams;
+  for (Stream* each = newest_stream; each; each = each->older_) {
+    if (each->device_.is_part_of(device)) streams.emplace_back(&each->owner_, each);
+  }
+  ze_result_t first_error = ZE_RESULT_SUCCESS;
+  for (const auto& [owner, stream] : streams) {
+    const ze_result_t result = stream->synchronize(call, core::kForever);
+    if (first_error == ZE_RESULT_SUCCESS) first_error = result;
+  }
+  return first_error;
+}
+
+void Stream::submit(const Step& step, api::Object* recorded_in) {
+  core::Submission submission{.work = step.work};
+  submission.needs.reserve(step.waits.size() + 3);
+  submission.needs.emplace_back(&owner_);
+  if (recorded_in) submission.needs.emplace_back(recorded_in);
+  for (const EventUse& use : step.waits) use.event->add_wait(submission, use.point.get());
+  if (step.signal.event) add_signal(submission, step.signal);
+  if (step.reset) {
+    submission.resets.push_back(step.reset->signal);
+    submission.needs.emplace_back(step.reset);
+  }
+  const core::CommandRef command = queue_.submit(std::move(submission), step.order);
+  if (const Ref<SignalPoint>& point = step.signal.point) {
+    point->command = command;
+    step.signal.event->latest = point;
+  }
+  track(command);
+}
+
+void Stream::end_batch(Call& call, api::Object* fence, core::Signal* signal) {
+  // It needs neither the queue nor the lists: a program that has seen their last command complete
+  // may destroy them.
+  core::Submission submission{.work = api::no_work(call, core::CommandKind::kBatch)};
+  if (fence) {
+    submission.sets.emplace_back(signal);
+    submission.needs.emplace_back(fence);
+  }
+  track(queue_.submit(std::move(submission), core::kFullBarrier));
+}
+
+void Stream::track(const core::CommandRef& command) {
+  while (!unchecked_.empty() && unchecked_.front()->complete()) {
+    if (!failed_ && unchecked_.front()->failure()) failed_ = unchecked_.front();
+    unchecked_.pop_front();
+  }
+  unchecked_.push_back(command);
+}
+
+core::Failure Stream::take_failure(std::uint64_t last) {
+  core::Failure first;
+  if (failed_ && failed_->id() <= last) first = std::exchange(failed_, nullptr)->failure();
+  while (!unchecked_.empty() && unchecked_.front()->id() <= last) {
+    if (!first) first = unchecked_.front()->failure();
+    unchecked_.pop_front();
+  }
+  return first;
+}
+
+ze_result_t Stream::synchronize(Call& call, core::Nanoseconds timeout) {
+  // Another thread may destroy the owner, or submit more, during the wait.
+  const Ref<api::Object> owner = &owner_;
+  const std::uint64_t last = unchecked_.empty() ? 0 : unchecked_.back()->id();
+  const core::WaitResult result = queue_.finish(timeout);
+  return result_of(call, result,
+                   result == core::WaitResult::kDone ? take_failure(last) : core::Failure{});
+}
+
+ze_result_t Stream::end_submission(Call& call) {
+  if (desc_.mode != ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS) return ZE_RESULT_SUCCESS;
+  return synchronize(call, core::kForever);
+}
+
+}  // namespace mockdriver::level_zero

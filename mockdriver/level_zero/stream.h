@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <vector>
+
+#include "mockdriver/core/queue.h"
+#include "mockdriver/level_zero/event.h"
+
+namespace mockdriver::level_zero {
+
+/// An event as a command uses it.
+struct EventUse {
+  Ref<Event> event;
+  Ref<SignalPoint> point;  ///< For a counter-based event.
+};
+
+/// An appended command. A regular list keeps its steps, and submits them at each execution.
+struct Step {
+  Ref<core::Work> work;
+  core::Order order;
+  std::vector<EventUse> waits;
+  EventUse signal;
+  Ref<Event> reset;
+};
+
+/// Where commands run: the device's side of a command queue or an immediate list.
+class Stream {
+ public:
+  /// `owner` holds the stream, and already has its name.
+  Stream(Call& call, api::Object& owner, Device& device, const ze_command_queue_desc_t& desc);
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  ~Stream();
+
+  /// Throws unless `desc` is valid for the device.
+  static void check(const Device& device, const ze_command_queue_desc_t& desc);
+  /// Waits for every stream of the device and its sub-devices.
+  static ze_result_t synchronize_all(Call& call, const Device& device);
+
+  /// `recorded_in` is what holds the step, if it was recorded.
+  void submit(const Step& step, api::Object* recorded_in = nullptr);
+  /// Ends a batch: all later commands follow all earlier ones. Sets `fence` if there is one.
+  void end_batch(Call& call, api::Object* fence = nullptr, core::Signal* signal = nullptr);
+
+  ze_result_t synchronize(Call& call, core::Nanoseconds timeout);
+  /// Ends a call that submitted work: a synchronous stream waits for it.
+  ze_result_t end_submission(Call& call);
+  /// The first failure among the commands up to `last`, which have completed. It is given once.
+  core::Failure take_failure(std::uint64_t last);
+
+  [[nodiscard]] const ze_command_queue_desc_t& desc() const { return desc_; }
+
+ private:
+  void track(const core::CommandRef& command);
+
+  api::Object& owner_;
+  Device& device_;
+  ze_command_queue_desc_t desc_;
+  core::Queue queue_;
+  /// The commands that are pending or have failed, oldest first; and some that have completed.
+  std::deque<core::CommandRef> unchecked_;
+  core::CommandRef failed_;
+  Stream* older_ = nullptr;
+  Stream* newer_ = nullptr;
+};
+
+}  // namespace mockdriver::level_zero

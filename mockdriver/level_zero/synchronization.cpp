@@ -1,0 +1,145 @@
+// The commands that order others, change events or write timestamps.
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "mockdriver/api/memory.h"
+#include "mockdriver/api/work.h"
+#include "mockdriver/level_zero/command_list.h"
+
+namespace mockdriver::level_zero {
+namespace {
+
+ze_result_t zeCommandListAppendBarrier(Call& call, ze_command_list_handle_t list,
+                                       ze_event_handle_t signal, std::uint32_t wait_count,
+                                       ze_event_handle_t* waits) {
+  // With a wait list it waits for those events only, and not for the earlier commands.
+  return CommandList::to_append_to(call, list)
+      .append(call, api::no_work(call, core::CommandKind::kBarrier), {signal, wait_count, waits},
+              wait_count == 0 ? core::kFullBarrier : core::kBeforeLater);
+}
+
+ze_result_t zeCommandListAppendMemoryRangesBarrier(Call& call, ze_command_list_handle_t list,
+                                                   std::uint32_t count, const std::size_t* sizes,
+                                                   const void** ranges, ze_event_handle_t signal,
+                                                   std::uint32_t wait_count,
+                                                   ze_event_handle_t* waits) {
+  call.get<CommandList>(list);
+  require_pointer(sizes, "pRangeSizes");
+  require_pointer(ranges, "pRanges");
+  for (std::uint32_t i = 0; i < count; ++i) {
+    api::check_range(call, ranges[i], sizes[i], ZE_RESULT_ERROR_INVALID_ARGUMENT);
+  }
+  return zeCommandListAppendBarrier(call, list, signal, wait_count, waits);
+}
+
+// A device signals, waits and resets as it reads the list: before it starts any later command, and
+// without waiting for the earlier ones to end.
+
+ze_result_t zeCommandListAppendSignalEvent(Call& call, ze_command_list_handle_t handle,
+                                           ze_event_handle_t event) {
+  CommandList& list = CommandList::to_append_to(call, handle);
+  list.event(call, event);
+  return list.append(call, api::no_work(call, core::CommandKind::kSignal), {event},
+                     core::kBeforeLater);
+}
+
+ze_result_t zeCommandListAppendWaitOnEvents(Call& call, ze_command_list_handle_t handle,
+                                            std::uint32_t count, ze_event_handle_t* events) {
+  CommandList& list = CommandList::to_append_to(call, handle);
+  require_pointer(events, "phEvents");
+  return list.append(call, api::no_work(call, core::CommandKind::kWait), {nullptr, count, events},
+                     core::kBeforeLater);
+}
+
+ze_result_t zeCommandListAppendEventReset(Call& call, ze_command_list_handle_t handle,
+                                          ze_event_handle_t event_handle) {
+  CommandList& list = CommandList::to_append_to(call, handle);
+  Event& event = list.event(call, event_handle);
+  if (event.counter_based()) {
+    api::invalid(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
+                 fmt::format("{} is counter-based, and cannot be reset", event.name()));
+  }
+  return list.append(call, {.work = api::no_work(call, core::CommandKind::kReset),
+                            .order = core::kBeforeLater,
+                            .reset = &event});
+}
+
+template <typename T>
+void write_value(core::Execution& execution, void* target, const T& value) {
+  std::memcpy(target, &value, sizeof value);
+  execution.write(core::Range::of(target, sizeof value));
+}
+
+/// Checks where a command will write, and notes that it needs the allocation.
+void add_target(Call& call, core::Work& work, const void* target, std::size_t size) {
+  if (auto* allocation = api::check_range(call, target, size, ZE_RESULT_ERROR_INVALID_ARGUMENT)) {
+    work.needs.emplace_back(allocation);
+  }
+}
+
+ze_result_t zeCommandListAppendWriteGlobalTimestamp(Call& call, ze_command_list_handle_t handle,
+                                                    std::uint64_t* target, ze_event_handle_t signal,
+                                                    std::uint32_t wait_count,
+                                                    ze_event_handle_t* waits) {
+  CommandList& list = CommandList::to_append_to(call, handle);
+  require_pointer(target, "dstptr");
+  const std::uint32_t bits = call.profile().timestamp_bits;
+  const Ref<core::Work> work =
+      api::custom_work(call, core::CommandKind::kTimestamp, [=](core::Execution& execution) {
+        write_value(execution, target, api::device_ticks(execution.command.times().started, bits));
+      });
+  add_target(call, *work, target, sizeof *target);
+  return list.append(call, work, {signal, wait_count, waits});
+}
+
+ze_result_t zeCommandListAppendQueryKernelTimestamps(Call& call, ze_command_list_handle_t handle,
+                                                     std::uint32_t count, ze_event_handle_t* events,
+                                                     void* base, const std::size_t* offsets,
+                                                     ze_event_handle_t signal,
+                                                     std::uint32_t wait_count,
+                                                     ze_event_handle_t* waits) {
+  constexpr std::size_t kSize = sizeof(ze_kernel_timestamp_result_t);
+  CommandList& list = CommandList::to_append_to(call, handle);
+  require_pointer(events, "phEvents");
+  require_pointer(base, "dstptr");
+  const std::vector<EventUse> queried = list.waits(call, {nullptr, count, events});
+  std::vector<void*> targets;
+  for (std::size_t i = 0; i < count; ++i) {
+    require_timestamps(*queried[i].event);
+    const std::size_t offset = offsets ? offsets[i] : i * kSize;
+    api::check_range(call, base, core::saturating_add(offset, kSize),
+                     ZE_RESULT_ERROR_INVALID_ARGUMENT);
+    targets.push_back(static_cast<std::byte*>(base) + offset);
+  }
+  const std::uint32_t bits = call.profile().kernel_timestamp_bits;
+  const Ref<core::Work> work =
+      api::custom_work(call, core::CommandKind::kTimestamp, [=](core::Execution& execution) {
+        for (std::size_t i = 0; i < targets.size(); ++i) {
+          const auto& [event, point] = queried[i];
+          write_value(execution, targets[i], event->timestamps(point.get(), bits));
+        }
+      });
+  add_target(call, *work, base, 0);
+  for (const EventUse& use : queried) {
+    if (!use.event->counter_based()) work->needs.emplace_back(use.event);
+  }
+  return list.append(call, work, {signal, wait_count, waits});
+}
+
+}  // namespace
+
+void bind_synchronization(Bindings& bindings) {
+  bindings.add({
+      MOCKDRIVER_ZE_ENTRY(zeCommandListAppendBarrier),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListAppendMemoryRangesBarrier),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListAppendSignalEvent),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListAppendWaitOnEvents),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListAppendEventReset),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListAppendWriteGlobalTimestamp),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListAppendQueryKernelTimestamps),
+  });
+}
+
+}  // namespace mockdriver::level_zero
