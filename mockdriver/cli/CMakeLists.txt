@@ -1,0 +1,32 @@
+file(RELATIVE_PATH library_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+file(CONFIGURE OUTPUT ${MOCKDRIVER_GENERATED_DIR}/mockdriver/cli/build_info.h @ONLY CONTENT [[
+#pragma once
+namespace mockdriver::cli {
+inline constexpr const char* kVersion = "@PROJECT_VERSION@";
+/// From the folder that holds the command.
+inline constexpr const char* kInstalledLibraryFolder = "@library_folder@";
+}
+]])
+
+mockdriver_library(commands
+  SOURCES check_command.cpp
+          command.cpp
+          commands.cpp
+          completion_command.cpp
+          devices_command.cpp
+          env_command.cpp
+          environment.cpp
+          help.cpp
+          job.cpp
+          outputs.cpp
+          report_command.cpp
+          run_command.cpp
+          settings.cpp
+          suppression_file.cpp
+  LINKS mockdriver_report mockdriver_scenario)
+
+# It has programs load the driver, and never links it.
+add_executable(mockdriver_cli main.cpp)
+target_link_libraries(mockdriver_cli PRIVATE mockdriver_commands)
+set_target_properties(mockdriver_cli PROPERTIES OUTPUT_NAME mockdriver)
+add_dependencies(mockdriver_cli mockdriver_heap)

@@ -2,3 +2,18 @@ mockdriver_library(os SOURCES fmt.cpp LINKS Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(mockdriver_os SYSTEM PUBLIC
   $<BUILD_INTERFACE:$<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>>)
 target_sources(mockdriver_os PRIVATE growing_file.cpp pages.cpp self.cpp unwind.cpp)
+
+# What only reports and the command need, so that the driver does not link libdw.
+find_path(MOCKDRIVER_LIBDW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
+find_library(MOCKDRIVER_LIBDW dw REQUIRED)
+mockdriver_library(os_tools SOURCES child.cpp files.cpp symbols.cpp
+                   LINKS mockdriver_os ${MOCKDRIVER_LIBDW})
+target_include_directories(mockdriver_os_tools SYSTEM PRIVATE ${MOCKDRIVER_LIBDW_INCLUDE_DIR})
+
+# Preloaded into other people's programs: it takes none of the project's sanitizers or libraries.
+add_library(mockdriver_heap MODULE heap_preload.cpp)
+target_include_directories(mockdriver_heap PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_options(mockdriver_heap PRIVATE -fno-exceptions -fno-sanitize=all)
+target_link_options(mockdriver_heap PRIVATE -fno-sanitize=all LINKER:-z,initfirst
+                    LINKER:--as-needed)
+target_link_libraries(mockdriver_heap PRIVATE ${CMAKE_DL_LIBS})

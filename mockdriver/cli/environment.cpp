@@ -1,0 +1,72 @@
+#include "mockdriver/cli/environment.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <stdexcept>
+
+#include "mockdriver/cli/build_info.h"
+#include "mockdriver/os/files.h"
+#include "mockdriver/scenario/profile.h"
+
+namespace mockdriver::cli {
+namespace {
+
+/// The variable's value with `ours` at its end, where it wins.
+std::string extended(const char* variable, const std::string& ours) {
+  const char* raw = std::getenv(variable);
+  const std::string theirs = raw ? raw : "";
+  if (theirs.ends_with(ours)) return theirs;
+  return theirs.empty() ? ours : theirs + ':' + ours;
+}
+
+/// A variable that holds a list of paths has no way to quote its separators.
+std::string listable_library(const std::string& name, const char* separators) {
+  std::string path = library_path(name);
+  if (const std::size_t at = path.find_first_of(separators); at != std::string::npos) {
+    throw std::runtime_error(fmt::format(
+        "{} cannot be loaded from a path with '{}' in it; move mockdriver", path, path[at]));
+  }
+  return path;
+}
+
+}  // namespace
+
+std::string library_path(const std::string& name) {
+  const std::string bin = os::executable_folder();
+  for (const char* folder : {kInstalledLibraryFolder, "../lib"}) {
+    const std::string path = fmt::format("{}/{}/{}", bin, folder, name);
+    if (os::is_file(path)) return os::absolute_path(path);
+  }
+  throw std::runtime_error(fmt::format("{} is missing from {}", name,
+                                       os::absolute_path(bin + '/' + kInstalledLibraryFolder)));
+}
+
+os::Environment loader_environment() {
+  static const std::string driver = listable_library("libmockdriver.so", ",:");
+  // ocl-icd takes a library in OCL_ICD_VENDORS. The Khronos loader takes it for a folder, finds no
+  // drivers there, and loads OCL_ICD_FILENAMES.
+  return {{"ZE_ENABLE_ALT_DRIVERS", driver},
+          {"ZE_ENABLE_NULL_DRIVER", std::nullopt},
+          {"OCL_ICD_VENDORS", driver},
+          {"OCL_ICD_FILENAMES", driver}};
+}
+
+os::Environment heap_environment() {
+  // Adapters are built without frame pointers, so only the slow unwinder sees through them.
+  const std::string options =
+      "detect_leaks=1:leak_check_at_exit=0:fast_unwind_on_malloc=0:malloc_context_size=48:"
+      "max_leaks=0:report_objects=0:print_suppressions=0:stack_trace_format=DEFAULT";
+  return {{"LD_PRELOAD", extended("LD_PRELOAD", listable_library("libmockdriver_heap.so", " :"))},
+          {"LSAN_OPTIONS", extended("LSAN_OPTIONS", options)},
+          {"ASAN_OPTIONS", extended("ASAN_OPTIONS", "verify_asan_link_order=0")}};
+}
+
+std::string absolute_device(const std::string& name_or_path) {
+  const std::vector<std::string> names = scenario::builtin_profile_names();
+  const bool is_builtin = std::ranges::find(names, name_or_path) != names.end();
+  return is_builtin ? name_or_path : os::absolute_path(name_or_path);
+}
+
+}  // namespace mockdriver::cli

@@ -1,0 +1,139 @@
+#include "mockdriver/cli/job.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <chrono>
+#include <cstring>
+
+#include "mockdriver/cli/command.h"
+#include "mockdriver/cli/environment.h"
+#include "mockdriver/os/files.h"
+#include "mockdriver/report/report.h"
+#include "mockdriver/report/words.h"
+
+namespace mockdriver::cli {
+namespace {
+
+using report::Outcome;
+
+constexpr std::size_t kMostCapturedBytes = std::size_t{16} << 20U;
+
+os::Environment environment_of(const Job& job, const os::TemporaryFolder& folder) {
+  os::Environment environment = loader_environment();
+  // Our own options must not reach the driver twice, nor a mockdriver that the program runs.
+  for (const Command& command : commands()) {
+    for (const Option& option : command.options) environment[variable_of(option)] = std::nullopt;
+  }
+  if (job.heap_leaks) environment.merge(heap_environment());
+
+  scenario::Scenario copy = job.scenario;
+  copy.device = absolute_device(copy.device);
+  os::write_file(folder / "scenario.toml", scenario::to_toml_with_locations(copy));
+  environment[scenario::kScenarioVariable] = folder / "scenario.toml";
+  environment[ledger::kDirectoryVariable] = folder.path();
+  environment[scenario::kTraceVariable] =
+      job.trace ? std::optional<std::string>("1") : std::nullopt;
+  for (const auto& [name, value] : job.environment) environment[name] = value;
+  return environment;
+}
+
+void set_ending(const os::ChildResult& child, const Job& job, Outcome& outcome) {
+  const auto set = [&](Outcome::Ending ending, int status, std::string text) {
+    outcome.ending = ending;
+    outcome.status = status;
+    outcome.ending_text = std::move(text);
+  };
+  using Ending = os::ChildResult::Ending;
+  switch (child.ending) {
+    case Ending::kExited:
+      return set(Outcome::Ending::kExited, child.code,
+                 child.code == 0 ? "" : fmt::format("exited with status {}", child.code));
+    case Ending::kSignalled:
+      return set(Outcome::Ending::kSignalled, 128 + child.code,
+                 "was killed by " + os::signal_name(child.code));
+    case Ending::kTimedOut:
+      return set(Outcome::Ending::kTimedOut, report::kTimeoutStatus,
+                 fmt::format("timed out after {:g} s", job.timeout_seconds.value_or(0)));
+    case Ending::kInterrupted:
+      return set(Outcome::Ending::kInterrupted, 128 + child.code,
+                 "was interrupted by " + os::signal_name(child.code));
+    case Ending::kNotStarted:
+      return set(Outcome::Ending::kNotStarted, child.code == ENOENT ? 127 : 126,
+                 fmt::format("cannot be run: {}", std::strerror(child.code)));
+  }
+}
+
+/// The last process with this pid: any before it went on through exec.
+report::Process* process_with(int pid, Outcome& outcome) {
+  const auto found = std::find_if(
+      outcome.processes.rbegin(), outcome.processes.rend(),
+      [&](const report::Process& process) { return process.snapshot.summary.pid == pid; });
+  return found == outcome.processes.rend() ? nullptr : &*found;
+}
+
+/// Adds what only the parent knows about how processes ended.
+void settle_processes(const os::ChildResult& child, const Job& job, Outcome& outcome) {
+  if (report::Process* main = process_with(child.pid, outcome)) {
+    main->exit = outcome.status;
+    if (outcome.ending != Outcome::Ending::kExited) main->snapshot.summary.exited = 0;
+  }
+  const std::string fate = fmt::format(
+      "was still running {:g} s after the program ended, and was killed", job.linger_seconds);
+  for (const os::ChildResult::Straggler& straggler : child.stragglers) {
+    if (report::Process* process = process_with(straggler.pid, outcome)) {
+      process->snapshot.summary.exited = 0;
+      outcome.errors.push_back(
+          fmt::format("{} {}, so its ledger is incomplete; wait for it, or raise --linger",
+                      report::shell_line(process->snapshot.argv), fate));
+    } else {
+      outcome.notes.push_back(fmt::format("{} {}", report::shell_word(straggler.name), fate));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<report::RuleLabel> rule_labels(const scenario::Scenario& scenario) {
+  std::vector<report::RuleLabel> labels;
+  labels.reserve(scenario.rules.size());
+  for (const scenario::Rule& rule : scenario.rules) {
+    labels.push_back({rule.location, scenario::describe(rule)});
+  }
+  return labels;
+}
+
+Outcome run_job(const Job& job) {
+  const os::TemporaryFolder folder;
+  const os::ChildRequest request{.argv = job.argv,
+                                 .environment = environment_of(job, folder),
+                                 .stdout_path = job.capture ? folder / "stdout" : "",
+                                 .stderr_path = job.capture ? folder / "stderr" : "",
+                                 .timeout_seconds = job.timeout_seconds,
+                                 .linger_seconds = job.linger_seconds,
+                                 .stop = job.stop,
+                                 .scratch_folder = folder.path()};
+  const auto start = std::chrono::steady_clock::now();
+  const os::ChildResult child = os::run_child(request);
+
+  Outcome outcome{
+      .command = job.argv, .seed = job.scenario.schedule.seed, .rules = rule_labels(job.scenario)};
+  outcome.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  set_ending(child, job, outcome);
+  if (os::is_file(folder / "scenario.toml")) {
+    report::read_ledgers(folder.path(), job.heap_leaks, outcome);
+  } else {
+    outcome.errors.emplace_back("the run's temporary folder was emptied, and its ledgers are lost");
+  }
+  settle_processes(child, job, outcome);
+  if (job.capture) {
+    outcome.standard_output =
+        os::try_read_file(request.stdout_path, kMostCapturedBytes).value_or("");
+    outcome.standard_error =
+        os::try_read_file(request.stderr_path, kMostCapturedBytes).value_or("");
+  }
+  return outcome;
+}
+
+}  // namespace mockdriver::cli

@@ -1,0 +1,34 @@
+#pragma once
+
+// Running one program under one scenario. report::judge turns the outcome into a report.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "mockdriver/os/child.h"
+#include "mockdriver/report/outcome.h"
+#include "mockdriver/scenario/scenario.h"
+
+namespace mockdriver::cli {
+
+struct Job {
+  std::vector<std::string> argv;
+  scenario::Scenario scenario;
+  std::optional<double> timeout_seconds;
+  double linger_seconds = 2;  ///< How long other processes may outlive the program.
+  bool heap_leaks = false;
+  bool trace = false;    ///< Fills each Snapshot::trace.
+  bool capture = false;  ///< Gives the program no input, and keeps its output in the outcome.
+  os::Environment environment;         ///< Applied last.
+  const os::StopFlag* stop = nullptr;  ///< Once raised, the job ends as interrupted.
+};
+
+/// Safe on many threads at once. It leaves no file or process behind. After Ctrl-C, which
+/// os::interrupt_signal() tells of, captured jobs end as interrupted. Throws if it cannot set the
+/// run up.
+report::Outcome run_job(const Job& job);
+
+std::vector<report::RuleLabel> rule_labels(const scenario::Scenario& scenario);
+
+}  // namespace mockdriver::cli

@@ -1,0 +1,112 @@
+#include "mockdriver/cli/outputs.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <exception>
+
+#include "mockdriver/cli/suppression_file.h"
+#include "mockdriver/os/child.h"
+#include "mockdriver/os/files.h"
+#include "mockdriver/report/words.h"
+
+namespace mockdriver::cli {
+namespace {
+
+struct OutputFile {
+  std::string_view option;
+  std::string (*render)(const report::Report&);
+};
+constexpr std::array<OutputFile, 3> kOutputFiles = {{{"report", report::to_json},
+                                                     {"junit", report::to_junit},
+                                                     {"write-suppressions", suppression_file_for}}};
+
+/// Options whose value is a file to write. A repeated run should not overwrite those.
+bool names_an_output(const Option& option) {
+  return option.value == "FILE" && option.name != "scenario" && option.name != "suppress";
+}
+
+}  // namespace
+
+Options output_options() {
+  return {
+      {"report", "FILE", "Write the report as JSON"},
+      {"junit", "FILE", "Write the report as JUnit XML"},
+      {"write-suppressions", "FILE", "Write a file for --suppress that hides this run's findings"},
+      {"full", "", "Show every finding and frame, with whole function names"},
+      {"quiet", "", "Print nothing for a clean run"},
+  };
+}
+
+report::TextStyle style_from(const Arguments& arguments) {
+  return {.colour = os::stderr_has_colour(),
+          .full = arguments.has("full"),
+          .quiet = arguments.has("quiet"),
+          .folder = os::working_folder()};
+}
+
+void check_outputs(const Arguments& arguments, const std::vector<std::string_view>& more) {
+  std::vector<std::string> taken = arguments.operands();
+  if (!arguments.program().empty()) taken.push_back(arguments.program().front());
+  for (const std::string_view input : {"scenario", "device", "suppress"}) {
+    for (const std::string& path : arguments.values(input)) taken.push_back(path);
+  }
+  std::vector<std::string_view> options = more;
+  for (const OutputFile& file : kOutputFiles) options.push_back(file.option);
+  for (const std::string_view option : options) {
+    const std::optional<std::string> path = arguments.value(option);
+    if (!path) continue;
+    arguments.blaming(option, [&] { os::check_writable(*path); });
+    if (path->starts_with("/dev/std")) continue;
+    if (std::ranges::any_of(taken,
+                            [&](const auto& other) { return os::same_file(*path, other); })) {
+      arguments.refuse(option, fmt::format("'{}' is another of this command's files", *path));
+    }
+    taken.push_back(*path);
+  }
+}
+
+void write_outputs(const report::Report& report, const Arguments& arguments) {
+  // One that fails must not cost the others.
+  std::exception_ptr failure;
+  for (const OutputFile& file : kOutputFiles) {
+    try {
+      if (const auto path = arguments.value(file.option))
+        os::write_file(*path, file.render(report));
+    } catch (const std::runtime_error&) {
+      failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+int publish(const report::Report& report, const Arguments& arguments) {
+  tell(report::to_text(report, style_from(arguments)));
+  write_outputs(report, arguments);
+  if (report.ending == report::Outcome::Ending::kInterrupted && os::interrupt_signal() != 0) {
+    os::die_of(os::interrupt_signal());
+  }
+  return report.exit;
+}
+
+std::string repeat_command(const Arguments& arguments) {
+  std::vector<std::string> words = {"mockdriver", std::string(arguments.command().name)};
+  words.insert(words.end(), arguments.operands().begin(), arguments.operands().end());
+  for (const Option& option : arguments.command().options) {
+    if (names_an_output(option)) continue;
+    for (const std::string& value : arguments.values(option.name)) {
+      words.push_back("--" + std::string(option.name));
+      if (value.empty()) continue;
+      if (option.form == Option::Form::kOptional || value.starts_with("--")) {
+        words.back() += '=' + value;
+      } else {
+        words.push_back(value);
+      }
+    }
+  }
+  if (!arguments.program().empty()) words.emplace_back("--");
+  words.insert(words.end(), arguments.program().begin(), arguments.program().end());
+  return report::shell_line(words);
+}
+
+}  // namespace mockdriver::cli

@@ -1,0 +1,32 @@
+#include "mockdriver/cli/commands.h"
+#include "mockdriver/cli/outputs.h"
+#include "mockdriver/cli/settings.h"
+
+namespace mockdriver::cli {
+namespace {
+
+int run_once(const Arguments& arguments) {
+  const Job job = job_from(arguments);
+  const report::Policy policy = policy_from(arguments);
+  check_outputs(arguments);
+
+  report::Report report = report::judge(run_job(job), policy);
+  report.repeat = repeat_command(arguments);
+  return publish(report, arguments);
+}
+
+}  // namespace
+
+Command run_command() {
+  return {.name = "run",
+          .synopsis = "[OPTIONS] -- PROGRAM [ARGS...]",
+          .summary = "Run a program on the mock driver and report",
+          .description =
+              "The program and all that it starts see mock devices only. The report goes to "
+              "standard error when they have ended, however they end.",
+          .options = scenario_options() + job_options() + policy_options() + output_options(),
+          .takes_program = true,
+          .run = run_once};
+}
+
+}  // namespace mockdriver::cli

@@ -1,0 +1,156 @@
+#include "mockdriver/cli/settings.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "mockdriver/cli/suppression_file.h"
+#include "mockdriver/os/files.h"
+#include "mockdriver/scenario/profile.h"
+
+namespace mockdriver::cli {
+namespace {
+
+using Form = Option::Form;
+
+std::vector<std::string> strings_of(scenario::Names names) { return {names.begin(), names.end()}; }
+
+/// The words that --fail-on takes: the kinds, then these.
+constexpr std::array<std::string_view, 3> kFailOnGroups = {"none", "errors", "all"};
+
+std::vector<std::string_view> fail_on_words() {
+  std::vector<std::string_view> words(ledger::kFindingKindNames.begin(),
+                                      ledger::kFindingKindNames.end());
+  words.insert(words.end(), kFailOnGroups.begin(), kFailOnGroups.end());
+  return words;
+}
+
+report::FailOn parse_fail_on(const std::vector<std::string>& lists) {
+  const std::vector<std::string_view> words = fail_on_words();
+  report::FailOn fail_on{.errors = false};
+  bool none = false;
+  for (const std::string& list : lists) {
+    for (std::size_t start = 0, end = 0; start <= list.size(); start = end + 1) {
+      end = std::min(list.find(',', start), list.size());
+      const std::string_view word =
+          words[scenario::choose("kind of finding", list.substr(start, end - start), words)];
+      if (const auto kind = ledger::finding_kind_named(word)) fail_on.kinds.insert(*kind);
+      none = none || word == "none";
+      fail_on.errors = fail_on.errors || word == "errors" || word == "all";
+      fail_on.warnings = fail_on.warnings || word == "all";
+    }
+  }
+  if (none && (fail_on.errors || !fail_on.kinds.empty())) {
+    throw UsageError("'none' cannot go with anything else");
+  }
+  return fail_on;
+}
+
+report::Expectation parse_expectation(const std::string& text) {
+  const std::size_t colon = std::min(text.find(':'), text.size());
+  const std::size_t kind =
+      scenario::choose("kind of finding", text.substr(0, colon), ledger::kFindingKindNames);
+  return {static_cast<ledger::FindingKind>(kind), text.substr(std::min(colon + 1, text.size()))};
+}
+
+void refuse_heap_check_under_tool(const Arguments& arguments) {
+  const std::string program = os::file_name(arguments.program().front());
+  for (const std::string_view tool : {"gdb", "gdb-oneapi", "lldb", "rr", "strace", "valgrind"}) {
+    if (program != tool) continue;
+    arguments.refuse("heap-leaks", fmt::format("LeakSanitizer cannot run under {}", tool));
+  }
+}
+
+}  // namespace
+
+Options scenario_options() {
+  return {
+      {"scenario", "FILE", "Rules for timing and faults. The next three options override it"},
+      {"device", "NAME|FILE", "The device to impersonate (default: arc-a770)", Form::kSingle,
+       scenario::builtin_profile_names()},
+      {"timing", "POLICY",
+       "When commands complete: instant, lazy, timed (the default), random or manual",
+       Form::kSingle, strings_of(core::kTimingNames)},
+      {"seed", "N", "The seed of every random choice (default: 0)"},
+  };
+}
+
+scenario::Scenario scenario_from(const Arguments& arguments) {
+  const std::optional<std::string> path = arguments.value("scenario");
+  return overridden(path ? scenario::load_scenario(*path) : scenario::Scenario(), arguments);
+}
+
+scenario::Scenario overridden(scenario::Scenario scenario, const Arguments& arguments) {
+  if (const auto device = arguments.value("device")) {
+    scenario.device =
+        arguments.blaming("device", [&] { return scenario::locate_profile(*device); });
+  }
+  if (const auto timing = arguments.value("timing")) {
+    scenario.schedule.timing = static_cast<core::Timing>(arguments.blaming(
+        "timing", [&] { return scenario::choose("timing", *timing, core::kTimingNames); }));
+  }
+  if (const auto seed = arguments.number("seed")) scenario.schedule.seed = *seed;
+  scenario::load_profile(scenario.device);
+  return scenario;
+}
+
+Options heap_options() {
+  return {{"heap-leaks", "", "Also report lost host memory, by LeakSanitizer"}};
+}
+
+Options job_options() {
+  return heap_options() +
+         Options{
+             {"timeout", "SECONDS", "End the program and all its children after this long"},
+             {"linger", "SECONDS",
+              "How long other processes may outlive the program before they are killed "
+              "(default: 2)"},
+         };
+}
+
+Job job_from(const Arguments& arguments) {
+  Job job{.argv = arguments.program(),
+          .scenario = scenario_from(arguments),
+          .timeout_seconds = arguments.seconds("timeout"),
+          .heap_leaks = arguments.has("heap-leaks")};
+  if (job.timeout_seconds == 0.0) arguments.refuse("timeout", "the limit must be above 0");
+  job.linger_seconds = arguments.seconds("linger").value_or(job.linger_seconds);
+  if (job.heap_leaks) refuse_heap_check_under_tool(arguments);
+  return job;
+}
+
+Options policy_options() {
+  return {
+      {"fail-on", "KIND,...",
+       "Which findings fail the run: kinds, or errors (the default), all or none", Form::kRepeated,
+       strings_of(fail_on_words())},
+      {"error-exitcode", "N", "The exit status when a finding fails the run (default: 1)"},
+      {"expect", "KIND[:FRAME]",
+       "Pass only if this finding occurs, with a frame that matches the glob", Form::kRepeated,
+       strings_of(ledger::kFindingKindNames)},
+      {"suppress", "FILE", "Hide the known findings that this file lists", Form::kRepeated},
+      {"no-default-suppressions", "", "Also report the loaders' one-time heap leaks"},
+  };
+}
+
+report::Policy policy_from(const Arguments& arguments) {
+  report::Policy policy;
+  if (arguments.has("fail-on")) {
+    policy.fail_on =
+        arguments.blaming("fail-on", [&] { return parse_fail_on(arguments.values("fail-on")); });
+  }
+  policy.error_exit_code = static_cast<int>(arguments.number("error-exitcode", 1, 255).value_or(1));
+  for (const std::string& text : arguments.values("expect")) {
+    policy.expectations.push_back(
+        arguments.blaming("expect", [&] { return parse_expectation(text); }));
+  }
+  if (arguments.has("no-default-suppressions")) policy.suppressions.clear();
+  for (const std::string& path : arguments.values("suppress")) {
+    for (report::Suppression& entry : load_suppressions(path)) {
+      policy.suppressions.push_back(std::move(entry));
+    }
+  }
+  return policy;
+}
+
+}  // namespace mockdriver::cli

@@ -1,0 +1,58 @@
+#pragma once
+
+// Files and folders for the command-line tool. Failures are std::system_error, naming the path.
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace mockdriver::os {
+
+/// A new folder under $TMPDIR that only this user can enter, removed with all that it holds.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] std::string operator/(std::string_view name) const {
+    return path_ + '/' + std::string(name);
+  }
+
+ private:
+  std::string path_;
+};
+
+/// At most the first `limit` bytes.
+std::string read_file(const std::string& path, std::size_t limit = SIZE_MAX);
+std::optional<std::string> try_read_file(const std::string& path, std::size_t limit = SIZE_MAX);
+
+/// Replaces a regular file whole or not at all. Writes through links, devices and pipes.
+void write_file(const std::string& path, std::string_view bytes);
+/// Throws if write_file is sure to fail. Changes nothing.
+void check_writable(const std::string& path);
+
+/// The sorted paths of the files in `folder` whose names end in `suffix`.
+std::vector<std::string> files_ending(const std::string& folder, std::string_view suffix);
+/// Creates it and its parents if need be; a new one is private to this user.
+void make_private_folder(const std::string& path);
+
+bool is_file(const std::string& path);
+/// Whether both are the same regular file, or would be once it is made.
+bool same_file(const std::string& a, const std::string& b);
+std::string absolute_path(const std::string& path);
+std::string file_name(std::string_view path);
+/// Empty if it has been removed.
+std::string working_folder();
+/// The folder that holds this process's executable.
+std::string executable_folder();
+
+/// Whether standard error is a terminal that wants colour.
+bool stderr_has_colour();
+
+}  // namespace mockdriver::os

@@ -1,0 +1,22 @@
+#pragma once
+
+// What the preloaded heap checker leaves beside the ledgers: one file "PID-TIME.heap" for each
+// process that loaded the driver and reached exit(). It holds these lines, in this order.
+
+namespace mockdriver::os::heap_log {
+
+inline constexpr const char* kFileExtension = ".heap";
+
+/// "unchecked REASON": all that the file holds, where LeakSanitizer cannot run.
+inline constexpr const char* kUnchecked = "unchecked ";
+/// All that the file holds in a forked child, whose heap is mostly its parent's.
+inline constexpr const char* kForked = "forked";
+/// "module START END BIAS PATH", in hexadecimal, for each module that was ever loaded.
+/// LeakSanitizer's own report follows.
+inline constexpr const char* kModule = "module ";
+inline constexpr const char* kEnd = "checked";
+
+/// Names the LeakSanitizer runtime to preload, in place of liblsan.so.0.
+inline constexpr const char* kRuntimeVariable = "MOCKDRIVER_LSAN_LIBRARY";
+
+}  // namespace mockdriver::os::heap_log

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "mockdriver/report/report.h"
+
+namespace mockdriver::report {
+
+struct TextStyle {
+  bool colour = false;
+  bool full = false;   ///< Every finding and frame, with whole names.
+  bool quiet = false;  ///< Nothing for a run that passed with no finding or note.
+  std::string folder;  ///< Source files under it are shown relative to it.
+};
+
+/// Each ends with a newline, unless it is empty.
+std::string to_text(const Stack& stack, const TextStyle& style = {});
+std::string to_text(const Finding& finding, const TextStyle& style = {});
+/// Also names the finding's processes, unless the report's only one is its command.
+std::string to_text(const Finding& finding, const Report& report, const TextStyle& style = {});
+std::string to_text(const Report& report, const TextStyle& style = {});
+
+std::string to_json(const Report& report);
+std::string to_junit(const Report& report);
+
+}  // namespace mockdriver::report

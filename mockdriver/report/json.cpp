@@ -1,0 +1,105 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "mockdriver/report/formats.h"
+
+namespace mockdriver::report {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string hash_text(std::uint64_t hash) { return fmt::format("{:016x}", hash); }
+
+Json stack_json(const Stack& stack) {
+  Json frames = Json::array();
+  for (const Frame& frame : stack) frames.push_back(to_string(frame));
+  return frames;
+}
+
+Json process_json(const ProcessSummary& process) {
+  Json json = {{"argv", process.argv},
+               {"exit", process.exit ? Json(*process.exit) : Json()},
+               {"schedule_hash", hash_text(process.schedule_hash)},
+               {"virtual_time_ns", process.virtual_time}};
+  if (!process.wait_graph.empty()) json["wait_graph"] = process.wait_graph;
+  if (!process.running_kernel.empty()) {
+    json["running_kernel"] = {{"name", process.running_kernel},
+                              {"stack", stack_json(process.running_kernel_stack)}};
+  }
+  return json;
+}
+
+Json finding_json(const Finding& finding) {
+  Json json = {{"id", finding.id},
+               {"kind", ledger::name_of(finding.kind)},
+               {"severity", finding.severity == ledger::Severity::kError ? "error" : "warning"},
+               {"object", finding.object},
+               {"count", finding.count}};
+  if (finding.kind == ledger::FindingKind::kHeapLeak) {
+    json["bytes"] = finding.bytes;
+    json["indirect"] = finding.indirect;
+  }
+  json["message"] = finding.message;
+  if (!finding.call.empty()) json["call"] = finding.call;
+  if (!finding.location.empty()) json["location"] = finding.location;
+  json["stack"] = stack_json(finding.parties.empty() ? Stack() : finding.parties.front().stack);
+  json["parties"] = Json::array();
+  for (const Party& party : finding.parties) {
+    json["parties"].push_back({{"role", party.role}, {"stack", stack_json(party.stack)}});
+  }
+  json["processes"] = finding.processes;
+  json["expected"] = finding.expected;
+  json["fails"] = finding.fails;
+  return json;
+}
+
+Json suppressions_json(const Report& report) {
+  Json entries = Json::array();
+  for (const SuppressionUse& use : report.suppressions) {
+    if (use.builtin && use.findings == 0) continue;
+    entries.push_back({{"location", use.builtin ? "built in" : use.location},
+                       {"entry", use.text},
+                       {"findings", use.findings}});
+  }
+  return entries;
+}
+
+}  // namespace
+
+std::string to_json(const Report& report) {
+  constexpr std::array<std::string_view, 5> kEndings = {"exit", "signal", "timeout", "interrupt",
+                                                        "not_started"};
+  Json json = {{"format", 1},
+               {"verdict", report.passed() ? "pass" : "fail"},
+               {"exit", report.exit},
+               {"program_exit", report.program_exit},
+               {"ending", kEndings.at(static_cast<std::size_t>(report.ending))},
+               {"command", report.command},
+               {"repeat", report.repeat},
+               {"seed", report.seed},
+               {"schedule_hash", hash_text(report.schedule_hash)},
+               {"virtual_time_ns", report.virtual_time},
+               {"helper_steps", report.helper_steps},
+               {"skipped_kernels", report.skipped_kernels},
+               {"processes", Json::array()},
+               {"calls", report.calls},
+               {"objects", Json::object()},
+               {"findings", Json::array()},
+               {"suppressed", report.suppressed},
+               {"suppressions", suppressions_json(report)},
+               {"unmet_expectations", report.unmet_expectations},
+               {"errors", report.errors},
+               {"notes", report.notes}};
+  for (const ProcessSummary& process : report.processes) {
+    json["processes"].push_back(process_json(process));
+  }
+  for (const auto& [name, counts] : report.objects) {
+    json["objects"][name] = {
+        {"created", counts.created}, {"destroyed", counts.destroyed}, {"peak", counts.peak}};
+  }
+  for (const Finding& finding : report.findings) json["findings"].push_back(finding_json(finding));
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace mockdriver::report

@@ -1,0 +1,95 @@
+#pragma once
+
+// The verdict on a run. Nothing here holds a pid, a wall time or a temporary path, so the same run
+// gives the same report.
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "mockdriver/ledger/finding.h"
+#include "mockdriver/report/outcome.h"
+#include "mockdriver/report/stack.h"
+
+namespace mockdriver::report {
+
+inline constexpr int kTimeoutStatus = 124;
+inline constexpr int kOwnErrorStatus = 125;
+
+struct Party {
+  std::string role;
+  Stack stack;
+};
+
+struct Finding {
+  std::string id;  ///< From the kind, object and function names, so it survives a rebuild.
+  ledger::FindingKind kind = ledger::FindingKind::kInvalidUsage;
+  ledger::Severity severity = ledger::Severity::kError;
+  std::string object;
+  std::string call;
+  std::string message;
+  std::string location;  ///< "file:line" of a rule, for a finding with no stack.
+  std::uint64_t count = 1;
+  std::uint64_t bytes = 0;     ///< Of a heap leak.
+  bool indirect = false;       ///< A heap leak of blocks that only other lost blocks point to.
+  std::uint64_t merged = 1;    ///< How many equal findings this stands for.
+  std::vector<Party> parties;  ///< The first is the finding's own stack.
+  std::vector<std::size_t> processes;  ///< Indices into Report::processes.
+  bool expected = false;
+  bool fails = false;  ///< It is a reason why the run failed.
+};
+
+struct ProcessSummary {
+  std::vector<std::string> argv;
+  std::optional<int> exit;
+  std::uint64_t schedule_hash = 0;
+  std::uint64_t virtual_time = 0;
+  /// Set only for a process that was stopped from outside or crashed.
+  std::string wait_graph;
+  std::string running_kernel;
+  Stack running_kernel_stack;
+};
+
+struct ObjectCounts {
+  std::uint64_t created = 0;
+  std::uint64_t destroyed = 0;
+  std::uint64_t peak = 0;  ///< In any one process.
+};
+
+struct SuppressionUse {
+  std::string location;
+  std::string text;
+  bool builtin = false;
+  std::uint64_t findings = 0;
+};
+
+struct Report {
+  int exit = 0;  ///< The run passed if this is 0.
+  int program_exit = 0;
+  Outcome::Ending ending = Outcome::Ending::kExited;
+  std::string ending_text;
+  std::vector<std::string> command;
+  std::string repeat;  ///< A shell command that repeats the run; may be empty.
+
+  std::uint64_t seed = 0;
+  std::uint64_t schedule_hash = 0;
+  std::uint64_t virtual_time = 0;  ///< This and the counts are sums over the processes.
+  std::uint64_t helper_steps = 0;
+  std::uint64_t skipped_kernels = 0;
+  std::vector<ProcessSummary> processes;  ///< By command line, since start order can vary.
+  std::map<std::string, std::uint64_t> calls;
+  std::map<std::string, ObjectCounts> objects;
+
+  std::vector<Finding> findings;  ///< Errors first.
+  std::uint64_t suppressed = 0;
+  std::vector<SuppressionUse> suppressions;
+  std::vector<std::string> unmet_expectations;
+  std::vector<std::string> errors;
+  std::vector<std::string> notes;
+
+  [[nodiscard]] bool passed() const { return exit == 0; }
+};
+
+}  // namespace mockdriver::report

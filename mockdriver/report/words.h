@@ -1,0 +1,30 @@
+#pragma once
+
+// Small pieces of text that every form of report shares.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace mockdriver::report {
+
+/// "1 block", "2 blocks", "2 processes".
+std::string counted(std::uint64_t count, std::string_view noun);
+
+/// As one word that a POSIX shell reads back unchanged.
+std::string shell_word(std::string_view text);
+std::string shell_line(const std::vector<std::string>& words);
+
+/// Valid UTF-8 with no control characters but newlines and tabs: the rest become "\xNN".
+std::string printable(std::string_view text);
+
+/// Printable, and safe in the text and attributes of XML and HTML.
+std::string markup_escaped(std::string_view text);
+
+std::vector<std::string_view> lines_of(std::string_view text);
+
+/// FNV-1a, which is the same on every machine.
+std::uint64_t hash_of(std::string_view text);
+
+}  // namespace mockdriver::report
