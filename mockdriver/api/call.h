@@ -50,6 +50,8 @@ class Call {
   /// Fixed for the life of the process.
   [[nodiscard]] const scenario::Profile& profile() const;
   ledger::StackId stack();
+  /// Whether it only destroys, releases, frees or resets, which is no use of an object.
+  [[nodiscard]] bool tears_down() const { return tears_down_; }
 
   /// Makes `T(args...)` and gives it a handle, a name and the program's first reference. Neither is
   /// there yet in T's constructor. Validate first: from here on the program must destroy it.
@@ -77,7 +79,7 @@ class Call {
   void retain(Object& object);
   /// Drops one of the program's references, which in Level Zero destroys the object. It is deleted
   /// when no Ref is left, possibly here. Reports `destroy_in_flight`, and a release too many.
-  void release(Object& object);
+  void release(Object& object, const char* done = "destroyed");
   /// Reports `destroy_in_flight` if unobserved work needs `object`. `done` is, say, "reset".
   void check_idle(Object& object, const char* done);
 
@@ -107,6 +109,7 @@ class Call {
   ledger::StackId stack_ = ledger::StackId::kNone;
   std::int32_t result_ = 0;
   bool begun_ = false;
+  bool tears_down_ = false;
   bool injected_ = false;
 };
 

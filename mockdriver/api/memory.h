@@ -44,6 +44,11 @@ class Allocation : public Object {
         device(on_device),
         storage(call, *this, size, alignment, place, exhausted) {}
 
+  /// The host uses its share of memory unseen.
+  [[nodiscard]] bool weak_growth() const override {
+    return storage.place() != Storage::Place::kDevice;
+  }
+
   const Ref<Object> device;
   Storage storage;
 };

@@ -36,6 +36,7 @@ class Object : public core::Object {
   ~Object() override;
 
   [[nodiscard]] std::string name() const override;
+  [[nodiscard]] const char* kind_name() const override { return kind_.name; }
   [[nodiscard]] core::QueueName queue_name() const { return {kind_.label, serial_}; }
   [[nodiscard]] const Kind& kind() const { return kind_; }
   [[nodiscard]] ledger::StackId created_at() const { return created_at_; }
@@ -58,6 +59,7 @@ class Object : public core::Object {
   }
 
   void mark_used() override;
+  [[nodiscard]] virtual bool weak_growth() const { return kind_.weak_growth; }
 
  protected:
   /// Keeps `parent` alive. Using an object counts as using its parent.

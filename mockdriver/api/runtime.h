@@ -46,7 +46,7 @@ class Runtime {
  private:
   Runtime();
 
-  State* state_;
+  State* state_ = nullptr;
 };
 
 /// Holds the lock for a test that steers the engine. Unlike a Call it is not counted, matches no

@@ -1,1 +1,2 @@
-mockdriver_library(checks SOURCES findings.cpp growth.cpp leak.cpp LINKS mockdriver_ledger)
+mockdriver_library(checks LINKS mockdriver_core
+                   SOURCES findings.cpp growth.cpp leak.cpp lifetime.cpp race.cpp)

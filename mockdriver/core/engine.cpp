@@ -68,12 +68,9 @@ void Engine::begin_call() {
   }
 }
 
-void Engine::catch_up() { state_->catch_up(); }
-
-void Engine::leave() {
+void Engine::catch_up() {
   state_->catch_up();
   ++state_->calls;
-  unlock();
 }
 
 void Engine::leave_in_child() {

@@ -22,13 +22,12 @@ class Engine {
   Engine(const Schedule& schedule, Listener& listener);
   ~Engine();
 
-  /// Brackets one call into the driver. begin_call() lets virtual time pass; leave() completes what
-  /// the policy completes at once, and delivers callbacks.
+  /// Brackets one call into the driver. begin_call() lets virtual time pass; catch_up() completes
+  /// what the policy completes at once, and delivers callbacks.
   void enter();
   void begin_call();
-  void leave();
-  /// What leave() does, but keeping the lock at the end.
   void catch_up();
+  void unlock();
 
   [[nodiscard]] Nanoseconds now() const;
   [[nodiscard]] const Schedule& schedule() const;
@@ -87,8 +86,6 @@ class Engine {
 
   /// In the child of a fork() that the caller bracketed with enter() and this.
   void leave_in_child();
-  /// Gives the lock up and does nothing else.
-  void unlock();
 
   struct State;
 

@@ -12,6 +12,8 @@ class Object : public Counted {
  public:
   /// The same on every run, such as "event#12".
   [[nodiscard]] virtual std::string name() const = 0;
+  /// Its type in reports, such as "ze_event".
+  [[nodiscard]] virtual const char* kind_name() const = 0;
 
   /// Whether a command that needs it has not yet been observed to complete.
   [[nodiscard]] bool in_flight() const { return unobserved_users_ != 0; }

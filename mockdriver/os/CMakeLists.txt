@@ -1,7 +1,15 @@
-mockdriver_library(os SOURCES fmt.cpp LINKS Threads::Threads ${CMAKE_DL_LIBS})
+find_package(fmt REQUIRED)
+find_package(spdlog REQUIRED)
+
+mockdriver_library(os LINKS Threads::Threads ${CMAKE_DL_LIBS}
+                   SOURCES fmt.cpp growing_file.cpp log.cpp pages.cpp self.cpp unwind.cpp)
+# Only their headers: fmt.cpp and log.cpp compile what is needed.
 target_include_directories(mockdriver_os SYSTEM PUBLIC
   $<BUILD_INTERFACE:$<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>>)
-target_sources(mockdriver_os PRIVATE growing_file.cpp pages.cpp self.cpp unwind.cpp)
+target_include_directories(mockdriver_os SYSTEM PRIVATE
+  $<TARGET_PROPERTY:spdlog::spdlog_header_only,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_definitions(mockdriver_os PRIVATE SPDLOG_FMT_EXTERNAL)
+set_source_files_properties(fmt.cpp log.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # What only reports and the command need, so that the driver does not link libdw.
 find_path(MOCKDRIVER_LIBDW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)

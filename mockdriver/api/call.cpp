@@ -1,0 +1,177 @@
+#include "mockdriver/api/call.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <initializer_list>
+#include <new>
+#include <stdexcept>
+#include <string_view>
+
+#include "mockdriver/api/runtime_state.h"
+
+namespace mockdriver::api {
+namespace {
+
+using TraceType = ledger::TraceRecord::Type;
+
+struct ThreadState {
+  Call* call;
+  std::uint32_t generation;
+  std::uint64_t number;  ///< Counts from 1 in the order of threads' first calls.
+};
+
+thread_local constinit ThreadState this_thread{};
+
+bool contains_any(std::string_view name, std::initializer_list<std::string_view> words) {
+  return std::any_of(words.begin(), words.end(),
+                     [&](std::string_view word) { return name.find(word) != name.npos; });
+}
+
+void bind(Entry& entry, Runtime::State& state) {
+  const bool enqueues = contains_any(entry.name, {"Append", "Enqueue"});
+  const bool ends = !enqueues && contains_any(entry.name, {"Destroy", "Release", "Free"});
+  const bool asks = !enqueues && contains_any(entry.name, {"Get", "Init", "Retain"});
+  entry.state = &state.entries.emplace_back(EntryState{
+      .record =
+          &state.recorder->add(ledger::CallRecord{.name = state.recorder->intern(entry.name)}),
+      .tears_down = ends || contains_any(entry.name, {"Reset"}),
+      .needs_device = !ends && !asks});
+  entry.generation = state.generation;
+}
+
+}  // namespace
+
+Call* current_call() { return this_thread.call; }
+
+Call::Call(Entry& entry, const void* frame)
+    : entry_(entry),
+      runtime_(Runtime::instance()),
+      engine_(runtime_.state().engine),
+      frame_(frame),
+      outer_(std::exchange(this_thread.call, this)) {
+  runtime_.state().enter();
+}
+
+Call::~Call() {
+  Runtime::State& state = runtime_.state();
+  engine_.catch_up();
+  if (begun_ && state.recorder->tracing()) {
+    state.trace({.type = TraceType::kReturn,
+                 .name = state.recorder->intern(name()),
+                 .id = this_thread.number,
+                 .nth = injected_ ? 1U : 0U,
+                 .value = result_});
+  }
+  if (state.log) {
+    state.log->debug(fmt::format("{} ns: {} returns {}", engine_.now(), name(), result_));
+  }
+  state.recorder->summary().virtual_time = engine_.now();
+  this_thread.call = outer_;
+  engine_.unlock();
+}
+
+std::optional<Code> Call::begin() {
+  Runtime::State& state = runtime_.state();
+  if (entry_.generation != state.generation) bind(entry_, state);
+  EntryState& entry = *entry_.state;
+  const std::uint64_t nth = ++entry.record->count;
+  ++state.calls;
+  begun_ = true;
+  tears_down_ = entry.tears_down;
+  if (state.recorder->tracing()) {
+    if (std::exchange(this_thread.generation, state.generation) != state.generation) {
+      this_thread.number = ++state.threads;
+    }
+    state.trace({.type = TraceType::kCall,
+                 .name = entry.record->name,
+                 .stack = stack(),
+                 .id = this_thread.number,
+                 .nth = nth});
+  }
+
+  const std::optional<Code> injected = state.rules->on_call(name(), entry.rules);
+  engine_.begin_call();
+  injected_ = injected.has_value();
+  if (!injected && entry.needs_device && engine_.device_lost()) return dialect().device_lost;
+  return injected;
+}
+
+Code Call::fail() noexcept {
+  try {
+    throw;
+  } catch (Error& error) {
+    if (error.finding) report(std::move(*error.finding));
+    return error.code;
+  } catch (const std::bad_alloc&) {
+    return dialect().out_of_host_memory;
+  } catch (const std::length_error&) {
+    return dialect().out_of_host_memory;
+  } catch (const std::exception& error) {
+    report({.kind = ledger::FindingKind::kUnsupported,
+            .message = std::string("the driver itself failed: ") + error.what()});
+    return dialect().internal_error;
+  }
+}
+
+const scenario::Profile& Call::profile() const { return runtime_.profile(); }
+
+ledger::StackId Call::stack() {
+  if (stack_ == ledger::StackId::kNone) stack_ = runtime_.state().recorder->stack(frame_);
+  return stack_;
+}
+
+void Call::adopt(Object& object) { runtime_.state().registry.adopt(*this, object); }
+
+Object& Call::resolve(const void* handle, const Kind& kind, std::optional<Code> bad_error) {
+  return runtime_.state().registry.resolve(*this, handle, kind, bad_error);
+}
+
+bool Call::is_handle(const void* handle, const Kind& kind) const {
+  return runtime_.registry().is_handle(handle, kind);
+}
+
+void Call::retain(Object& object) { runtime_.registry().retain(*this, object); }
+
+void Call::release(Object& object, const char* done) {
+  const Kind& kind = object.kind();
+  if (kind.permanent) return;
+  if (object.references() == 0) {
+    throw Error(kind.bad_error,
+                checks::use_after_destroy(epitaph_of(object), "is released again", stack()));
+  }
+  Runtime::State& state = runtime_.state();
+  const bool last = object.references() == 1;
+  if (last) {
+    using Boundary = checks::GrowthTracker::Boundary;
+    state.boundary(engine_.history().all_observed() ? Boundary::kCertain
+                                                    : Boundary::kDestructionWhileBusy);
+    if (!kind.reference_counted) check_idle(object, done);
+  }
+  state.registry.release(object, last ? stack() : ledger::StackId::kNone);
+}
+
+void Call::check_idle(Object& object, const char* done) {
+  if (!object.in_flight()) return;
+  checks::Epitaph epitaph = epitaph_of(object);
+  epitaph.ended = done;
+  epitaph.ended_at = stack();
+  for (const core::CommandRef& user : engine_.history().users_of(object, 1)) {
+    report(checks::destroy_in_flight(epitaph, *user));
+  }
+}
+
+void Call::report(ledger::Finding finding) {
+  finding.call = name();
+  finding.message = fmt::format("{}: {}", name(), finding.message);
+  if (finding.parties.empty() || finding.parties.front().stack != stack()) {
+    finding.parties.insert(finding.parties.begin(), {"called", stack()});
+  }
+  runtime_.state().report(finding);
+}
+
+std::optional<std::string> Call::injected_build_failure() {
+  return runtime_.state().rules->on_build();
+}
+
+}  // namespace mockdriver::api

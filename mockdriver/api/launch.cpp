@@ -1,0 +1,155 @@
+#include "mockdriver/api/launch.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+#include <unordered_set>
+#include <utility>
+
+#include "mockdriver/api/memory.h"
+#include "mockdriver/api/runtime_state.h"
+#include "mockdriver/core/memory.h"
+
+namespace mockdriver::api {
+namespace {
+
+using Block = core::Memory::Block;
+
+// The model behind `timed`: a fixed cost, and ten work-items a nanosecond.
+constexpr core::Nanoseconds kLaunchCost = 5000;
+constexpr std::size_t kItemsPerNanosecond = 10;
+
+/// Commands are described after their program is gone.
+std::string_view lasting_copy(const std::string& name) {
+  static auto* const names = new std::unordered_set<std::string>;
+  return *names->insert(name).first;
+}
+
+/// Freed blocks are reachable too. They are still mapped, and touching one is its own finding.
+class DriverMemory final : public core::AddressSpace {
+ public:
+  explicit DriverMemory(const core::Memory& memory) : memory_(memory) {}
+
+  [[nodiscard]] std::optional<core::Range> allocation_at(core::Address address) const override {
+    const Block* block = memory_.find(address);
+    return block ? std::optional(block->range) : std::nullopt;
+  }
+
+ private:
+  const core::Memory& memory_;
+};
+
+core::Address address_in(const kernel::ArgumentInfo& info, const kernel::Argument& argument) {
+  if (const auto* pointer = std::get_if<kernel::Pointer>(&argument)) return pointer->address;
+  core::Address address = 0;
+  const auto* bytes = std::get_if<kernel::Bytes>(&argument);
+  const bool is_pointer = info.kind == kernel::ArgumentKind::kGlobalPointer ||
+                          info.kind == kernel::ArgumentKind::kConstantPointer;
+  if (is_pointer && bytes && bytes->size() == sizeof address) {
+    std::memcpy(&address, bytes->data(), sizeof address);
+  }
+  return address;
+}
+
+class KernelLaunch final : public core::Work {
+ public:
+  KernelLaunch(Call& call, std::shared_ptr<const kernel::Program> program,
+               const kernel::Kernel& kernel, kernel::Launch launch)
+      : Work(core::CommandKind::kKernel, recording_stack(call)),
+        state_(call.runtime().state()),
+        program_(std::move(program)),
+        kernel_(kernel),
+        launch_(std::move(launch)),
+        name_(lasting_copy(kernel.info.name)) {
+    const kernel::Size3& size = launch_.global_size;
+    duration = kLaunchCost + size[0] * size[1] * size[2] / kItemsPerNanosecond;
+    const auto& parameters = kernel.info.arguments;
+    for (std::size_t i = 0; i < std::min(parameters.size(), launch_.arguments.size()); ++i) {
+      const core::Address address = address_in(parameters[i], launch_.arguments[i]);
+      if (Allocation* allocation = find_allocation(call, reinterpret_cast<void*>(address))) {
+        needs.emplace_back(allocation);
+      }
+    }
+  }
+
+  [[nodiscard]] std::string_view name() const override { return name_; }
+
+  void perform(core::Execution& execution) override {
+    // In the ledger, so that a kernel which never ends is named after the process is killed.
+    ledger::Summary& summary = state_.recorder->summary();
+    summary.running_kernel = state_.recorder->intern(name_);
+    summary.running_kernel_stack = stack;
+    kernel::Outcome outcome = kernel::run(kernel_, launch_, DriverMemory(state_.engine.memory()));
+    summary.running_kernel = ledger::TextId::kNone;
+
+    if (!outcome.printed.empty()) {
+      std::fwrite(outcome.printed.data(), 1, outcome.printed.size(), stdout);
+      std::fflush(stdout);
+    }
+    if (outcome.fault) report(*outcome.fault, execution.command);
+    note_allocations(outcome.accesses, execution.command);
+    execution.accesses = std::move(outcome.accesses);
+  }
+
+ private:
+  void report(const kernel::Fault& fault, const core::Command& command) {
+    ledger::Finding finding{.kind = fault.kind == kernel::FaultKind::kOutOfBounds
+                                        ? ledger::FindingKind::kOutOfBounds
+                                        : ledger::FindingKind::kInvalidUsage,
+                            .message = fault.message,
+                            .parties = {{command.describe() + " was submitted", stack}}};
+    const auto& parameters = kernel_.info.arguments;
+    if (fault.argument && *fault.argument < std::min(parameters.size(), launch_.arguments.size())) {
+      const Block* block = state_.engine.memory().find(
+          address_in(parameters[*fault.argument], launch_.arguments[*fault.argument]));
+      if (const auto* owner = block ? static_cast<const Object*>(block->owner) : nullptr) {
+        finding.object = owner->kind().name;
+        finding.parties.push_back({owner->name() + " was created", owner->created_at()});
+      }
+    }
+    state_.report(finding);
+  }
+
+  /// A kernel can also reach memory through pointers inside its data, which shows only now.
+  void note_allocations(const std::vector<core::Access>& accesses, core::Command& command) {
+    const Block* block = nullptr;
+    for (const core::Access& access : accesses) {
+      if (block && block->range.contains(access.range.begin)) continue;
+      block = state_.engine.memory().find(access.range.begin);
+      if (!block) continue;
+      if (auto* allocation = dynamic_cast<Allocation*>(block->owner)) {
+        state_.engine.history().add_need(command, *allocation);
+      } else if (block->owner) {
+        block->owner->mark_used();
+      } else if (command.id() > block->last_command) {
+        state_.report(checks::use_after_destroy(epitaph_of(*block),
+                                                "is used by " + command.describe(), stack));
+      } else if (!was_argument(*block)) {
+        state_.report(checks::destroy_in_flight(epitaph_of(*block), command));
+      }
+    }
+  }
+
+  /// Then the free has been reported already.
+  [[nodiscard]] bool was_argument(const Block& block) const {
+    return std::any_of(needs.begin(), needs.end(), [&](const Ref<core::Object>& need) {
+      const auto* allocation = dynamic_cast<const Allocation*>(need.get());
+      return allocation && allocation->storage.range() == block.range;
+    });
+  }
+
+  Runtime::State& state_;
+  std::shared_ptr<const kernel::Program> program_;
+  const kernel::Kernel& kernel_;
+  kernel::Launch launch_;
+  std::string_view name_;
+};
+
+}  // namespace
+
+Ref<core::Work> launch_work(Call& call, std::shared_ptr<const kernel::Program> program,
+                            const kernel::Kernel& kernel, kernel::Launch launch) {
+  return core::make<KernelLaunch>(call, std::move(program), kernel, std::move(launch));
+}
+
+}  // namespace mockdriver::api

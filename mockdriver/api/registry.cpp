@@ -1,0 +1,183 @@
+#include "mockdriver/api/registry.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "mockdriver/api/runtime.h"
+
+namespace mockdriver::api {
+namespace {
+
+std::string name_of(const Kind& kind, std::uint64_t serial) {
+  return fmt::format("{}#{}", kind.label, serial);
+}
+
+const char* ending_of(const Kind& kind) {
+  return kind.reference_counted ? "released" : "destroyed";
+}
+
+}  // namespace
+
+Object::Object(const Kind& kind, Object* parent) : kind_(kind), parent_(parent) {
+  if (parent) ++parent->children_;
+}
+
+Object::~Object() {
+  if (slot_) Runtime::instance().registry().retire(*this);
+  if (parent_) --parent_->children_;
+}
+
+std::string Object::name() const { return name_of(kind_, serial_); }
+void Object::mark_used() { Runtime::instance().registry().mark_used(*this); }
+
+checks::Epitaph epitaph_of(const Object& object) {
+  return {object.name(), object.kind().name, ending_of(object.kind()), object.destroyed_at(),
+          object.created_at()};
+}
+
+void Registry::open(ledger::Recorder& recorder) {
+  ++generation_;
+  recorder_ = &recorder;
+  growth_.emplace(recorder);
+  kinds_.clear();
+}
+
+Registry::KindState& Registry::state_of(const Kind& kind) {
+  for (KindState& state : kinds_) {
+    if (state.kind == &kind) return state;
+  }
+  auto& record = recorder_->add(ledger::KindRecord{.name = recorder_->intern(kind.name)});
+  return kinds_.emplace_back(KindState{&kind, &record, {}});
+}
+
+void Registry::adopt(Call& call, Object& object) {
+  const Kind& kind = object.kind_;
+  Slot& slot = handles_.take();
+  if (kind.permanent) {
+    object.serial_ = ++permanent_counts_[&kind];
+  } else {
+    object.created_at_ = call.stack();
+    record(object);
+  }
+  const auto dispatch = call.dialect().dispatch;
+  slot = {dispatch ? dispatch() : nullptr, &object, &kind, object.serial_, object.created_at_,
+          ledger::StackId::kNone};
+  object.slot_ = &slot;
+  object.references_ = 1;
+  object.add_ref();
+}
+
+void Registry::record(Object& object) {
+  const Kind& kind = object.kind_;
+  KindState& state = state_of(kind);
+  ledger::SiteRecord*& site = state.sites[object.created_at_];
+  if (!site) {
+    site = &recorder_->add(ledger::SiteRecord{.kind = state.record->name,
+                                              .label = recorder_->intern(kind.label),
+                                              .stack = object.created_at_,
+                                              .reference_counted = kind.reference_counted});
+  }
+  const Object* parent = object.parent();
+  const bool holds_parent = parent && parent->kind_.reference_counted && counts(*parent);
+  ledger::KindRecord& totals = *state.record;
+  object.record_ = &recorder_->add(ledger::ObjectRecord{
+      .site = recorder_->id_of(site),
+      .parent = holds_parent ? recorder_->id_of(parent->record_) : ledger::RecordId::kNone,
+      .serial = totals.created + 1,
+      .references = 1});
+  object.site_ = site;
+  object.generation_ = generation_;
+  object.serial_ = ++totals.created;
+  totals.peak = std::max(totals.peak, totals.created - totals.destroyed);
+  growth_->created(*site, *object.record_, object.weak_growth());
+  trace_live(totals);
+}
+
+void Registry::trace_live(const ledger::KindRecord& kind) {
+  if (!recorder_->tracing()) return;
+  recorder_->trace({.type = ledger::TraceRecord::Type::kLive,
+                    .name = kind.name,
+                    .time = Runtime::instance().engine().now(),
+                    .value = static_cast<std::int64_t>(kind.created - kind.destroyed)});
+}
+
+Object& Registry::resolve(Call& call, const void* handle, const Kind& kind,
+                          std::optional<Code> bad_error) {
+  const Slot* slot = handles_.find(handle);
+  Object* object = slot && slot->kind == &kind ? slot->object : nullptr;
+  // A released object that only pending commands keep alive would be gone with other timing.
+  if (!object || (object->references_ == 0 && object->children_ == 0 && !object->lent_)) {
+    refuse(call, handle, kind, bad_error.value_or(handle ? kind.bad_error : kind.null_error));
+  }
+  if (!call.tears_down()) mark_used(*object);
+  return *object;
+}
+
+void Registry::refuse(Call& call, const void* handle, const Kind& kind, Code error) const {
+  const Slot* slot = handles_.find(handle);
+  if (slot && slot->kind == &kind) {
+    const checks::Epitaph epitaph{name_of(kind, slot->serial), kind.name, ending_of(kind),
+                                  slot->destroyed_at, slot->created_at};
+    throw Error(error, checks::use_after_destroy(epitaph, "is used", call.stack()));
+  }
+  std::string given = handle ? "a pointer that is no handle" : "a null handle";
+  if (slot) given = fmt::format("{} ({})", name_of(*slot->kind, slot->serial), slot->kind->name);
+  throw Error(error, ledger::Finding{.kind = ledger::FindingKind::kInvalidUsage,
+                                     .object = kind.name,
+                                     .message = fmt::format("{} is given where a {} belongs", given,
+                                                            kind.name)});
+}
+
+bool Registry::is_handle(const void* handle, const Kind& kind) const {
+  const Slot* slot = handles_.find(handle);
+  return slot && slot->kind == &kind;
+}
+
+Object* Registry::peek(const void* handle) const {
+  const Slot* slot = handles_.find(handle);
+  return slot ? slot->object : nullptr;
+}
+
+void Registry::retain(Call& call, Object& object) {
+  if (object.kind_.permanent) return;
+  if (object.references_++ == 0) object.add_ref();
+  if (!counts(object)) return;
+  ledger::ObjectRecord& record = *object.record_;
+  record.references = object.references_;
+  ++record.retains;
+  auto& stacks = record.retained_at;
+  const ledger::StackId stack = call.stack();
+  auto* const replaced = std::find(stacks.begin(), stacks.end() - 1, stack);
+  std::copy_backward(stacks.begin(), replaced, replaced + 1);
+  stacks.front() = stack;
+}
+
+void Registry::release(Object& object, ledger::StackId stack) {
+  --object.references_;
+  if (counts(object)) object.record_->references = object.references_;
+  if (object.references_ != 0) return;
+  object.slot_->destroyed_at = object.destroyed_at_ = stack;
+  if (!object.kind_.reference_counted) retire(object);
+  object.drop_ref();
+}
+
+void Registry::retire(Object& object) {
+  if (std::exchange(object.retired_, true)) return;
+  handles_.give_back(*object.slot_);
+  if (!counts(object)) return;
+  checks::GrowthTracker::destroyed(*object.site_, *object.record_);
+  recorder_->remove(*object.record_);
+  object.generation_ = 0;
+  ledger::KindRecord& totals = *state_of(object.kind_).record;
+  ++totals.destroyed;
+  trace_live(totals);
+}
+
+void Registry::mark_used(Object& object) const {
+  for (Object* used = &object; used; used = used->parent()) {
+    if (counts(*used)) checks::GrowthTracker::used(*used->site_, *used->record_);
+  }
+}
+
+}  // namespace mockdriver::api

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "mockdriver/api/handle_table.h"
+#include "mockdriver/api/object.h"
+#include "mockdriver/checks/growth.h"
+#include "mockdriver/checks/lifetime.h"
+#include "mockdriver/ledger/recorder.h"
+
+namespace mockdriver::api {
+
+class Call;
+
+/// The program's objects: their handles, names and references, and their records in the ledger.
+class Registry {
+ public:
+  /// Starts counting in a new ledger. Objects from before stay usable, and are not counted.
+  void open(ledger::Recorder& recorder);
+
+  void adopt(Call& call, Object& object);
+  Object& resolve(Call& call, const void* handle, const Kind& kind, std::optional<Code> bad_error);
+  [[nodiscard]] bool is_handle(const void* handle, const Kind& kind) const;
+  /// The live object behind any handle, or null. It does not count as a use.
+  [[nodiscard]] Object* peek(const void* handle) const;
+
+  void retain(Call& call, Object& object);
+  /// Drops one of the program's references. The object may be deleted.
+  void release(Object& object, ledger::StackId stack);
+  /// The object's handle dies, and it leaves the ledger.
+  void retire(Object& object);
+  void mark_used(Object& object) const;
+
+  checks::GrowthTracker& growth() { return *growth_; }
+  /// Whether it was made since the ledger was opened.
+  [[nodiscard]] bool counts(const Object& object) const {
+    return object.generation_ == generation_;
+  }
+
+ private:
+  struct KindState {
+    const Kind* kind;
+    ledger::KindRecord* record;
+    std::unordered_map<ledger::StackId, ledger::SiteRecord*> sites;
+  };
+
+  KindState& state_of(const Kind& kind);
+  void record(Object& object);
+  void trace_live(const ledger::KindRecord& kind);
+  [[noreturn]] void refuse(Call& call, const void* handle, const Kind& kind, Code error) const;
+
+  HandleTable handles_;
+  std::map<const Kind*, std::uint64_t> permanent_counts_;
+  std::uint32_t generation_ = 0;
+  ledger::Recorder* recorder_ = nullptr;
+  std::optional<checks::GrowthTracker> growth_;
+  std::vector<KindState> kinds_;
+};
+
+checks::Epitaph epitaph_of(const Object& object);
+
+}  // namespace mockdriver::api

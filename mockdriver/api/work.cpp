@@ -1,0 +1,193 @@
+#include "mockdriver/api/work.h"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <utility>
+#include <vector>
+
+#include "mockdriver/api/memory.h"
+#include "mockdriver/api/runtime_state.h"
+
+namespace mockdriver::api {
+namespace {
+
+using core::CommandKind;
+using core::Range;
+
+// The model behind `timed`: a fixed cost, and about 16 GB/s.
+constexpr core::Nanoseconds kTransferCost = 3000;
+constexpr std::size_t kBytesPerNanosecond = 16;
+
+/// a * b + c, saturating.
+std::size_t scaled_sum(std::size_t a, std::size_t b, std::size_t c) {
+  std::size_t result = 0;
+  const bool overflows =
+      __builtin_mul_overflow(a, b, &result) || __builtin_add_overflow(result, c, &result);
+  return overflows ? std::numeric_limits<std::size_t>::max() : result;
+}
+
+bool is_empty(const Extent& extent) { return std::count(extent.begin(), extent.end(), 0) != 0; }
+
+std::byte* row_of(const Region& region, std::size_t y, std::size_t z) {
+  return reinterpret_cast<std::byte*>(core::address_of(region.base) + region.begin_offset() +
+                                      y * region.row_pitch + z * region.slice_pitch);
+}
+
+/// Notes an access, joining it to the one before where they meet.
+void note(core::Execution& execution, Range range, core::AccessMode mode) {
+  auto& accesses = execution.accesses;
+  if (!accesses.empty() && accesses.back().mode == mode &&
+      accesses.back().range.end == range.begin) {
+    accesses.back().range.end = range.end;
+  } else {
+    accesses.push_back({range, mode});
+  }
+}
+
+/// Work on the rows of regions. A plain range is a region of one row.
+class Transfer : public core::Work {
+ protected:
+  Transfer(Call& call, CommandKind transfer_kind, const Extent& extent)
+      : Work(transfer_kind, recording_stack(call)), extent_(extent) {
+    const std::size_t bytes = scaled_sum(scaled_sum(extent[0], extent[1], 0), extent[2], 0);
+    duration = kTransferCost + bytes / kBytesPerNanosecond;
+  }
+
+  void check(Call& call, const Region& region, Code error) {
+    if (is_empty(extent_)) return;
+    // From the base, so that a wild origin is judged against the allocation that the caller meant.
+    if (Allocation* allocation =
+            check_range(call, region.base, region.end_offset(extent_), error)) {
+      needs.emplace_back(allocation);
+    }
+  }
+
+  template <typename Visit>
+  void for_each_row(const Visit& visit) const {
+    if (is_empty(extent_)) return;
+    for (std::size_t z = 0; z < extent_[2]; ++z) {
+      for (std::size_t y = 0; y < extent_[1]; ++y) visit(y, z);
+    }
+  }
+
+  void note_rows(core::Execution& execution, const Region& region, core::AccessMode mode) const {
+    for_each_row([&](std::size_t y, std::size_t z) {
+      note(execution, Range::of(row_of(region, y, z), row_size()), mode);
+    });
+  }
+
+  [[nodiscard]] std::size_t row_size() const { return extent_[0]; }
+
+ private:
+  Extent extent_;
+};
+
+class Copy final : public Transfer {
+ public:
+  Copy(Call& call, const Region& target, const Region& source, const Extent& extent, Code error)
+      : Transfer(call, CommandKind::kCopy, extent), target_(target), source_(source) {
+    check(call, target, error);
+    check(call, source, error);
+  }
+
+  void perform(core::Execution& execution) override {
+    for_each_row([&](std::size_t y, std::size_t z) {
+      std::memmove(row_of(target_, y, z), row_of(source_, y, z), row_size());
+    });
+    note_rows(execution, source_, core::AccessMode::kRead);
+    note_rows(execution, target_, core::AccessMode::kWrite);
+  }
+
+ private:
+  Region target_;
+  Region source_;
+};
+
+class Fill final : public Transfer {
+ public:
+  Fill(Call& call, const Region& target, const Extent& extent, std::span<const std::byte> pattern,
+       Code error)
+      : Transfer(call, CommandKind::kFill, extent),
+        target_(target),
+        pattern_(pattern.begin(), pattern.end()) {
+    require(!pattern.empty(), error, "the pattern is empty");
+    check(call, target, error);
+  }
+
+  void perform(core::Execution& execution) override {
+    for_each_row([&](std::size_t y, std::size_t z) {
+      std::byte* const row = row_of(target_, y, z);
+      std::size_t filled = std::min(pattern_.size(), row_size());
+      std::memcpy(row, pattern_.data(), filled);
+      for (; filled < row_size(); filled *= 2) {
+        std::memcpy(row + filled, row, std::min(filled, row_size() - filled));
+      }
+    });
+    note_rows(execution, target_, core::AccessMode::kWrite);
+  }
+
+ private:
+  Region target_;
+  std::vector<std::byte> pattern_;
+};
+
+class Custom final : public core::Work {
+ public:
+  Custom(Call& call, CommandKind custom_kind, std::function<void(core::Execution&)> action)
+      : Work(custom_kind, recording_stack(call)), action_(std::move(action)) {}
+
+  void perform(core::Execution& execution) override { action_(execution); }
+
+ private:
+  std::function<void(core::Execution&)> action_;
+};
+
+}  // namespace
+
+ledger::StackId recording_stack(Call& call) {
+  call.runtime().registry().growth().work();
+  return call.stack();
+}
+
+std::size_t Region::begin_offset() const {
+  return scaled_sum(origin[2], slice_pitch, scaled_sum(origin[1], row_pitch, origin[0]));
+}
+
+std::size_t Region::end_offset(const Extent& extent) const {
+  if (is_empty(extent)) return begin_offset();
+  const std::size_t first_row_end = scaled_sum(1, extent[0], begin_offset());
+  return scaled_sum(extent[2] - 1, slice_pitch,
+                    scaled_sum(extent[1] - 1, row_pitch, first_row_end));
+}
+
+Ref<core::Work> no_work(Call& call, CommandKind kind) {
+  return core::make<core::Work>(kind, recording_stack(call));
+}
+
+Ref<core::Work> copy_work(Call& call, void* target, const void* source, std::size_t size,
+                          Code error) {
+  return copy_work(call, Region{target}, Region{source}, {size, 1, 1}, error);
+}
+
+Ref<core::Work> copy_work(Call& call, const Region& target, const Region& source,
+                          const Extent& extent, Code error) {
+  return core::make<Copy>(call, target, source, extent, error);
+}
+
+Ref<core::Work> fill_work(Call& call, void* target, std::size_t size,
+                          std::span<const std::byte> pattern, Code error) {
+  return fill_work(call, Region{target}, {size, 1, 1}, pattern, error);
+}
+
+Ref<core::Work> fill_work(Call& call, const Region& target, const Extent& extent,
+                          std::span<const std::byte> pattern, Code error) {
+  return core::make<Fill>(call, target, extent, pattern, error);
+}
+
+Ref<core::Work> custom_work(Call& call, CommandKind kind,
+                            std::function<void(core::Execution&)> perform) {
+  return core::make<Custom>(call, kind, std::move(perform));
+}
+
+}  // namespace mockdriver::api

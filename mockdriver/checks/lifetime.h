@@ -1,0 +1,28 @@
+#pragma once
+
+// The findings about objects that end too early: `destroy_in_flight` and `use_after_destroy`.
+
+#include <string>
+
+#include "mockdriver/core/command.h"
+#include "mockdriver/ledger/finding.h"
+
+namespace mockdriver::checks {
+
+/// What is remembered of an object that has ended.
+struct Epitaph {
+  std::string name;
+  std::string kind;
+  const char* ended = "destroyed";  ///< Or "released", "freed", "reset".
+  ledger::StackId ended_at = ledger::StackId::kNone;
+  ledger::StackId created_at = ledger::StackId::kNone;
+};
+
+/// `user` needed the object, and the host had not observed its completion.
+ledger::Finding destroy_in_flight(const Epitaph& object, const core::Command& user);
+
+/// `use` completes "event#3 ... after it was destroyed", as in "is used".
+ledger::Finding use_after_destroy(const Epitaph& object, const std::string& use,
+                                  ledger::StackId used_at);
+
+}  // namespace mockdriver::checks

@@ -1,0 +1,168 @@
+#include "mockdriver/checks/race.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace mockdriver::checks {
+namespace {
+
+using core::AccessMode;
+using core::CommandRef;
+
+/// More would only repeat the news, at a cost that grows with the square of the commands.
+constexpr std::size_t kMaxRacesOfCommand = 4;
+
+bool is_forgotten(const CommandRef& command) { return !command || !command->node(); }
+
+const char* verb_of(AccessMode mode) {
+  if (mode == AccessMode::kAtomic) return "atomically updates";
+  return mode == AccessMode::kRead ? "reads" : "writes";
+}
+
+void remember(std::vector<CommandRef>& commands, core::Command& command) {
+  if (!commands.empty() && (commands.back().get() == &command ||
+                            core::History::plainly_before(*commands.back(), command))) {
+    // Whatever follows this command follows that one too.
+    commands.back() = &command;
+    return;
+  }
+  if (commands.size() == commands.capacity()) {
+    std::erase_if(commands, is_forgotten);
+    commands.reserve(2 * commands.size());
+  }
+  commands.emplace_back(&command);
+}
+
+}  // namespace
+
+std::vector<ledger::Finding> RaceDetector::check(core::Command& command,
+                                                 std::span<const core::Access> accesses) {
+  races_.clear();
+  last_ordered_ = nullptr;
+  // Nothing is recorded until all is compared, so that what the races point to stays alive.
+  for (const core::Access& access : accesses) {
+    auto segment = segments_.upper_bound(access.range.begin);
+    if (segment != segments_.begin()) --segment;
+    for (; segment != segments_.end() && segment->first < access.range.end; ++segment) {
+      const core::Range shared{std::max(segment->first, access.range.begin),
+                               std::min(segment->second.end, access.range.end)};
+      if (shared.begin < shared.end) compare(segment->second, shared, {&command, access.mode});
+    }
+  }
+  std::vector<ledger::Finding> findings;
+  findings.reserve(races_.size());
+  for (const Race& race : races_) findings.push_back(describe(race));
+
+  for (const core::Access& access : accesses) record(command, access);
+  if (segments_.size() > prune_at_) prune();
+  return findings;
+}
+
+void RaceDetector::compare(const Segment& segment, core::Range range, Side access) {
+  const auto compare_all = [&](const std::vector<CommandRef>& commands, AccessMode mode) {
+    if (mode == access.mode) return;
+    for (const CommandRef& other : commands) {
+      if (races_.size() == kMaxRacesOfCommand) return;
+      compare({other.get(), mode}, access, range);
+    }
+  };
+  if (segment.writer) compare({segment.writer.get(), AccessMode::kWrite}, access, range);
+  compare_all(segment.readers, AccessMode::kRead);
+  compare_all(segment.atomics, AccessMode::kAtomic);
+}
+
+void RaceDetector::compare(Side earlier, Side later, core::Range range) {
+  if (earlier.command == last_ordered_) return;
+  for (Race& race : races_) {
+    if (race.earlier.command != earlier.command) continue;
+    if (race.range.end == range.begin && race.earlier.mode == earlier.mode &&
+        race.later.mode == later.mode) {
+      race.range.end = range.end;
+    }
+    return;
+  }
+  if (races_.size() == kMaxRacesOfCommand) return;
+  if (history_.happens_before(*earlier.command, *later.command)) {
+    last_ordered_ = earlier.command;
+  } else {
+    races_.push_back({earlier, later, range});
+  }
+}
+
+RaceDetector::Segments::iterator RaceDetector::split_at(core::Address address) {
+  const auto next = segments_.lower_bound(address);
+  if (next == segments_.begin()) return next;
+  Segment& spanning = std::prev(next)->second;
+  if (spanning.end <= address) return next;
+  const auto rest = segments_.emplace_hint(next, address, spanning);
+  spanning.end = address;
+  return rest;
+}
+
+void RaceDetector::record(core::Command& command, const core::Access& access) {
+  const auto [begin, end] = access.range;
+  if (begin >= end) return;
+  split_at(end);
+  auto segment = split_at(begin);
+  for (core::Address at = begin; at < end; at = segment->second.end, ++segment) {
+    if (segment == segments_.end() || segment->first != at) {
+      const core::Address gap_end =
+          segment == segments_.end() ? end : std::min(segment->first, end);
+      segment = segments_.emplace_hint(segment, at, Segment{.end = gap_end});
+    }
+    Segment& state = segment->second;
+    if (access.mode != AccessMode::kWrite) {
+      remember(access.mode == AccessMode::kRead ? state.readers : state.atomics, command);
+      continue;
+    }
+    state.end = end;
+    state.writer = &command;
+    state.readers.clear();
+    state.atomics.clear();
+    for (auto next = std::next(segment); next != segments_.end() && next->first < end;) {
+      next = segments_.erase(next);
+    }
+  }
+}
+
+void RaceDetector::forget(core::Range range) {
+  const auto end = split_at(range.end);
+  if (range.begin < range.end) segments_.erase(split_at(range.begin), end);
+}
+
+void RaceDetector::prune() {
+  constexpr std::size_t kSlack = 64;
+  std::erase_if(segments_, [](const auto& entry) {
+    const Segment& segment = entry.second;
+    return is_forgotten(segment.writer) &&
+           std::all_of(segment.readers.rbegin(), segment.readers.rend(), is_forgotten) &&
+           std::all_of(segment.atomics.rbegin(), segment.atomics.rend(), is_forgotten);
+  });
+  prune_at_ = 2 * segments_.size() + kSlack;
+}
+
+ledger::Finding RaceDetector::describe(Race race) const {
+  // In the order of submission, so that the text does not depend on which ran first.
+  if (race.earlier.command->id() > race.later.command->id()) std::swap(race.earlier, race.later);
+  const std::string first = race.earlier.command->describe();
+  const std::string second = race.later.command->describe();
+
+  std::string object;
+  std::string bytes = fmt::format("{} bytes of host memory", race.range.size());
+  if (const core::Memory::Block* block = memory_.find(race.range.begin)) {
+    const core::Address base = block->range.begin;
+    bytes = fmt::format("bytes {} to {} of {}", race.range.begin - base, race.range.end - base - 1,
+                        block->owner ? block->owner->name() : block->name);
+    object = block->owner ? block->owner->kind_name() : block->kind;
+  }
+  return {
+      .kind = ledger::FindingKind::kRace,
+      .object = object,
+      .message = fmt::format("{} {} {}, which {} {}, and nothing orders the two", second,
+                             verb_of(race.later.mode), bytes, first, verb_of(race.earlier.mode)),
+      .parties = {{second + " was submitted", race.later.command->stack()},
+                  {first + " was submitted", race.earlier.command->stack()}}};
+}
+
+}  // namespace mockdriver::checks
