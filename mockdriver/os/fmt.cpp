@@ -2,8 +2,10 @@
 // {fmt}, so it cannot depend on the shared library; other files include only <fmt/core.h>.
 #include <fmt/format-inl.h>
 
-// format.h declares these as instantiated elsewhere.
+// format.h, which spdlog uses, only declares these.
 namespace fmt::detail {
 template auto thousands_sep_impl<char>(locale_ref) -> thousands_sep_result<char>;
 template auto decimal_point_impl<char>(locale_ref) -> char;
+template auto dragonbox::to_decimal(float) noexcept -> dragonbox::decimal_fp<float>;
+template auto dragonbox::to_decimal(double) noexcept -> dragonbox::decimal_fp<double>;
 }  // namespace fmt::detail
