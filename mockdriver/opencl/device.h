@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "mockdriver/opencl/arguments.h"
+
+namespace mockdriver::opencl {
+
+// The limits that are the same under every profile.
+inline constexpr std::size_t kLargestType = sizeof(cl_long16);
+inline constexpr std::size_t kBufferAlignment = kLargestType;
+inline constexpr std::size_t kMaxImageSide = 16384;
+inline constexpr std::size_t kMaxImage3dSide = 2048;
+inline constexpr std::size_t kMaxImageLayers = 2048;
+inline constexpr std::size_t kImagePitchAlignment = 4;  ///< In pixels; the base address's too.
+inline constexpr cl_command_queue_properties kHostQueueProperties =
+    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
+
+class Device : public api::Object {
+ public:
+  static constexpr api::Kind kKind{.name = "cl_device_id",
+                                   .label = "device",
+                                   .null_error = CL_INVALID_DEVICE,
+                                   .bad_error = CL_INVALID_DEVICE,
+                                   .permanent = true};
+
+  Device(cl_uint root_index, cl_uint units) : Device(kKind, nullptr, root_index, units, {}) {}
+
+  /// The device that it was partitioned from, or null.
+  [[nodiscard]] Device* whole() const { return static_cast<Device*>(parent()); }
+  [[nodiscard]] bool is_part_of(const Device& other) const {
+    return this == &other || (whole() && whole()->is_part_of(other));
+  }
+
+  const cl_uint index;  ///< Of its root device.
+  const cl_uint compute_units;
+  const std::vector<cl_device_partition_property> partition;
+
+ protected:
+  Device(const api::Kind& kind, Device* of, cl_uint root_index, cl_uint units,
+         std::vector<cl_device_partition_property> how)
+      : Object(kind, of), index(root_index), compute_units(units), partition(std::move(how)) {}
+};
+
+/// A root device or a sub-device.
+Device& get_device(Call& call, cl_device_id handle);
+
+/// Throws CL_INVALID_DEVICE unless it is one of `among`, which are `owner`'s, or part of one.
+Device& get_device(Call& call, cl_device_id handle, const std::vector<Ref<Device>>& among,
+                   const api::Object& owner);
+
+cl_device_type device_type(const scenario::Profile& profile);
+cl_uint max_sub_devices(const scenario::Profile& profile, const Device& device);
+std::size_t max_group_size(const scenario::Profile& profile);
+std::size_t max_image_buffer_pixels(const scenario::Profile& profile);
+
+/// Answers the device queries that extensions add.
+cl_int extension_info(const scenario::Profile& profile, const Device& device, cl_device_info name,
+                      const Reply& reply);
+
+/// What the device's timer shows at a virtual time, in nanoseconds.
+cl_ulong device_time(const scenario::Profile& profile, core::Nanoseconds time);
+
+}  // namespace mockdriver::opencl

@@ -1,0 +1,113 @@
+// Mapping. The program gets a pointer into the object's own memory, so nothing is copied; the
+// commands note the accesses that a copy would make, for the race check.
+
+#include "mockdriver/opencl/map.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "mockdriver/opencl/enqueue.h"
+#include "mockdriver/opencl/handlers.h"
+#include "mockdriver/opencl/image.h"
+
+namespace mockdriver::opencl {
+namespace {
+
+void* pointer_to(const Box& box) { return reinterpret_cast<void*>(box.row(0).begin); }
+
+/// Removes the latest mapping that gave the program `pointer`.
+std::optional<Mapping> take_mapping(std::vector<Mapping>& mappings, const void* pointer) {
+  const auto found = std::find_if(mappings.rbegin(), mappings.rend(), [&](const Mapping& mapping) {
+    return pointer_to(mapping.box) == pointer;
+  });
+  if (found == mappings.rend()) return std::nullopt;
+  const Mapping mapping = *found;
+  mappings.erase(std::next(found).base());
+  return mapping;
+}
+
+Ref<core::Work> access_work(Call& call, core::CommandKind kind, const Mapping& mapping) {
+  return api::custom_work(call, kind, [kind, mapping](core::Execution& execution) {
+    for (size_t row = 0; row < mapping.box.rows(); ++row) {
+      if (mapping.writes) {
+        execution.write(mapping.box.row(row));
+      } else if (kind == core::CommandKind::kMap) {
+        execution.read(mapping.box.row(row));
+      }
+    }
+  });
+}
+
+void* map_object(Call& call, Enqueue& enqueue, cl_command_type type, Mem& object, const Box& box,
+                 cl_map_flags flags, cl_bool blocking) {
+  const Ref<Mem> mem = &object;
+  const Mapping mapping = mapping_of(box, flags);
+  if (flags & CL_MAP_READ) mem->check_host_reads();
+  if (mapping.writes) mem->check_host_writes();
+  for (const Mapping& other : mem->mappings) {
+    if (mapping.writes && other.writes && other.box.overlaps(box)) {
+      api::invalid(
+          CL_INVALID_OPERATION,
+          fmt::format("part of this region of {} is already mapped for writing", mem->name()));
+    }
+  }
+  enqueue.submit({type, map_work(call, mapping), {mem}}, blocking);
+  mem->mappings.push_back(mapping);
+  return pointer_to(box);
+}
+
+}  // namespace
+
+Mapping mapping_of(const Box& box, cl_map_flags flags) {
+  require(only_bits(flags, CL_MAP_READ | CL_MAP_WRITE) || flags == CL_MAP_WRITE_INVALIDATE_REGION,
+          CL_INVALID_VALUE, "map_flags has unknown bits, or bits that exclude each other");
+  return {box, (flags & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION)) != 0};
+}
+
+Ref<core::Work> map_work(Call& call, const Mapping& mapping) {
+  return access_work(call, core::CommandKind::kMap, mapping);
+}
+
+Ref<core::Work> unmap_work(Call& call, std::vector<Mapping>& mappings, const void* pointer) {
+  const std::optional<Mapping> mapping = take_mapping(mappings, pointer);
+  require(mapping.has_value(), CL_INVALID_VALUE, "the pointer is not that of a mapped region");
+  return access_work(call, core::CommandKind::kUnmap, *mapping);
+}
+
+void* clEnqueueMapBuffer(Call& call, cl_command_queue queue, cl_mem handle, cl_bool blocking,
+                         cl_map_flags flags, size_t offset, size_t size, cl_uint wait_count,
+                         const cl_event* wait_list, cl_event* event, cl_int* /*errcode_ret*/) {
+  Enqueue enqueue(call, queue, wait_count, wait_list, event);
+  Mem& buffer = get_buffer(call, enqueue.context, handle);
+  buffer.check_range(offset, size);
+  require(size != 0, CL_INVALID_VALUE, "size is 0");
+  return map_object(call, enqueue, CL_COMMAND_MAP_BUFFER, buffer,
+                    Box::of(buffer.data(), offset, size), flags, blocking);
+}
+
+void* clEnqueueMapImage(Call& call, cl_command_queue queue, cl_mem handle, cl_bool blocking,
+                        cl_map_flags flags, const size_t* origin, const size_t* region,
+                        size_t* row_pitch, size_t* slice_pitch, cl_uint wait_count,
+                        const cl_event* wait_list, cl_event* event, cl_int* /*errcode_ret*/) {
+  Enqueue enqueue(call, queue, wait_count, wait_list, event);
+  Mem& mem = get_image(call, enqueue.context, handle);
+  const kernel::Image image = *mem.image;
+  const Box box = box_in(mem, origin, region);
+  require(row_pitch != nullptr, CL_INVALID_VALUE, "image_row_pitch is null");
+  require(slice_pitch || !has_slices(image.type), CL_INVALID_VALUE, "image_slice_pitch is null");
+  void* const pointer = map_object(call, enqueue, CL_COMMAND_MAP_IMAGE, mem, box, flags, blocking);
+  *row_pitch = image.row_pitch;
+  if (slice_pitch) *slice_pitch = has_slices(image.type) ? image.slice_pitch : 0;
+  return pointer;
+}
+
+cl_int clEnqueueUnmapMemObject(Call& call, cl_command_queue queue, cl_mem handle, void* pointer,
+                               cl_uint wait_count, const cl_event* wait_list, cl_event* event) {
+  Enqueue enqueue(call, queue, wait_count, wait_list, event);
+  Mem& mem = enqueue.context.member<Mem>(call, handle);
+  return enqueue.submit(
+      {CL_COMMAND_UNMAP_MEM_OBJECT, unmap_work(call, mem.mappings, pointer), {&mem}});
+}
+
+}  // namespace mockdriver::opencl

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "mockdriver/api/memory.h"
+#include "mockdriver/api/work.h"
+#include "mockdriver/kernel/image.h"
+#include "mockdriver/opencl/context.h"
+
+namespace mockdriver::opencl {
+
+inline constexpr cl_mem_flags kKernelAccessFlags =
+    CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
+inline constexpr cl_mem_flags kHostAccessFlags =
+    CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
+inline constexpr cl_mem_flags kHostPointerFlags =
+    CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+
+/// Part of a memory object, or of the program's memory.
+struct Box {
+  api::Region region;
+  api::Extent extent{};
+
+  static Box of(const void* base, std::size_t offset, std::size_t size) {
+    return {{base, {offset, 0, 0}, size, size}, {size, 1, 1}};
+  }
+  /// Its `index`th row, counting through the slices.
+  [[nodiscard]] core::Range row(std::size_t index) const;
+  [[nodiscard]] std::size_t rows() const { return extent[1] * extent[2]; }
+  [[nodiscard]] bool overlaps(const Box& other) const;
+};
+
+/// A region that the host has mapped.
+struct Mapping {
+  Box box;
+  bool writes = false;
+};
+
+/// A buffer, a sub-buffer or an image.
+class Mem : public api::Object {
+ public:
+  static constexpr api::Kind kKind{.name = "cl_mem",
+                                   .label = "mem",
+                                   .null_error = CL_INVALID_MEM_OBJECT,
+                                   .bad_error = CL_INVALID_MEM_OBJECT,
+                                   .reference_counted = true};
+
+  /// Works in the program's own memory under CL_MEM_USE_HOST_PTR, and otherwise in new storage.
+  Mem(Call& call, Context& owner, cl_mem_flags given_flags, std::size_t bytes, void* host_pointer);
+  /// Works in part of `source`.
+  Mem(Mem& source, cl_mem_flags given_flags, std::size_t origin, std::size_t bytes);
+
+  [[nodiscard]] std::byte* data() const { return data_; }
+  [[nodiscard]] core::Range range() const { return core::Range::of(data_, size); }
+
+  /// These throw the specification's error for a command that may not do so.
+  void check_range(std::size_t origin, std::size_t bytes) const;
+  void check_host_reads() const;
+  void check_host_writes() const;
+
+  Context& context;
+  Mem* const associated = nullptr;
+  const cl_mem_flags flags;
+  const std::size_t offset = 0;
+  const std::size_t size;
+  Properties properties;
+  std::optional<kernel::Image> image;
+  std::vector<Mapping> mappings;
+  DestructorCallbacks<cl_mem> destructor_callbacks;
+
+ private:
+  std::optional<api::Storage> storage_;
+  std::byte* data_ = nullptr;
+};
+
+Mem& get_buffer(Call& call, const Context& context, cl_mem handle);
+
+void check_mem_flags(cl_mem_flags flags);
+void check_host_pointer(cl_mem_flags flags, const void* host_pointer);
+/// The flags of an object that is made from `source`: `flags`, and what it inherits.
+cl_mem_flags derived_flags(const Mem& source, cl_mem_flags flags);
+
+}  // namespace mockdriver::opencl
