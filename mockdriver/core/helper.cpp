@@ -30,11 +30,8 @@ thread_local bool in_callback_here = false;
 }  // namespace
 
 bool Helper::ensure_thread() {
-  if (!started_) started_ = os::start_background_thread([this] { run(); });
-  // Until it has said who it is, it would be counted as one of the program's threads.
-  HeldLock lock(engine_.mutex);
-  done_.wait(lock, [&] { return !started_ || thread_ != os::ThreadId::kNone; });
-  return started_;
+  if (thread_ == os::ThreadId::kNone) thread_ = os::start_background_thread([this] { run(); });
+  return thread_ != os::ThreadId::kNone;
 }
 
 void Helper::start_watching() {
@@ -47,7 +44,7 @@ void Helper::stop() {
   stopping_ = true;
   work_.notify_one();
   HeldLock lock(engine_.mutex);
-  done_.wait(lock, [&] { return !started_; });
+  done_.wait(lock, [&] { return thread_ == os::ThreadId::kNone; });
 }
 
 void Helper::run_callback() {
@@ -66,10 +63,8 @@ bool Helper::deliver(bool nested) {
   bool delivered = false;
   while (const CallbackQueue::Item* next = engine_.callbacks.front(engine_.scheduler.now())) {
     if (in_callback_here && !nested) break;
-    if (in_callback_here || next->on_calling_thread) {
+    if (in_callback_here || next->on_calling_thread || !ensure_thread()) {
       run_callback();
-    } else if (!ensure_thread()) {
-      if (engine_.callbacks.front(engine_.scheduler.now())) run_callback();
     } else if (!await_callbacks()) {
       break;
     }
@@ -107,8 +102,6 @@ bool Helper::await_callbacks() {
 
 void Helper::run() {
   std::unique_lock lock(engine_.mutex);
-  thread_ = os::own_thread();
-  done_.notify_all();
   while (!stopping_) {
     if (asked_to_deliver_) {
       const CallbackQueue::Item* next = engine_.callbacks.front(engine_.scheduler.now());
@@ -128,7 +121,7 @@ void Helper::run() {
       look_at_host();
     }
   }
-  started_ = false;
+  thread_ = os::ThreadId::kNone;
   done_.notify_all();
 }
 

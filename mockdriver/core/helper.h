@@ -70,7 +70,6 @@ class Helper {
   std::condition_variable work_;
   std::condition_variable done_;
   os::ThreadId thread_ = os::ThreadId::kNone;
-  bool started_ = false;
   bool stopping_ = false;
   bool watching_ = false;
   bool asked_to_deliver_ = false;

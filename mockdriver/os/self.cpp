@@ -42,6 +42,14 @@ char state_of(ThreadId thread) {
   return name_end != std::string::npos && name_end + 2 < stat.size() ? stat[name_end + 2] : 'X';
 }
 
+// The kernel encodes a thread's id in the id of its scheduler clock.
+clockid_t clock_of(ThreadId thread) {
+  return static_cast<clockid_t>((~static_cast<unsigned>(thread) << 3U) | 6U);
+}
+ThreadId thread_of(clockid_t clock) {
+  return static_cast<ThreadId>(~static_cast<unsigned>(clock) >> 3U);
+}
+
 std::chrono::nanoseconds read_clock(clockid_t clock) {
   timespec time{};
   clock_gettime(clock, &time);
@@ -73,8 +81,6 @@ void around_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) {
 
 void end_process(int status) { _exit(status); }
 
-ThreadId own_thread() { return static_cast<ThreadId>(gettid()); }
-
 std::vector<ThreadId> other_threads(ThreadId ours) {
   std::vector<ThreadId> threads;
   const std::unique_ptr<DIR, int (*)(DIR*)> tasks(opendir("/proc/self/task"), &closedir);
@@ -97,23 +103,24 @@ bool is_asleep(ThreadId thread) { return state_of(thread) == 'S'; }
 
 std::chrono::nanoseconds cpu_time() { return read_clock(CLOCK_PROCESS_CPUTIME_ID); }
 
-std::chrono::nanoseconds cpu_time(ThreadId thread) {
-  // The kernel's encoding of a thread's scheduler clock, as pthread_getcpuclockid computes it.
-  return read_clock(static_cast<clockid_t>((~static_cast<unsigned>(thread) << 3U) | 6U));
-}
+std::chrono::nanoseconds cpu_time(ThreadId thread) { return read_clock(clock_of(thread)); }
 
-bool start_background_thread(std::function<void()> body) {
+ThreadId start_background_thread(std::function<void()> body) {
   sigset_t blocked;
   sigset_t before;
   sigfillset(&blocked);
   // A callback that crashes must still reach the program's handlers.
   for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP}) sigdelset(&blocked, fault);
   pthread_sigmask(SIG_SETMASK, &blocked, &before);
-  bool started = true;
+  ThreadId started{};
   try {
-    std::thread(std::move(body)).detach();
+    std::thread thread(std::move(body));
+    clockid_t clock{};
+    pthread_getcpuclockid(thread.native_handle(), &clock);
+    started = thread_of(clock);
+    thread.detach();
   } catch (const std::system_error&) {
-    started = false;
+    started = ThreadId::kNone;
   }
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
   return started;

@@ -22,7 +22,6 @@ void around_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
 
 enum class ThreadId : std::int32_t { kNone = 0 };
 
-ThreadId own_thread();
 /// The threads that can still run the program's code, without `ours`.
 std::vector<ThreadId> other_threads(ThreadId ours);
 /// Whether it waits for something. One that is merely descheduled, or waits for the disk, does not.
@@ -31,7 +30,8 @@ bool is_asleep(ThreadId thread);
 std::chrono::nanoseconds cpu_time();
 std::chrono::nanoseconds cpu_time(ThreadId thread);
 
-/// Starts a detached thread that takes none of the program's signals. False if it cannot.
-bool start_background_thread(std::function<void()> body);
+/// Starts a detached thread that takes none of the program's signals. kNone if it cannot.
+/// `body` must not return before the caller has seen the result.
+ThreadId start_background_thread(std::function<void()> body);
 
 }  // namespace mockdriver::os

@@ -1,0 +1,2 @@
+mockdriver_gtest(core_test SOURCES engine_test.cpp reference_model_test.cpp
+                 LINKS mockdriver_checks LABELS engine)

@@ -1,0 +1,1 @@
+mockdriver_gtest(ledger_test SOURCES ledger_test.cpp LINKS mockdriver_checks LABELS engine)
