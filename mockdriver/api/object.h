@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "mockdriver/api/error.h"
@@ -28,6 +29,17 @@ struct Kind {
   bool weak_growth = false;
   /// Platforms and root devices: never counted, never leaked, and they outlive a reset.
   bool permanent = false;
+};
+
+/// How far an event or fence has come, for a test that looks without observing.
+struct Progress {
+  static Progress of(const core::Signal& signal) {
+    return {signal.is_set(),
+            signal.has_pending_setter() ? signal.pending_setters().back() : signal.setter()};
+  }
+
+  bool complete = false;
+  core::CommandRef command;  ///< The latest that signals it, if any does.
 };
 
 /// Base of every object that the program has a handle or pointer to. Make one with Call::create.
@@ -60,6 +72,9 @@ class Object : public core::Object {
 
   void mark_used() override;
   [[nodiscard]] virtual bool weak_growth() const { return kind_.weak_growth; }
+
+  /// Only events and fences have one.
+  [[nodiscard]] virtual std::optional<Progress> progress() const { return std::nullopt; }
 
  protected:
   /// Keeps `parent` alive. Using an object counts as using its parent.

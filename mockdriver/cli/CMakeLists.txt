@@ -27,6 +27,7 @@ mockdriver_library(commands
 
 # It has programs load the driver, and never links it.
 add_executable(mockdriver_cli main.cpp)
+add_executable(mockdriver::cli ALIAS mockdriver_cli)
 target_link_libraries(mockdriver_cli PRIVATE mockdriver_commands)
 set_target_properties(mockdriver_cli PROPERTIES OUTPUT_NAME mockdriver)
 add_dependencies(mockdriver_cli mockdriver_heap)

@@ -71,7 +71,11 @@ MOCKDRIVER_API mockdriver_status mockdriver_pending(const mockdriver_commands** 
 MOCKDRIVER_API mockdriver_status mockdriver_command_of(const void* event,
                                                        const mockdriver_commands** list);
 
-/// Whether such an event is signalled, or its command complete.
+/// A list of one: a command that an earlier list held, as it is now.
+MOCKDRIVER_API mockdriver_status mockdriver_command_by_id(uint64_t command,
+                                                          const mockdriver_commands** list);
+
+/// Whether an event or fence is signalled, or its command complete.
 MOCKDRIVER_API mockdriver_status mockdriver_event_is_complete(const void* event, int* complete);
 
 /// Completes a command and what it depends on, under any policy, flushed or not.

@@ -210,6 +210,12 @@ Event::~Event() {
   awaited_events().erase(this);
 }
 
+std::optional<api::Progress> Event::progress() const {
+  if (!counter_based()) return api::Progress::of(*signal);
+  if (!latest) return api::Progress{.complete = true};
+  return api::Progress{latest->command && latest->command->complete(), latest->command};
+}
+
 void Event::add_wait(core::Submission& submission, const SignalPoint* point) {
   if (signal) {
     submission.waits.push_back(signal);

@@ -37,6 +37,8 @@ class Event : public api::Object {
 
   [[nodiscard]] bool counter_based() const { return traits.counter_flags != 0; }
 
+  [[nodiscard]] std::optional<api::Progress> progress() const override;
+
   /// Makes a command wait for it; for a counter-based event, for `point`.
   void add_wait(core::Submission& submission, const SignalPoint* point);
   /// The host's wait. A timeout of 0 polls.

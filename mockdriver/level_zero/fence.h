@@ -13,6 +13,10 @@ class Fence : public api::Object {
       : Object(kKind, &owner), queue(owner), signal(core::make<core::Signal>(*this, false)) {}
   ~Fence() override { signal->disown(); }
 
+  [[nodiscard]] std::optional<api::Progress> progress() const override {
+    return api::Progress::of(*signal);
+  }
+
   CommandQueue& queue;
   const Ref<core::Signal> signal;
 };

@@ -24,6 +24,10 @@ class Event : public api::Object {
   /// A user event. Its command is set once it has its name.
   explicit Event(Context& owner) : Object(kKind, &owner), context(owner) {}
 
+  [[nodiscard]] std::optional<api::Progress> progress() const override {
+    return api::Progress{command->complete(), command};
+  }
+
   Context& context;
   Queue* const queue = nullptr;
   const cl_command_type type = CL_COMMAND_USER;

@@ -4,6 +4,8 @@
 
 #include <atomic>
 
+#include "mockdriver/testing/interception.h"
+
 /// Declares `object`, as a local variable or a fixture's member, on which EXPECT_CALL and ON_CALL
 /// work for the named entry points of either API:
 ///
@@ -25,20 +27,6 @@
   ::mockdriver::testing::MockCall<decltype(::call)>::Real real_##call{&gmock_##call};
 
 namespace mockdriver::testing {
-
-/// Sends an entry point's calls to a stand-in, until it is destroyed.
-class Interception {
- public:
-  Interception() = default;
-  Interception(const Interception&) = delete;
-  Interception& operator=(const Interception&) = delete;
-  ~Interception();
-
-  void begin(const char* call, void (*function)(), void* context);
-
- private:
-  const char* call_ = nullptr;
-};
 
 template <typename Function>
 class MockCall;

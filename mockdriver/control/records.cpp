@@ -1,0 +1,161 @@
+// Counts and findings: all that is read from the ledger.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "mockdriver/api/runtime.h"
+#include "mockdriver/checks/findings.h"
+#include "mockdriver/control/boundary.h"
+#include "mockdriver/os/glob.h"
+#include "mockdriver/scenario/catalog.h"
+
+namespace mockdriver::control {
+namespace {
+
+using ledger::FindingKind;
+
+ledger::Snapshot snapshot_now() { return ledger::read(api::Control().runtime.ledger_bytes()); }
+
+/// What stays the same of a finding as it recurs.
+using Identity = std::tuple<FindingKind, std::string, std::string, std::vector<ledger::StackId>>;
+
+Identity identity_of(const ledger::Finding& finding) {
+  // These two are derived afresh each time, and their messages hold counts.
+  const bool derived = finding.kind == FindingKind::kLeak || finding.kind == FindingKind::kGrowth;
+  std::vector<ledger::StackId> stacks;
+  for (const ledger::Party& party : finding.parties) {
+    if (!derived || stacks.empty()) stacks.push_back(party.stack);
+  }
+  return {finding.kind, finding.object, derived ? "" : finding.message, std::move(stacks)};
+}
+
+/// The count of each finding when it was last taken. Guarded by the engine's lock.
+std::map<Identity, std::uint64_t>& taken_findings() {
+  static auto* const taken = new std::map<Identity, std::uint64_t>;
+  return *taken;
+}
+
+void add_unmatched_rules(const scenario::Scenario& scenario, const ledger::Snapshot& snapshot,
+                         std::vector<ledger::Finding>& findings) {
+  for (std::size_t index = 0; index < scenario.rules.size(); ++index) {
+    const scenario::Rule& rule = scenario.rules[index];
+    const auto fired = snapshot.rules_fired.find(index);
+    if (fired != snapshot.rules_fired.end() && fired->second != 0) continue;
+    if (!rule.process.empty()) continue;  // It may be meant for another process.
+    findings.push_back(
+        {.kind = FindingKind::kUnmatchedRule,
+         .message = fmt::format("{}: this rule never fired: {}", rule.location, describe(rule)),
+         .call = rule.call});
+  }
+}
+
+void leave_out_taken(std::vector<ledger::Finding>& findings, bool take) {
+  std::map<Identity, std::uint64_t> excused = taken_findings();
+  for (ledger::Finding& finding : findings) {
+    const Identity identity = identity_of(finding);
+    std::uint64_t& left = excused[identity];
+    const std::uint64_t old = std::min(left, finding.count);
+    left -= old;
+    finding.count -= old;
+    if (take) taken_findings()[identity] += finding.count;
+  }
+  std::erase_if(findings, [](const ledger::Finding& finding) { return finding.count == 0; });
+}
+
+mockdriver_party to_c(const ledger::Party& party, const ledger::Snapshot& snapshot, Arena& arena) {
+  std::vector<mockdriver_frame> frames;
+  for (const ledger::Frame& frame : snapshot.stack(party.stack)) {
+    frames.push_back({arena.keep(snapshot.text(frame.module)), frame.offset});
+  }
+  const std::size_t count = frames.size();
+  return {arena.keep(party.role), count, arena.keep(std::move(frames))};
+}
+
+mockdriver_finding to_c(const ledger::Finding& finding, const ledger::Snapshot& snapshot,
+                        Arena& arena) {
+  std::vector<mockdriver_party> parties;
+  parties.reserve(finding.parties.size());
+  for (const ledger::Party& party : finding.parties)
+    parties.push_back(to_c(party, snapshot, arena));
+  return {.kind = arena.keep(std::string(name_of(finding.kind))),
+          .object = arena.keep(finding.object),
+          .call = arena.keep(finding.call),
+          .message = arena.keep(finding.message),
+          .count = finding.count,
+          .is_error = finding.severity == ledger::Severity::kError,
+          .party_count = finding.parties.size(),
+          .parties = arena.keep(std::move(parties))};
+}
+
+}  // namespace
+
+void forget_taken_findings() { taken_findings().clear(); }
+
+extern "C" mockdriver_status mockdriver_objects(const mockdriver_object_counts** list) {
+  return guarded([&] {
+    auto& result = required(list, "the list");
+    Arena arena;
+    std::vector<mockdriver_object_count> items;
+    for (const auto& [kind, record] : snapshot_now().objects) {
+      items.push_back({arena.keep(kind), record.created, record.destroyed, record.peak});
+    }
+    result = std::move(arena).publish<mockdriver_object_counts>(std::move(items));
+  });
+}
+
+extern "C" mockdriver_status mockdriver_live_objects(const char* kind, uint64_t* count) {
+  return guarded([&] {
+    const std::string pattern = required_text(kind, "the kind");
+    std::uint64_t& live = required(count, "the result") = 0;
+    for (const auto& [name, record] : snapshot_now().objects) {
+      if (os::glob_matches(pattern, name)) live += record.created - record.destroyed;
+    }
+  });
+}
+
+extern "C" mockdriver_status mockdriver_call_count(const char* call, uint64_t* count) {
+  return guarded([&] {
+    const std::string pattern = required_text(call, "the entry point");
+    const auto matches = [&](std::string_view name) {
+      return os::glob_matches(pattern, std::string(name));
+    };
+    if (std::ranges::none_of(scenario::known_calls(), matches)) {
+      refuse(scenario::unknown("entry point", pattern, scenario::known_calls()));
+    }
+    std::uint64_t& total = required(count, "the result") = 0;
+    for (const auto& [name, calls] : snapshot_now().calls) {
+      if (matches(name)) total += calls;
+    }
+  });
+}
+
+extern "C" void mockdriver_mark_round() {
+  guarded([] { api::Control().runtime.mark_round(); });
+}
+
+extern "C" mockdriver_status mockdriver_findings(unsigned flags,
+                                                 const mockdriver_finding_list** list) {
+  return guarded([&] {
+    auto& result = required(list, "the list");
+    if ((flags & ~unsigned{MOCKDRIVER_AT_END | MOCKDRIVER_TAKE}) != 0) refuse("unknown flags");
+    const bool at_end = (flags & MOCKDRIVER_AT_END) != 0;
+
+    const api::Control control;
+    ledger::Snapshot snapshot = ledger::read(control.runtime.ledger_bytes());
+    snapshot.summary.exited = at_end;
+    std::vector<ledger::Finding> findings = checks::findings_of(snapshot);
+    if (at_end) add_unmatched_rules(control.runtime.scenario(), snapshot, findings);
+    leave_out_taken(findings, (flags & MOCKDRIVER_TAKE) != 0);
+
+    Arena arena;
+    std::vector<mockdriver_finding> items;
+    items.reserve(findings.size());
+    for (const ledger::Finding& finding : findings) items.push_back(to_c(finding, snapshot, arena));
+    result = std::move(arena).publish<mockdriver_finding_list>(std::move(items));
+  });
+}
+
+}  // namespace mockdriver::control

@@ -1,0 +1,98 @@
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
+#include "mockdriver/api/entry_point.h"
+#include "mockdriver/api/runtime.h"
+#include "mockdriver/control/boundary.h"
+#include "mockdriver/scenario/catalog.h"
+#include "mockdriver/scenario/rule_parser.h"
+#include "mockdriver/scenario/toml.h"
+
+namespace mockdriver::control {
+namespace {
+
+std::string path_of_this_library() {
+  Dl_info info{};
+  if (dladdr(reinterpret_cast<void*>(&path_of_this_library), &info) == 0) {
+    throw Refusal(MOCKDRIVER_FAILED, "cannot find the path of the driver library");
+  }
+  return std::filesystem::absolute(info.dli_fname);
+}
+
+std::vector<scenario::Rule> parse_rules(const std::string& text) {
+  const scenario::Value root = scenario::Value::parse(text, "rules");
+  root.allow_keys({"format", "rule"});
+  std::vector<scenario::Rule> rules;
+  for (const scenario::Value& rule : root.require("rule").elements()) {
+    rules.push_back(scenario::parse_rule(rule));
+  }
+  return rules;
+}
+
+}  // namespace
+
+extern "C" mockdriver_status mockdriver_install() {
+  return guarded([] {
+    const std::string path = path_of_this_library();
+    // ocl-icd takes a library in place of a vendors folder. Khronos's loader finds no vendor there,
+    // and reads OCL_ICD_FILENAMES.
+    for (const char* name : {"ZE_ENABLE_ALT_DRIVERS", "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"}) {
+      setenv(name, path.c_str(), 1);
+    }
+    unsetenv("ZE_ENABLE_NULL_DRIVER");
+  });
+}
+
+extern "C" mockdriver_status mockdriver_reset(const char* text) {
+  return guarded([&] {
+    scenario::Scenario next = text == nullptr ? scenario::scenario_from_environment()
+                                              : scenario::parse_scenario(text, "scenario");
+    const api::Control control;
+    const std::string& device = control.runtime.scenario().device;
+    if (text != nullptr && next.device != device && next.device != scenario::Scenario{}.device) {
+      refuse(fmt::format("the device is '{}' for the life of the process: set MOCKDRIVER_DEVICE={}",
+                         device, next.device));
+    }
+    next.device = device;
+    forget_commands();
+    forget_taken_findings();
+    control.runtime.restart(std::move(next));
+  });
+}
+
+extern "C" mockdriver_status mockdriver_set_timing(const char* policy, uint64_t seed) {
+  return guarded([&] {
+    const auto timing = static_cast<core::Timing>(
+        scenario::choose("timing", required_text(policy, "the policy"), core::kTimingNames));
+    api::Control().runtime.engine().reschedule({.timing = timing, .seed = seed});
+  });
+}
+
+extern "C" mockdriver_status mockdriver_add_rules(const char* text) {
+  return guarded([&] {
+    const std::vector<scenario::Rule> rules = parse_rules(required_text(text, "the text"));
+    api::Control().runtime.add_rules(rules);
+  });
+}
+
+extern "C" mockdriver_status mockdriver_intercept(const char* call, mockdriver_function function,
+                                                  void* context) {
+  return guarded([&] {
+    const std::string name = required_text(call, "the entry point");
+    const auto known = scenario::known_calls();
+    const auto found = std::ranges::lower_bound(known, name);
+    if (found == known.end() || *found != name) {
+      refuse(scenario::unknown("entry point", name, known));
+    }
+    if (function != nullptr && api::interceptor_of(call).function != nullptr) {
+      refuse(fmt::format("{} already has a stand-in", name));
+    }
+    api::intercept(call, {function, context});
+  });
+}
+
+}  // namespace mockdriver::control

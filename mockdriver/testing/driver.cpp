@@ -1,0 +1,224 @@
+#include "mockdriver/testing/driver.h"
+
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <ostream>
+
+#include "mockdriver/os/glob.h"
+#include "mockdriver/testing/support.h"
+
+namespace mockdriver::testing {
+namespace {
+
+bool variable_is_set(const char* name) {
+  const char* const value = std::getenv(name);
+  return value != nullptr && *value != '\0';
+}
+
+// Before main(), because the loaders read their variables once, and a test may call them first from
+// SetUpTestSuite() or a parameter generator.
+const bool kInstalled = Driver::is_real() || mockdriver_install() == MOCKDRIVER_OK;
+
+bool a_driver_exists = false;
+
+void require_ledger(const char* reason) {
+  if (!has_ledger()) Driver::require_mock(reason);
+}
+
+void start(const Policy& policy) {
+  check(mockdriver_reset(nullptr));
+  if (!policy.timing.empty()) {
+    check(mockdriver_set_timing(policy.timing.c_str(), policy.seed));
+  } else if (!variable_is_set("MOCKDRIVER_TIMING") && !variable_is_set("MOCKDRIVER_SCENARIO")) {
+    check(mockdriver_set_timing("lazy", policy.seed));
+  }
+}
+
+Command from_c(const mockdriver_command& command) {
+  return {command.id, command.kind, command.name, command.queue, command.description};
+}
+
+Finding from_c(const mockdriver_finding& found) {
+  Finding finding{found.kind,    found.object, found.call,
+                  found.message, found.count,  found.is_error != 0};
+  for (const mockdriver_party& party : std::span(found.parties, found.party_count)) {
+    auto& frames = finding.parties.emplace_back(Finding::Party{party.role}).frames;
+    for (const mockdriver_frame& frame : std::span(party.frames, party.frame_count)) {
+      frames.push_back({frame.module, frame.offset});
+    }
+  }
+  return finding;
+}
+
+std::vector<Finding> read_findings(unsigned flags) {
+  std::vector<Finding> findings;
+  for (const auto& found : Owned<mockdriver_finding_list>(mockdriver_findings, flags)) {
+    findings.push_back(from_c(found));
+  }
+  return findings;
+}
+
+}  // namespace
+
+Driver::Driver(const Policy& policy) : policy_(policy) {
+  if (!kInstalled) end_as_failed("mockdriver: the loaders' variables could not be set");
+  if (a_driver_exists) end_as_failed("a process has one engine, so only one Driver at a time");
+  if (policy.timing == "manual") require_mock("it completes commands by hand");
+  if (!is_real()) start(policy);
+  a_driver_exists = true;
+}
+
+Driver::~Driver() {
+  a_driver_exists = false;
+  if (!has_ledger()) return;
+  try {
+    // A test that was cut short has not cleaned up, and one that was skipped has proved nothing.
+    if (!::testing::Test::IsSkipped()) verify();
+    // Nothing may complete later into the memory of a test that is over.
+    start({});
+  } catch (const ::testing::AssertionException&) {  // NOLINT(bugprone-empty-catch): it is recorded
+  }
+}
+
+void Driver::verify() const {
+  const bool cut_short = ::testing::Test::HasFatalFailure() || std::uncaught_exceptions() != 0;
+  const std::vector<Finding> found = cut_short ? findings() : final_findings();
+  const auto matches = [](const Finding& finding, const Expectation& expected) {
+    return finding_matches(finding, expected.kind, expected.text);
+  };
+  for (const Finding& finding : found) {
+    const auto excuses = [&](const Expectation& expected) { return matches(finding, expected); };
+    if (!finding.is_error || std::ranges::any_of(expectations_, excuses)) continue;
+    ADD_FAILURE() << "The driver has a finding that the test does not expect:\n" << finding.text();
+  }
+  for (const Expectation& expected : expectations_) {
+    const auto meets = [&](const Finding& finding) { return matches(finding, expected); };
+    if (cut_short || !expected.required || std::ranges::any_of(found, meets)) continue;
+    ADD_FAILURE() << "The test expects a finding of kind " << expected.kind
+                  << (expected.text.empty() ? "" : " about '" + expected.text + "'")
+                  << ", but the findings are " << ::testing::PrintToString(found);
+  }
+}
+
+bool Driver::is_real() {
+  static const bool real =
+      variable_is_set("MOCKDRIVER_REAL") && std::string_view(std::getenv("MOCKDRIVER_REAL")) != "0";
+  return real;
+}
+
+void Driver::require_mock(const std::string& reason) {
+  if (is_real()) end_as_skipped("needs the mock driver: " + reason);
+}
+
+void Driver::set_timing(const std::string& timing, std::uint64_t seed) {
+  require_mock("it chooses when commands complete");
+  check(mockdriver_set_timing(timing.c_str(), seed));
+  policy_ = {timing, seed};
+}
+
+void Driver::add_rules(const std::string& rules) {
+  require_mock("it has rules");
+  check(mockdriver_add_rules(rules.c_str()));
+}
+
+void Driver::fail_call(const std::string& call, const std::string& error, std::uint64_t nth) {
+  add_rules(fmt::format("[[rule]]\ncall = '{}'\nfail = '{}'\nnth = {}\n", call, error, nth));
+}
+
+std::vector<Command> Driver::pending(const std::string& kind) const {
+  require_mock("it lists pending commands");
+  if (!kind.empty()) check_command_kind(kind);
+  std::vector<Command> commands;
+  for (const auto& command : Owned<mockdriver_commands>(mockdriver_pending)) {
+    if (kind.empty() || kind == command.kind) commands.push_back(from_c(command));
+  }
+  return commands;
+}
+
+Command Driver::command_of(const Operation& event) const { return resolve(event); }
+
+Command resolve(const Operation& operation) {
+  Driver::require_mock("it looks at a command");
+  const auto list = operation.id != 0
+                        ? Owned<mockdriver_commands>(mockdriver_command_by_id, operation.id)
+                        : Owned<mockdriver_commands>(mockdriver_command_of, operation.event);
+  if (list.empty()) end_as_failed("mockdriver: no submitted command signals this event");
+  return from_c(*list.begin());
+}
+
+void Driver::complete(const Operation& operation) {
+  check(mockdriver_complete(resolve(operation).id));
+}
+
+std::uint64_t Driver::complete_all() {
+  require_mock("it completes commands by hand");
+  return mockdriver_complete_all();
+}
+
+void Driver::advance(std::chrono::nanoseconds duration) {
+  require_mock("it moves the clock");
+  if (duration.count() < 0) end_as_failed("mockdriver: the clock cannot go back");
+  mockdriver_advance(static_cast<std::uint64_t>(duration.count()));
+}
+
+std::chrono::nanoseconds Driver::now() const {
+  require_mock("it reads the virtual clock");
+  return std::chrono::nanoseconds(mockdriver_now());
+}
+
+ObjectCount Driver::objects(const std::string& kind) const {
+  require_ledger("it counts objects");
+  check_object_kind(kind);
+  ObjectCount total;
+  for (const auto& count : Owned<mockdriver_object_counts>(mockdriver_objects)) {
+    if (!os::glob_matches(kind, count.kind)) continue;
+    total.created += count.created;
+    total.destroyed += count.destroyed;
+    total.peak += count.peak;
+  }
+  return total;
+}
+
+std::uint64_t Driver::live_objects(const std::string& kind) const { return objects(kind).live(); }
+
+std::uint64_t Driver::calls(const std::string& call) const {
+  require_ledger("it counts calls");
+  std::uint64_t count = 0;
+  check(mockdriver_call_count(call.c_str(), &count));
+  return count;
+}
+
+void Driver::mark_round() {
+  if (has_ledger()) mockdriver_mark_round();
+}
+
+std::vector<Finding> Driver::findings() const {
+  require_ledger("it reads findings");
+  return read_findings(0);
+}
+
+std::vector<Finding> Driver::take_findings() {
+  require_ledger("it reads findings");
+  return read_findings(MOCKDRIVER_TAKE);
+}
+
+std::vector<Finding> Driver::final_findings() const {
+  require_ledger("it reads findings");
+  return read_findings(MOCKDRIVER_AT_END);
+}
+
+void Driver::expect_finding(const std::string& kind, const std::string& text) {
+  check_finding_kind(kind);
+  require_ledger("it expects a finding");
+  expectations_.push_back({kind, text, true});
+}
+
+void Driver::allow_finding(const std::string& kind, const std::string& text) {
+  check_finding_kind(kind);
+  expectations_.push_back({kind, text, false});
+}
+
+}  // namespace mockdriver::testing

@@ -1,0 +1,55 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ostream>
+
+#include "mockdriver/report/formats.h"
+#include "mockdriver/testing/driver.h"
+#include "mockdriver/testing/fixture.h"
+
+namespace mockdriver::testing {
+namespace {
+
+bool is_test_runner(const report::Frame& frame) {
+  const std::string name = report::short_name(frame.function);
+  return name.starts_with("testing::internal::HandleExceptions") ||
+         name.starts_with("testing::internal::HandleSehExceptions") ||
+         name.starts_with("testing::internal::TestFactoryImpl") || name == "testing::Test::Run";
+}
+
+}  // namespace
+
+std::string Finding::text() const {
+  report::Finding shown{
+      .kind = ledger::finding_kind_named(kind).value_or(ledger::FindingKind::kInvalidUsage),
+      .severity = is_error ? ledger::Severity::kError : ledger::Severity::kWarning,
+      .object = object,
+      .call = call,
+      .message = message,
+      .count = count};
+  for (const Party& party : parties) {
+    report::RawStack raw;
+    for (const Frame& frame : party.frames) raw.push_back({frame.module, frame.offset});
+    report::Stack stack = report::symbolise(raw);
+    stack.erase(std::ranges::find_if(stack, is_test_runner), stack.end());
+    shown.parties.push_back({party.role, std::move(stack)});
+  }
+  return report::to_text(shown);
+}
+
+std::ostream& operator<<(std::ostream& out, const Policy& policy) { return out << name_of(policy); }
+
+std::ostream& operator<<(std::ostream& out, const Command& command) {
+  return out << command.description;
+}
+
+std::ostream& operator<<(std::ostream& out, const Finding& finding) {
+  return out << fmt::format("{}: {}: {}", finding.is_error ? "error" : "warning", finding.kind,
+                            finding.message);
+}
+
+std::ostream& operator<<(std::ostream& out, const Driver& driver) {
+  return out << "the driver (" << driver.policy() << " timing)";
+}
+
+}  // namespace mockdriver::testing
