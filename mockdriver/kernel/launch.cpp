@@ -1,8 +1,72 @@
+// Checks a launch, sets the machine up for it and collects the outcome.
+
 #include "mockdriver/kernel/launch.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <numeric>
+
+#include "mockdriver/kernel/float_environment.h"
+#include "mockdriver/kernel/machine.h"
 
 namespace mockdriver::kernel {
+namespace {
+
+constexpr std::size_t kMaxKeptBytes = 64 << 20;
+
+bool fits(const ArgumentInfo& info, const Argument& argument) {
+  switch (info.kind) {
+    case ArgumentKind::kValue: {
+      const auto* bytes = std::get_if<Bytes>(&argument);
+      return bytes != nullptr ? bytes->size() >= info.size
+                              : std::holds_alternative<Pointer>(argument) && info.size == 8;
+    }
+    case ArgumentKind::kLocalPointer: {
+      const auto* local = std::get_if<LocalSize>(&argument);
+      return local != nullptr ? local->bytes <= kMaxLocalBytes : address_in(argument) == 0;
+    }
+    case ArgumentKind::kImage: {
+      const auto* image = std::get_if<Image>(&argument);
+      return image != nullptr && pixel_size(image->format) != 0;
+    }
+    case ArgumentKind::kSampler:
+      return std::holds_alternative<Sampler>(argument);
+    default:
+      return address_in(argument).has_value();
+  }
+}
+
+std::optional<std::string> find_problem(const KernelInfo& kernel, const Launch& launch) {
+  std::size_t group = 1;
+  for (const std::size_t size : launch.local_size) group *= std::min(size, kMaxGroupSize + 1);
+  if (group == 0 || group > kMaxGroupSize) {
+    return fmt::format("a work-group must have from 1 to {} work-items", kMaxGroupSize);
+  }
+  for (std::size_t i = 0; i < kernel.arguments.size(); ++i) {
+    if (i >= launch.arguments.size() ||
+        std::holds_alternative<std::monostate>(launch.arguments[i])) {
+      return fmt::format("argument {} has not been set", i);
+    }
+    if (!fits(kernel.arguments[i], launch.arguments[i])) {
+      return fmt::format("argument {} is of the wrong kind or size", i);
+    }
+  }
+  return std::nullopt;
+}
+
+std::uint64_t bits_in(const Argument& argument, const ParameterSource& source) {
+  const auto* bytes = std::get_if<Bytes>(&argument);
+  std::uint64_t bits = 0;
+  if (bytes == nullptr)
+    return (address_in(argument).value_or(0) >> (8 * source.offset)) & low_bits(source.bits);
+  std::memcpy(&bits, bytes->data() + source.offset, (source.bits + 7) / 8);
+  return bits & low_bits(source.bits);
+}
+
+}  // namespace
 
 Size3 default_local_size(const KernelInfo& kernel, const Size3& global_size, std::size_t limit) {
   if (kernel.required_group_size) return *kernel.required_group_size;
@@ -14,6 +78,134 @@ Size3 default_local_size(const KernelInfo& kernel, const Size3& global_size, std
     limit /= size;
   }
   return local;
+}
+
+Outcome run(const Kernel& kernel, const Launch& launch, const core::AddressSpace& memory) {
+  if (const auto problem = find_problem(kernel.info, launch)) {
+    return {.fault = Fault{.message = fmt::format("kernel '{}': {}", kernel.info.name, *problem)}};
+  }
+  if (std::ranges::count(launch.global_size, 0) > 0) return {};
+
+  // Never destroyed, because static destructors launch kernels too.
+  static std::atomic<Machine*> spare = nullptr;
+  std::unique_ptr<Machine> machine(spare.exchange(nullptr));
+  if (!machine) machine = std::make_unique<Machine>();
+  const FloatEnvironment environment;
+  Outcome outcome = machine->run(kernel, launch, memory);
+  if (machine->capacity() <= kMaxKeptBytes) machine.reset(spare.exchange(machine.release()));
+  return outcome;
+}
+
+Outcome Machine::run(const Kernel& kernel, const Launch& launch, const core::AddressSpace& memory) {
+  kernel_ = &kernel;
+  launch_ = &launch;
+  executable_ = &kernel.code->executable();
+  work_ = 0;
+  printed_bytes_ = 0;
+  Outcome outcome;
+  try {
+    run_batches(memory);
+  } catch (Stopped& stopped) {
+    outcome.fault = std::move(stopped.fault);
+    for (auto* queue : {&ready_, &yielded_, &at_barrier_}) queue->clear();
+    staged.clear();
+    flush_printed();
+  }
+  outcome.accesses = memory_.take_accesses();
+  outcome.printed.swap(printed_);
+  outcome.work = work_;
+  return outcome;
+}
+
+void Machine::run_batches(const core::AddressSpace& memory) {
+  // Work-groups that share nothing within themselves can run side by side.
+  const auto is_local = [](const ArgumentInfo& each) {
+    return each.kind == ArgumentKind::kLocalPointer;
+  };
+  const bool alone = kernel_->code->needs().work_group || kernel().local_memory_size > 0 ||
+                     std::ranges::any_of(kernel().arguments, is_local);
+  const std::uint32_t group_lanes = Batch::lanes_for_one_group(*launch_);
+  const std::uint32_t width = alone ? group_lanes : Batch::lanes_for(*launch_);
+  batch_.begin(*launch_, kernel().sub_group_size, width / group_lanes);
+  memory_.begin(*kernel_, *launch_, memory, width);
+  prepare_registers(width);
+  bind_arguments();
+
+  while (batch_.advance()) {
+    memory_.clear_local();
+    for (const auto& [slot, index] : executable_->built_ins) {
+      const auto which = static_cast<BuiltIn>(index / kBuiltInAxes);
+      if (which == BuiltIn::kPrivateBase) continue;
+      batch_.fill(which, index % kBuiltInAxes, lanes<std::uint64_t>(slot));
+    }
+    run_batch();
+    flush_printed();
+  }
+}
+
+void Machine::prepare_registers(std::uint32_t width) {
+  // The padding keeps registers from falling on the same cache sets.
+  const std::size_t padding = width >= 128 ? 64 : 0;
+  slot_bytes_ = width == 1 ? 8 : round_up(width, kChunkLanes) * 4 + padding;
+  const bool grew = registers_.reserve((executable_->slot_count + 1) * slot_bytes_);
+  const bool has_literals = !grew && literals_of_ == executable_->serial && width_ == width;
+  literals_of_ = executable_->serial;
+  width_ = width;
+  if (!has_literals) {
+    for (const auto& [slot, value] : executable_->literals) fill(slot, value);
+  }
+  for (const auto& [slot, offset] : executable_->local_addresses)
+    fill(slot, memory_.local_base() + offset);
+  for (const auto& [slot, index] : executable_->built_ins) {
+    if (index != built_in(BuiltIn::kPrivateBase).index()) continue;
+    for (std::size_t lane = 0; lane < width; ++lane) {
+      lanes<std::uint64_t>(slot)[lane] = memory_.private_base() + lane * memory_.private_stride();
+    }
+  }
+}
+
+void Machine::bind_arguments() {
+  const std::vector<ParameterSource>& sources = kernel_->code->sources;
+  auto slot = executable_->parameters.begin();
+  for (const ParameterSource& source : sources) {
+    const Argument& argument = launch_->arguments[source.argument];
+    if (source.kind != ParameterSource::Kind::kWhole) {
+      fill(*slot++, bits_in(argument, source));
+      if (source.kind == ParameterSource::Kind::kPointer) fill(*slot++, kUnknownRegion);
+    } else if (const auto* sampler = std::get_if<Sampler>(&argument)) {
+      fill(*slot++, pack(*sampler));
+    } else {
+      // An image is known by its region alone.
+      const auto [address, region] = memory_.bind(source.argument);
+      if (!std::holds_alternative<Image>(argument)) fill(*slot++, address);
+      fill(*slot++, region);
+    }
+  }
+}
+
+void Machine::stop(std::size_t lane, Fault fault) {
+  const Size3 id = fault.work_item = batch_.global_id(lane);
+  fault.message = fmt::format("kernel '{}', work-item ({}, {}, {}): {}", kernel().name, id[0],
+                              id[1], id[2], fault.message);
+  throw Stopped(std::move(fault));
+}
+
+bool Machine::print(std::size_t lane, std::string text) {
+  if (text.size() > kMaxPrintedBytes - printed_bytes_) return false;
+  printed_bytes_ += text.size();
+  if (!text.empty()) unflushed_.emplace_back(lane, std::move(text));
+  return true;
+}
+
+/// Between barriers, each work-item's output stays in one piece.
+void Machine::flush_printed() {
+  if (unflushed_.empty()) return;
+  std::vector<std::pair<std::size_t, std::size_t>> order;
+  order.reserve(unflushed_.size());
+  for (const auto& each : unflushed_) order.emplace_back(each.first, order.size());
+  std::ranges::sort(order);
+  for (const auto& each : order) printed_ += unflushed_[each.second].second;
+  unflushed_.clear();
 }
 
 }  // namespace mockdriver::kernel

@@ -37,12 +37,14 @@ struct Launch {
   Size3 local_size = {1, 1, 1};
   Size3 offset = {0, 0, 0};
   std::vector<Argument> arguments;
+  /// The launch ends in a trap once its Outcome::work passes this.
+  std::uint64_t work_limit = UINT64_MAX;
 };
 
 enum class FaultKind : std::uint8_t {
   kOutOfBounds,
   kAssert,  ///< A device-side assert failed.
-  kTrap,    ///< Unreachable code, a barrier that can never be passed, or a launch that is invalid.
+  kTrap,    ///< Unreachable code, or a launch that is invalid.
 };
 
 /// What stopped a launch.

@@ -52,11 +52,10 @@ class Module {
   [[nodiscard]] bool has_unresolved_imports() const { return !imports().empty(); }
 
   struct Contents;
+  explicit Module(Contents contents);
   [[nodiscard]] const Contents& contents() const { return *contents_; }
 
  private:
-  explicit Module(std::shared_ptr<const Contents> contents) : contents_(std::move(contents)) {}
-
   std::shared_ptr<const Contents> contents_;
 };
 

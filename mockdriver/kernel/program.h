@@ -68,6 +68,7 @@ struct Kernel {
 /// A program-scope variable in global or constant memory. Its Program owns the storage.
 struct Variable {
   std::string name;
+  std::string host_name;  ///< Of a SYCL `device_global`.
   std::byte* address = nullptr;
   std::size_t size = 0;
   bool is_constant = false;
@@ -101,7 +102,6 @@ class Program {
   Module module_;
   std::vector<Kernel> kernels_;
   std::vector<Variable> variables_;
-  std::vector<std::pair<std::string, std::size_t>> variable_aliases_;
   std::shared_ptr<const void> storage_;
 };
 

@@ -25,3 +25,5 @@ target_compile_options(mockdriver_heap PRIVATE -fno-exceptions -fno-sanitize=all
 target_link_options(mockdriver_heap PRIVATE -fno-sanitize=all LINKER:-z,initfirst
                     LINKER:--as-needed)
 target_link_libraries(mockdriver_heap PRIVATE ${CMAKE_DL_LIBS})
+target_sources(mockdriver_os PRIVATE growing_file.cpp pages.cpp self.cpp unwind.cpp)
+target_sources(mockdriver_os PRIVATE tool.cpp)

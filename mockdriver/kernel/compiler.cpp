@@ -1,0 +1,207 @@
+#include "mockdriver/kernel/compiler.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <sstream>
+
+#include "mockdriver/kernel/build_options.h"
+#include "mockdriver/kernel/compile_cache.h"
+#include "mockdriver/kernel/unit.h"
+#include "mockdriver/os/tool.h"
+
+namespace mockdriver::kernel {
+namespace {
+
+namespace fs = std::filesystem;
+using Command = std::vector<std::string>;
+
+constexpr int kOldestLlvm = 14;
+constexpr int kNewestLlvm = 30;
+constexpr std::string_view kSourceName = "program.cl";
+
+struct Toolchain {
+  fs::path clang;
+  fs::path translator;
+  int version = 0;  ///< 0 when the tools' names do not say.
+};
+
+/// The translator reads only the bitcode of its own version of LLVM, or an older one.
+Toolchain find_toolchain() {
+  const char* const clang = std::getenv("MOCKDRIVER_CLANG");
+  const char* const translator = std::getenv("MOCKDRIVER_LLVM_SPIRV");
+  for (int version = kNewestLlvm; version >= kOldestLlvm - 1; --version) {
+    const bool is_named = version >= kOldestLlvm;
+    const std::string suffix = is_named ? fmt::format("-{}", version) : "";
+    const auto second = os::find_tool(translator != nullptr ? translator : "llvm-spirv" + suffix);
+    if (!second) continue;
+    if (const auto first = os::find_tool(clang != nullptr ? clang : "clang" + suffix)) {
+      return {*first, *second, is_named && clang == nullptr ? version : 0};
+    }
+  }
+  throw BuildError(BuildFailure::kMissingCompiler,
+                   "error: building OpenCL C needs clang and llvm-spirv of the same version. On "
+                   "Debian or Ubuntu install the packages clang-15 and llvm-spirv-15, or a newer "
+                   "pair. MOCKDRIVER_CLANG and MOCKDRIVER_LLVM_SPIRV name other copies.");
+}
+
+std::string identity_of(const fs::path& tool) {
+  std::error_code ignored;
+  return fmt::format("{} {} {}", tool.string(), fs::file_size(tool, ignored),
+                     fs::last_write_time(tool, ignored).time_since_epoch().count());
+}
+
+int version_of(const Toolchain& tools) {
+  if (tools.version != 0) return tools.version;
+  return static_cast<int>(
+      std::strtol(os::run_tool(Command{tools.clang, "-dumpversion"}).output.c_str(), nullptr, 10));
+}
+
+/// Clang's header takes a SPIR target to have every feature; the device decides here instead.
+std::string prelude_for(const Source& source) {
+  std::string prelude;
+  for (const std::string& name : source.extensions) {
+    const std::string define = fmt::format("#ifndef {0}\n#define {0} 1\n#endif\n", name);
+    prelude += name.starts_with("__opencl_c_")
+                   ? "#if __OPENCL_C_VERSION__ >= 300\n" + define + "#endif\n"
+                   : define;
+  }
+  return prelude;
+}
+
+Command clang_arguments(const Source& source, const BuildOptions& options) {
+  Command command = {
+      "-c", "-x", options.language.starts_with("CLC++") ? "clcpp" : "cl", "-target", "spir64",
+      "-emit-llvm", "-cl-std=" + options.language, "-cl-kernel-arg-info", "-fno-color-diagnostics",
+      "-fno-crash-diagnostics",
+      // Lanes are the vectors here, and the translator lacks the vectorisers' intrinsics.
+      "-fno-vectorize", "-fno-slp-vectorize", "-fno-builtin",
+      fmt::format("-D__OPENCL_VERSION__={}", source.device_version)};
+  if (!source.extensions.empty()) {
+    std::string list = "-cl-ext=-all";
+    for (const std::string& name : source.extensions) list += ",+" + name;
+    command.insert(command.end(), {"-Xclang", list});
+    if (std::ranges::count(source.extensions, "__opencl_c_images") > 0)
+      command.emplace_back("-D__IMAGE_SUPPORT__=1");
+  }
+  command.insert(command.end(), options.clang_arguments.begin(), options.clang_arguments.end());
+  return command;
+}
+
+/// One run of the tools, in a folder of its own.
+class Compilation {
+ public:
+  Compilation(const Toolchain& tools, const Source& source)
+      : tools_(tools), version_(version_of(tools)) {
+    write(file(kSourceName), source.text);
+    write(file("device.h"), prelude_for(source));
+    // Of two headers with one name, the first counts.
+    for (auto header = source.headers.rbegin(); header != source.headers.rend(); ++header) {
+      const fs::path name = fs::path(header->name).lexically_normal();
+      if (name.empty() || name.is_absolute() || *name.begin() == "..") {
+        throw BuildError(
+            BuildFailure::kSource,
+            fmt::format("error: the header name '{}' is not a relative path", header->name));
+      }
+      write(file("include") / name, header->text);
+    }
+  }
+
+  CacheEntry::Contents run(const Command& arguments, bool optimise) {
+    std::string log = to_bitcode(arguments, optimise);
+    const os::ToolResult translated = os::run_tool(
+        Command{tools_.translator, "--preserve-ocl-kernel-arg-type-metadata-through-string",
+                "--spirv-ext=+SPV_INTEL_arbitrary_precision_integers,+SPV_INTEL_subgroups,"
+                "+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max,+SPV_KHR_"
+                "linkonce_odr",
+                file("program.bc"), "-o", file("program.spv")});
+    auto spirv = translated.succeeded ? read_whole_file(file("program.spv")) : std::nullopt;
+    if (spirv) return {std::move(*spirv), std::move(log)};
+    // The optimiser can produce what the translator does not know.
+    if (optimise) return run(arguments, false);
+    throw BuildError(BuildFailure::kSource,
+                     log + "error: llvm-spirv failed: " + tidy(translated.output));
+  }
+
+  /// The files outside the folder that the source included.
+  [[nodiscard]] std::vector<std::string> included_files() const {
+    std::vector<std::string> names;
+    std::istringstream lines(read_whole_file(file("included")).value_or(""));
+    for (std::string line; std::getline(lines, line);) {
+      if (!line.starts_with(folder_.path().string())) names.push_back(line);
+    }
+    return names;
+  }
+
+ private:
+  [[nodiscard]] fs::path file(std::string_view name) const { return folder_.path() / name; }
+
+  static void write(const fs::path& path, std::string_view text) {
+    fs::create_directories(path.parent_path());
+    if (!os::replace_file(path, text))
+      throw std::system_error(errno, std::generic_category(), path);
+  }
+
+  /// Takes the folder's name, which differs each time, out of a tool's output.
+  [[nodiscard]] std::string tidy(std::string text) const {
+    for (const std::string& prefix : {file("include/").string(), file("").string()}) {
+      for (std::size_t at = 0; (at = text.find(prefix, at)) != std::string::npos;)
+        text.erase(at, prefix.size());
+    }
+    return text;
+  }
+
+  std::string to_bitcode(const Command& arguments, bool optimise) {
+    Command command = {tools_.clang, "-I" + file("include").string(), optimise ? "-O2" : "-O0"};
+    command.insert(command.end(), arguments.begin(), arguments.end());
+    if (version_ == 15 || version_ == 16)
+      command.insert(command.end(), {"-Xclang", "-no-opaque-pointers"});
+    // At -O0 an `inline` function has no body of its own, unless it is read as GNU C89 does.
+    command.insert(command.end(), {"-fgnu89-inline", "-I.", "-include", file("device.h"), "-Xclang",
+                                   "-header-include-file", "-Xclang", file("included"),
+                                   "-fmacro-prefix-map=" + file("").string() + "=",
+                                   file(kSourceName), "-o", file("program.bc")});
+    const os::ToolResult result = os::run_tool(command);
+    if (!result.succeeded) throw BuildError(BuildFailure::kSource, tidy(result.output));
+    return tidy(result.output);
+  }
+
+  const Toolchain& tools_;
+  int version_;
+  os::TemporaryFolder folder_;
+};
+
+CacheEntry::Contents compile_or_recall(const Source& source, const BuildOptions& options) {
+  const Toolchain tools = find_toolchain();
+  const Command arguments = clang_arguments(source, options);
+  Command key = {identity_of(tools.clang), identity_of(tools.translator),
+                 options.optimise ? "O2" : "O0", std::to_string(source.headers.size()),
+                 source.text};
+  for (const Header& header : source.headers) key.insert(key.end(), {header.name, header.text});
+  key.insert(key.end(), arguments.begin(), arguments.end());
+  const CacheEntry entry(key);
+  if (auto contents = entry.load()) return std::move(*contents);
+
+  try {
+    Compilation compilation(tools, source);
+    CacheEntry::Contents contents = compilation.run(arguments, options.optimise);
+    entry.store(contents, compilation.included_files());
+    return contents;
+  } catch (const std::system_error& error) {
+    throw BuildError(BuildFailure::kSource,
+                     fmt::format("error: cannot write the compiler's input: {}", error.what()));
+  }
+}
+
+}  // namespace
+
+Compiled compile(const Source& source) {
+  const BuildOptions options(source.options);
+  CacheEntry::Contents contents = compile_or_recall(source, options);
+  Module::Contents module = Module::from_spirv(std::as_bytes(std::span(contents.spirv))).contents();
+  module.parts[0].needs_uniform_groups |= options.uniform_groups;
+  return {Module(std::move(module)), std::move(contents.log)};
+}
+
+}  // namespace mockdriver::kernel

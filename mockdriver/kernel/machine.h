@@ -1,0 +1,118 @@
+#pragma once
+
+#include "mockdriver/kernel/batch.h"
+#include "mockdriver/kernel/effects.h"
+#include "mockdriver/kernel/memory_map.h"
+
+namespace mockdriver::kernel {
+
+/// Runs launches. Each instruction is done for all the active work-items of a batch at once.
+class Machine {
+ public:
+  /// How the addresses that were last checked lie, within each run of lanes.
+  enum class Pattern : std::uint8_t { kScattered, kConsecutive, kSame };
+
+  struct Staged {
+    const std::byte* lanes = nullptr;
+    bool wide = false;
+    Staging staging;
+
+    std::uint64_t operator[](std::size_t lane) const {
+      return wide ? reinterpret_cast<const std::uint64_t*>(lanes)[lane]
+                  : reinterpret_cast<const std::uint32_t*>(lanes)[lane];
+    }
+  };
+
+  Outcome run(const Kernel& kernel, const Launch& launch, const core::AddressSpace& memory);
+  /// The bytes that it keeps for later launches.
+  [[nodiscard]] std::size_t capacity() const { return registers_.capacity() + memory_.capacity(); }
+
+  // The rest is for effects.
+
+  template <class T = std::byte>
+  [[nodiscard]] T* lanes(Operand operand) const {
+    return reinterpret_cast<T*>(registers_.data() + operand.index() * slot_bytes_);
+  }
+  [[nodiscard]] const ActiveLanes& active() const { return active_; }
+  [[nodiscard]] const LaneLoops& loops() const { return loops_; }
+  [[nodiscard]] const Batch& batch() const { return batch_; }
+  [[nodiscard]] const Launch& launch() const { return *launch_; }
+  [[nodiscard]] const KernelInfo& kernel() const { return kernel_->info; }
+  MemoryMap& memory() { return memory_; }
+
+  /// Checks and records one work-item's access, and returns the bytes.
+  std::byte* access(std::size_t lane, core::Address address, std::uint32_t region,
+                    std::uint64_t size, core::AccessMode mode);
+  /// Ends the launch.
+  [[noreturn]] void stop(std::size_t lane, Fault fault);
+  /// Notes a read that may be waiting for another work-item.
+  void poll(bool made_progress) { polls_ += made_progress ? 1 : 16; }
+  /// False when the output is full.
+  bool print(std::size_t lane, std::string text);
+
+  Pattern pattern = Pattern::kScattered;
+  std::uint32_t checked_size = 0;
+  std::vector<Staged> staged;
+  std::array<std::array<std::uint32_t, kMaxLanes>, 4> results = {};
+
+ private:
+  static constexpr std::uint32_t kDone = UINT32_MAX;
+
+  struct Waiting {
+    std::uint32_t block = 0;
+    LaneMask lanes;
+  };
+  struct Stopped : std::exception {
+    explicit Stopped(Fault reason) : fault(std::move(reason)) {}
+    Fault fault;
+  };
+
+  // launch.cpp
+  void run_batches(const core::AddressSpace& memory);
+  void prepare_registers(std::uint32_t width);
+  void bind_arguments();
+  void fill(Operand slot, std::uint64_t value) const {
+    loops_.fill[slot.wide()](lanes(slot), value, width_);
+  }
+  void flush_printed();
+
+  // machine.cpp
+  void run_batch();
+  void execute(const Block& block);
+  void compute(const Instruction& instruction, Operand out, Run run) const;
+  std::uint32_t leave(const Block& block);
+  std::uint32_t leave_by_value(const Block& block);
+  [[nodiscard]] const Edge* edge_for(const Block& block, std::uint64_t value) const;
+  void move(const Edge& edge, const LaneMask& mask);
+  void move_active(const Edge& edge);
+  std::uint32_t go_on(std::uint32_t block);
+  std::uint32_t yield(std::uint32_t block);
+  std::uint32_t take_next();
+  static void enqueue(std::vector<Waiting>& queue, std::uint32_t block, const LaneMask& lanes);
+
+  const LaneLoops& loops_ = lane_loops();
+  const Kernel* kernel_ = nullptr;
+  const Launch* launch_ = nullptr;
+  const Executable* executable_ = nullptr;
+  MemoryMap memory_;
+  Batch batch_;
+
+  Scratch registers_;
+  std::size_t slot_bytes_ = 0;
+  std::uint32_t width_ = 0;
+  std::uint64_t literals_of_ = 0;
+
+  ActiveLanes active_;
+  /// Each is ordered by falling block.
+  std::vector<Waiting> ready_;
+  std::vector<Waiting> yielded_;
+  std::vector<Waiting> at_barrier_;
+  std::uint32_t polls_ = 0;
+  std::uint64_t work_ = 0;
+
+  std::vector<std::pair<std::size_t, std::string>> unflushed_;
+  std::size_t printed_bytes_ = 0;
+  std::string printed_;
+};
+
+}  // namespace mockdriver::kernel
