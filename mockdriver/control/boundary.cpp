@@ -49,9 +49,9 @@ void Arena::hand_over(const void* list, Arena arena) {
   published().lists.emplace(list, std::move(arena));
 }
 
-extern "C" const char* mockdriver_last_error() { return last_error.c_str(); }
+extern "C" MOCKDRIVER_API const char* mockdriver_last_error() { return last_error.c_str(); }
 
-extern "C" void mockdriver_free(const void* list) {
+extern "C" MOCKDRIVER_API void mockdriver_free(const void* list) {
   const std::scoped_lock lock(published().mutex);
   published().lists.erase(list);
 }

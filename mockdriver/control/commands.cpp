@@ -61,7 +61,7 @@ api::Progress progress_of(api::Runtime& runtime, const void* event) {
 
 void forget_commands() { listed_commands().clear(); }
 
-extern "C" mockdriver_status mockdriver_pending(const mockdriver_commands** list) {
+extern "C" MOCKDRIVER_API mockdriver_status mockdriver_pending(const mockdriver_commands** list) {
   return guarded([&] {
     auto& result = required(list, "the list");
     const api::Control control;
@@ -69,8 +69,8 @@ extern "C" mockdriver_status mockdriver_pending(const mockdriver_commands** list
   });
 }
 
-extern "C" mockdriver_status mockdriver_command_of(const void* event,
-                                                   const mockdriver_commands** list) {
+extern "C" MOCKDRIVER_API mockdriver_status
+mockdriver_command_of(const void* event, const mockdriver_commands** list) {
   return guarded([&] {
     auto& result = required(list, "the list");
     const api::Control control;
@@ -79,8 +79,8 @@ extern "C" mockdriver_status mockdriver_command_of(const void* event,
   });
 }
 
-extern "C" mockdriver_status mockdriver_command_by_id(uint64_t command,
-                                                      const mockdriver_commands** list) {
+extern "C" MOCKDRIVER_API mockdriver_status
+mockdriver_command_by_id(uint64_t command, const mockdriver_commands** list) {
   return guarded([&] {
     auto& result = required(list, "the list");
     const api::Control control;
@@ -88,7 +88,8 @@ extern "C" mockdriver_status mockdriver_command_by_id(uint64_t command,
   });
 }
 
-extern "C" mockdriver_status mockdriver_event_is_complete(const void* event, int* complete) {
+extern "C" MOCKDRIVER_API mockdriver_status mockdriver_event_is_complete(const void* event,
+                                                                         int* complete) {
   return guarded([&] {
     int& result = required(complete, "the result");
     const api::Control control;
@@ -96,7 +97,7 @@ extern "C" mockdriver_status mockdriver_event_is_complete(const void* event, int
   });
 }
 
-extern "C" mockdriver_status mockdriver_complete(uint64_t id) {
+extern "C" MOCKDRIVER_API mockdriver_status mockdriver_complete(uint64_t id) {
   return guarded([&] {
     const api::Control control;
     const core::CommandRef command = command_with_id(control.runtime.engine(), id);
@@ -108,20 +109,23 @@ extern "C" mockdriver_status mockdriver_complete(uint64_t id) {
   });
 }
 
-extern "C" uint64_t mockdriver_complete_all() {
+extern "C" MOCKDRIVER_API uint64_t mockdriver_complete_all() {
   std::uint64_t completed = 0;
   guarded([&] { completed = api::Control().runtime.engine().complete_all(); });
   return completed;
 }
 
-extern "C" void mockdriver_advance(uint64_t nanoseconds) {
+extern "C" MOCKDRIVER_API void mockdriver_advance(uint64_t nanoseconds) {
   guarded([&] { api::Control().runtime.engine().advance(nanoseconds); });
 }
 
-extern "C" uint64_t mockdriver_now() { return api::Control().runtime.engine().now(); }
+extern "C" MOCKDRIVER_API uint64_t mockdriver_now() {
+  return api::Control().runtime.engine().now();
+}
 
-extern "C" mockdriver_status mockdriver_happens_before(uint64_t earlier, uint64_t later,
-                                                       int* ordered) {
+extern "C" MOCKDRIVER_API mockdriver_status mockdriver_happens_before(uint64_t earlier,
+                                                                      uint64_t later,
+                                                                      int* ordered) {
   return guarded([&] {
     int& result = required(ordered, "the result");
     const api::Control control;

@@ -94,7 +94,8 @@ mockdriver_finding to_c(const ledger::Finding& finding, const ledger::Snapshot& 
 
 void forget_taken_findings() { taken_findings().clear(); }
 
-extern "C" mockdriver_status mockdriver_objects(const mockdriver_object_counts** list) {
+extern "C" MOCKDRIVER_API mockdriver_status
+mockdriver_objects(const mockdriver_object_counts** list) {
   return guarded([&] {
     auto& result = required(list, "the list");
     Arena arena;
@@ -106,7 +107,8 @@ extern "C" mockdriver_status mockdriver_objects(const mockdriver_object_counts**
   });
 }
 
-extern "C" mockdriver_status mockdriver_live_objects(const char* kind, uint64_t* count) {
+extern "C" MOCKDRIVER_API mockdriver_status mockdriver_live_objects(const char* kind,
+                                                                    uint64_t* count) {
   return guarded([&] {
     const std::string pattern = required_text(kind, "the kind");
     std::uint64_t& live = required(count, "the result") = 0;
@@ -116,7 +118,8 @@ extern "C" mockdriver_status mockdriver_live_objects(const char* kind, uint64_t*
   });
 }
 
-extern "C" mockdriver_status mockdriver_call_count(const char* call, uint64_t* count) {
+extern "C" MOCKDRIVER_API mockdriver_status mockdriver_call_count(const char* call,
+                                                                  uint64_t* count) {
   return guarded([&] {
     const std::string pattern = required_text(call, "the entry point");
     const auto matches = [&](std::string_view name) {
@@ -132,12 +135,12 @@ extern "C" mockdriver_status mockdriver_call_count(const char* call, uint64_t* c
   });
 }
 
-extern "C" void mockdriver_mark_round() {
+extern "C" MOCKDRIVER_API void mockdriver_mark_round() {
   guarded([] { api::Control().runtime.mark_round(); });
 }
 
-extern "C" mockdriver_status mockdriver_findings(unsigned flags,
-                                                 const mockdriver_finding_list** list) {
+extern "C" MOCKDRIVER_API mockdriver_status
+mockdriver_findings(unsigned flags, const mockdriver_finding_list** list) {
   return guarded([&] {
     auto& result = required(list, "the list");
     if ((flags & ~unsigned{MOCKDRIVER_AT_END | MOCKDRIVER_TAKE}) != 0) refuse("unknown flags");

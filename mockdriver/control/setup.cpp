@@ -35,7 +35,7 @@ std::vector<scenario::Rule> parse_rules(const std::string& text) {
 
 }  // namespace
 
-extern "C" mockdriver_status mockdriver_install() {
+extern "C" MOCKDRIVER_API mockdriver_status mockdriver_install() {
   return guarded([] {
     const std::string path = path_of_this_library();
     // ocl-icd takes a library in place of a vendors folder. Khronos's loader finds no vendor there,
@@ -47,7 +47,7 @@ extern "C" mockdriver_status mockdriver_install() {
   });
 }
 
-extern "C" mockdriver_status mockdriver_reset(const char* text) {
+extern "C" MOCKDRIVER_API mockdriver_status mockdriver_reset(const char* text) {
   return guarded([&] {
     scenario::Scenario next = text == nullptr ? scenario::scenario_from_environment()
                                               : scenario::parse_scenario(text, "scenario");
@@ -64,7 +64,8 @@ extern "C" mockdriver_status mockdriver_reset(const char* text) {
   });
 }
 
-extern "C" mockdriver_status mockdriver_set_timing(const char* policy, uint64_t seed) {
+extern "C" MOCKDRIVER_API mockdriver_status mockdriver_set_timing(const char* policy,
+                                                                  uint64_t seed) {
   return guarded([&] {
     const auto timing = static_cast<core::Timing>(
         scenario::choose("timing", required_text(policy, "the policy"), core::kTimingNames));
@@ -72,15 +73,16 @@ extern "C" mockdriver_status mockdriver_set_timing(const char* policy, uint64_t 
   });
 }
 
-extern "C" mockdriver_status mockdriver_add_rules(const char* text) {
+extern "C" MOCKDRIVER_API mockdriver_status mockdriver_add_rules(const char* text) {
   return guarded([&] {
     const std::vector<scenario::Rule> rules = parse_rules(required_text(text, "the text"));
     api::Control().runtime.add_rules(rules);
   });
 }
 
-extern "C" mockdriver_status mockdriver_intercept(const char* call, mockdriver_function function,
-                                                  void* context) {
+extern "C" MOCKDRIVER_API mockdriver_status mockdriver_intercept(const char* call,
+                                                                 mockdriver_function function,
+                                                                 void* context) {
   return guarded([&] {
     const std::string name = required_text(call, "the entry point");
     const auto known = scenario::known_calls();
