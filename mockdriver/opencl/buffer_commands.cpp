@@ -56,8 +56,7 @@ std::span<const std::byte> fill_pattern(const void* pattern, size_t pattern_size
 Operation migration(Call& call, cl_command_type type, cl_mem_migration_flags flags) {
   require(only_bits(flags, CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED),
           CL_INVALID_VALUE, "flags has unknown bits");
-  // Its own Work, since callers add to what it needs.
-  return {type, core::make<core::Work>(core::CommandKind::kMigrate, call.stack())};
+  return {type, api::no_work(call, core::CommandKind::kMigrate)};
 }
 
 Operation copy_buffer(Call& call, const Context& context, cl_mem source, cl_mem target,

@@ -174,6 +174,8 @@ Answered language_info(const DeviceQuery& query) {
       return reply.as<cl_bool>(CL_TRUE);
     case CL_DEVICE_OPENCL_C_VERSION:
       return reply.text("OpenCL C 1.2 ");
+    case CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR:
+      return reply.as<cl_version>(CL_MAKE_VERSION(1, 2, 0));
     case CL_DEVICE_OPENCL_C_ALL_VERSIONS:
       return reply.array(versions_of("OpenCL C", {{1, 0}, {1, 1}, {1, 2}, {3, 0}}));
     case CL_DEVICE_OPENCL_C_FEATURES:

@@ -63,6 +63,10 @@ Mem::Mem(Mem& source, cl_mem_flags given_flags, std::size_t origin, std::size_t 
       size(bytes),
       data_(source.data_ + origin) {}
 
+Mem::~Mem() {
+  if ((flags & CL_MEM_USE_HOST_PTR) && !associated) api::forget_accesses(range());
+}
+
 void Mem::check_range(std::size_t origin, std::size_t bytes) const {
   if (origin > size || bytes > size - origin) {
     out_of_bounds(*this, fmt::format("{} bytes at offset {} leave {}, which has {}", bytes, origin,

@@ -50,6 +50,7 @@ class Mem : public api::Object {
   Mem(Call& call, Context& owner, cl_mem_flags given_flags, std::size_t bytes, void* host_pointer);
   /// Works in part of `source`.
   Mem(Mem& source, cl_mem_flags given_flags, std::size_t origin, std::size_t bytes);
+  ~Mem() override;
 
   [[nodiscard]] std::byte* data() const { return data_; }
   [[nodiscard]] core::Range range() const { return core::Range::of(data_, size); }

@@ -8,6 +8,22 @@
 #include "mockdriver/opencl/operations.h"
 
 namespace mockdriver::opencl {
+namespace {
+
+Ref<core::Work> free_work(Call& call, const Context& context, std::span<void*> pointers) {
+  std::vector<Ref<Allocation>> allocations;
+  for (const void* pointer : pointers) {
+    if (pointer)
+      allocations.emplace_back(&allocation_to_free(call, Allocation::kSvm, context, pointer));
+  }
+  return api::custom_work(call, core::CommandKind::kFree,
+                          [allocations](core::Execution& execution) {
+                            for (const Ref<Allocation>& allocation : allocations)
+                              api::free_allocation(execution, *allocation);
+                          });
+}
+
+}  // namespace
 
 void* clSVMAlloc(Call& call, cl_context handle, cl_svm_mem_flags flags, size_t size,
                  cl_uint alignment) {
@@ -33,23 +49,17 @@ cl_int clEnqueueSVMFree(Call& call, cl_command_queue queue, cl_uint count, void*
                         cl_event* event) {
   Enqueue enqueue(call, queue, wait_count, wait_list, event);
   const auto list = optional_list(pointers, count, CL_INVALID_VALUE, "svm_pointers");
-  for (const void* pointer : list) {
-    if (pointer && !free_function)
-      allocation_to_free(call, Allocation::kSvm, enqueue.context, pointer);
-  }
+  if (!free_function)
+    return enqueue.submit({CL_COMMAND_SVM_FREE, free_work(call, enqueue.context, list)});
+
   const core::CommandRef command =
       enqueue.start({CL_COMMAND_SVM_FREE, api::no_work(call, core::CommandKind::kFree)});
-  call.engine().when(*command, core::Command::State::kComplete,
-                     [held = enqueue.queue, queue = enqueue.queue->lend<cl_command_queue>(),
-                      context = enqueue.context.lend<cl_context>(), free_function, user_data,
-                      copy = std::vector<void*>(list.begin(), list.end())]() mutable {
-                       if (free_function) {
-                         free_function(queue, static_cast<cl_uint>(copy.size()), copy.data(),
-                                       user_data);
-                       } else {
-                         for (void* pointer : copy) dispatch_table().clSVMFree(context, pointer);
-                       }
-                     });
+  call.engine().when(
+      *command, core::Command::State::kComplete,
+      [held = enqueue.queue, queue = enqueue.queue->lend<cl_command_queue>(), free_function,
+       user_data, copy = std::vector(list.begin(), list.end())]() mutable {
+        free_function(queue, static_cast<cl_uint>(copy.size()), copy.data(), user_data);
+      });
   return enqueue.finish(CL_COMMAND_SVM_FREE, command, command);
 }
 
