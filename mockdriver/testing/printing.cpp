@@ -17,6 +17,16 @@ bool is_test_runner(const report::Frame& frame) {
          name.starts_with("testing::internal::TestFactoryImpl") || name == "testing::Test::Run";
 }
 
+/// From the code under test to the test's body, with neither GoogleMock above nor GoogleTest below.
+report::Stack own_frames(report::Stack stack) {
+  const auto stand_in = std::ranges::find_if(stack, [](const report::Frame& frame) {
+    return report::short_name(frame.function) == "mockdriver::testing::MockCall::stand_in";
+  });
+  if (stand_in != stack.end()) stack.erase(stack.begin(), stand_in + 1);
+  stack.erase(std::ranges::find_if(stack, is_test_runner), stack.end());
+  return stack;
+}
+
 }  // namespace
 
 std::string Finding::text() const {
@@ -30,9 +40,7 @@ std::string Finding::text() const {
   for (const Party& party : parties) {
     report::RawStack raw;
     for (const Frame& frame : party.frames) raw.push_back({frame.module, frame.offset});
-    report::Stack stack = report::symbolise(raw);
-    stack.erase(std::ranges::find_if(stack, is_test_runner), stack.end());
-    shown.parties.push_back({party.role, std::move(stack)});
+    shown.parties.push_back({party.role, own_frames(report::symbolise(raw))});
   }
   return report::to_text(shown);
 }

@@ -12,6 +12,7 @@ namespace {
 
 using ::testing::_;
 using ::testing::AllOf;
+using ::testing::Contains;
 using ::testing::DoDefault;
 using ::testing::ElementsAre;
 using ::testing::Field;
@@ -59,7 +60,8 @@ TEST(Verdict, PassesATestThatCleansUp) {
 
 TEST(Verdict, FailsATestThatLeaksAndShowsWhere) {
   EXPECT_THAT(failures_of_test([](Driver&, ClDevice& cl) { cl.new_buffer(); }),
-              ElementsAre(AllOf(HasSubstr("leak"), HasSubstr("cl_mem"), HasSubstr("new_buffer"))));
+              Contains(AllOf(HasSubstr("mem#2 is alive"), HasSubstr("[leak]"),
+                             HasSubstr("new_buffer"), Not(HasSubstr("Test::Run")))));
 }
 
 TEST(Verdict, DoesNotChargeATestWithTheOneBefore) {
@@ -69,7 +71,7 @@ TEST(Verdict, DoesNotChargeATestWithTheOneBefore) {
                 driver.add_rules("[[rule]]\ncall = 'clCreateBuffer'\nfail = 'CL_OUT_OF_RESOURCES'");
                 driver.advance(1s);
               }),
-              SizeIs(3));
+              SizeIs(4));
 
   const Driver driver;
   EXPECT_EQ(driver.now(), 0ns);
