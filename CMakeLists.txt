@@ -18,6 +18,9 @@ include(cmake/Dependencies.cmake)
 
 add_subdirectory(mockdriver)
 add_subdirectory(adapters)
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(fixtures/demo)
+endif()
 
 if(MOCKDRIVER_BUILD_TESTS)
   enable_testing()

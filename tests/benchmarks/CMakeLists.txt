@@ -1,0 +1,10 @@
+find_package(benchmark REQUIRED)
+
+add_executable(call_benchmark call_benchmark.cpp)
+add_executable(scale_benchmark scale_benchmark.cpp)
+target_link_libraries(call_benchmark PRIVATE benchmark::benchmark)
+foreach(target call_benchmark scale_benchmark)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${target} PRIVATE level_zero::loader opencl::loader)
+  add_dependencies(${target} mockdriver mockdriver_cli)
+endforeach()

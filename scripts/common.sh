@@ -1,0 +1,75 @@
+# Shared by the scripts in this folder. Source it.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+deps=$root/.deps
+
+say() { printf '\n== %s\n' "$*" >&2; }
+die() {
+  printf '%s: %s\n' "${0##*/}" "$*" >&2
+  exit 1
+}
+
+as_root() {
+  if [ "$(id -u)" = 0 ]; then
+    "$@"
+  elif command -v sudo >/dev/null; then
+    sudo "$@"
+  else
+    die "this needs root or sudo: $*"
+  fi
+}
+
+is_ubuntu() { grep -qi '^ID.*ubuntu' /etc/os-release; }
+is_installed() { [ "$(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null)" = installed ]; }
+
+update_package_lists() {
+  command -v apt-get >/dev/null ||
+    die "this script knows only Debian and Ubuntu; docs/building.md lists what to install elsewhere"
+  [ -n "${lists_are_fresh:-}" ] || as_root apt-get update -qq
+  lists_are_fresh=1
+}
+
+# Installs those of the packages that are missing.
+install_packages() {
+  local package missing=()
+  for package; do is_installed "$package" || missing+=("$package"); done
+  [ ${#missing[@]} != 0 ] || return 0
+  say "Installing ${missing[*]}"
+  update_package_lists
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# unpack_level_zero_headers SUITE FOLDER
+# Unpacks libze-dev of another release of this distribution. apt gets a private state for that, so
+# the system's sources and packages stay as they are.
+unpack_level_zero_headers() {
+  local suite=$1 folder=$2 distribution=debian component=main mirror state
+  [ ! -e "$folder/usr/include/level_zero/ze_api.h" ] || return 0
+  say "Unpacking the Level Zero headers of $suite into $folder"
+  if is_ubuntu; then distribution=ubuntu component=universe; fi
+  update_package_lists
+  # The main archive is the one whose suites have no suffix, such as -security.
+  mirror=$(apt-get indextargets --format '$(ORIGIN) $(SUITE) $(REPO_URI)' |
+    awk '/^(Debian|Ubuntu) / && $2 !~ /-/ && !found { print $3; found = 1 }')
+  [ -n "$mirror" ] || die "apt knows no Debian or Ubuntu mirror to take libze-dev from"
+
+  state=$(mktemp -d)
+  mkdir -p "$state/lists/partial" "$state/cache" "$folder"
+  echo "deb [signed-by=/usr/share/keyrings/$distribution-archive-keyring.gpg]" \
+    "$mirror $suite $component" >"$state/sources.list"
+  local apt=(apt-get -qq -o "Dir::Etc::sourcelist=$state/sources.list"
+    -o Dir::Etc::sourceparts=/dev/null -o "Dir::State::lists=$state/lists"
+    -o "Dir::Cache=$state/cache" -o "APT::Sandbox::User=$(id -un)" -o Acquire::Languages=none)
+  (cd "$state" && "${apt[@]}" update && "${apt[@]}" download "libze-dev/$suite") ||
+    die "could not download libze-dev of $suite"
+  dpkg-deb -x "$state"/libze-dev_*.deb "$folder"
+  rm -rf "$state"
+}
+
+# Configures build/, keeping the generator of one that exists.
+configure() {
+  local generator=(-G Ninja)
+  [ ! -e "$root/build/CMakeCache.txt" ] || generator=()
+  cmake -S "$root" -B "$root/build" "${generator[@]}" "$@"
+}
