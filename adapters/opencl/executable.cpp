@@ -106,9 +106,18 @@ void Executable::record() {
   for (const Node& node : graph()) {
     waits.clear();
     for (const SyncPoint point : node.after) waits.push_back(points[index_of(point)]);
-    points.push_back(std::visit(NodeRecorder{khr, buffer_.get(), waits}, node.command));
+    points.push_back(
+        std::visit(NodeRecorder{khr, buffer_.get(), waits}, as_recorded(node.command)));
   }
   CL_CALL(khr.clFinalizeCommandBufferKHR, buffer_.get());
+}
+
+Command Executable::as_recorded(Command command) {
+  auto* launch = std::get_if<Launch>(&command);
+  if (launch && extension_->launches_need_own_kernels) {
+    launch->kernel = own_kernels_.emplace_back(Kernel::of(*launch).duplicate());
+  }
+  return command;
 }
 
 EventHandle Executable::start(cl_event after) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "adapters/opencl/context.h"
 
@@ -22,8 +23,10 @@ class Executable final : public adapters::Executable {
   using NativeBuffer = std::remove_pointer_t<cl_command_buffer_khr>;
 
   void record();
+  Command as_recorded(Command command);
 
   const CommandBufferExtension* extension_ = nullptr;
+  std::vector<std::shared_ptr<adapters::Kernel>> own_kernels_;
   // Revisions disagree on which other queues may run a buffer, so it runs on one of its own.
   QueueHandle queue_;
   std::unique_ptr<NativeBuffer, cl_int (*)(cl_command_buffer_khr)> buffer_{nullptr, nullptr};

@@ -67,6 +67,7 @@ void choose_settings(cl_device_id device, cl_version revision, CommandBufferExte
           : (bits(kSupportedQueueProperties) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
 
   extension.all_take_properties = revision >= provisional_revision(5);
+  extension.launches_need_own_kernels = revision == provisional_revision(0);
   extension.queue_properties = bits(CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR);
   if (out_of_order) extension.queue_properties |= CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
   // Runs never overlap, but a driver may leave the pending state a moment after a run's event.

@@ -37,6 +37,9 @@ struct CommandBufferExtension {
 
   // From 0.9.5 every recording function takes properties. Before, only the kernel's did.
   bool all_take_properties = false;
+  // Recording should copy a kernel's arguments, but PoCL 3.1 (0.9.0) reads them when the buffer
+  // runs.
+  bool launches_need_own_kernels = false;
   // Those of the queue that a buffer is recorded for.
   cl_command_queue_properties queue_properties = 0;
   cl_bitfield buffer_flags = 0;

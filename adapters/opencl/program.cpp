@@ -70,7 +70,7 @@ std::shared_ptr<adapters::Kernel> Program::create_kernel(const std::string& name
   // A value argument may hold pointers.
   if (device.extensions().usm) allow_indirect_access(kernel.get());
   KernelInfo info = describe_kernel(kernel.get(), device.native(), name);
-  return std::make_shared<Kernel>(context(), std::move(kernel), std::move(info));
+  return std::make_shared<Kernel>(shared_from_this(), std::move(kernel), std::move(info));
 }
 
 std::unique_lock<std::mutex> Kernel::bind(const std::vector<Argument>& arguments) {
