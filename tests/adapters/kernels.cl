@@ -1,0 +1,34 @@
+// The adapter suite's kernels. Devices that take SPIR-V get the build's translation of this file.
+
+kernel void write_ids(global int* out) {
+  const size_t id = get_global_id(0);
+  out[id] = (int)id;
+}
+
+// Neither commutes with itself under other arguments, so results show the order of commands.
+kernel void multiply_add(global int* data, int factor, int term) {
+  const size_t id = get_global_id(0);
+  data[id] = data[id] * factor + term;
+}
+
+kernel void add(global int* sum, global const int* left, global const int* right) {
+  const size_t id = get_global_id(0);
+  sum[id] = left[id] + right[id];
+}
+
+kernel void count(global int* counters, int index) { counters[index] += 1; }
+
+kernel void write_coordinates(global int* out) {
+  const size_t x = get_global_id(0);
+  const size_t y = get_global_id(1);
+  out[y * get_global_size(0) + x] = (int)(10 * y + x);
+}
+
+kernel void reverse_groups(global int* data, local int* scratch) {
+  const size_t item = get_local_id(0);
+  scratch[item] = data[get_global_id(0)];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  data[get_global_id(0)] = scratch[get_local_size(0) - 1 - item];
+}
+
+kernel void write_whether_null(global int* out, global const int* pointer) { *out = pointer == 0; }
