@@ -4,11 +4,24 @@
 
 #include <algorithm>
 
+#include "mockdriver/api/runtime.h"
 #include "mockdriver/opencl/handlers.h"
 #include "mockdriver/opencl/platform.h"
 
 namespace mockdriver::opencl {
 namespace {
+
+struct Listener {
+  const Context* context;
+  Context::Notify notify;
+  void* user_data;
+};
+
+std::vector<Listener>& listeners() {
+  // Never destroyed, because programs release contexts from static destructors.
+  static auto* const all = new std::vector<Listener>;
+  return *all;
+}
 
 Properties context_properties(Call& call, const cl_context_properties* list) {
   static_assert(sizeof(cl_context_properties) == sizeof(cl_properties));
@@ -31,18 +44,27 @@ cl_context make_context(Call& call, Properties properties, std::vector<Ref<Devic
 
 }  // namespace
 
+Context::Context(std::vector<Ref<Device>> members, Properties given, Notify notify, void* user_data)
+    : Object(kKind), devices(std::move(members)), properties(std::move(given)) {
+  if (notify) listeners().push_back({this, notify, user_data});
+}
+
+Context::~Context() {
+  std::erase_if(listeners(), [this](const Listener& listener) { return listener.context == this; });
+}
+
 void Context::refuse(const api::Object& stranger, const Context& home) const {
   api::invalid(CL_INVALID_CONTEXT,
                fmt::format("{} belongs to {}, not to {}", stranger.name(), home.name(), name()));
 }
 
-void Context::answer_device_lost(Call& call) {
-  if (notify_) {
-    call.engine().post([notify = std::exchange(notify_, nullptr), user_data = user_data_] {
-      notify("the device was lost", nullptr, 0, user_data);
-    });
+void announce_device_loss() {
+  core::Engine& engine = api::Runtime::instance().engine();
+  if (!engine.device_lost()) return;
+  for (const Listener& listener : std::exchange(listeners(), {})) {
+    engine.post(
+        [listener] { listener.notify("the device was lost", nullptr, 0, listener.user_data); });
   }
-  api::answer(call.dialect().device_lost);
 }
 
 cl_context clCreateContext(Call& call, const cl_context_properties* list, cl_uint count,

@@ -19,12 +19,8 @@ class Context : public api::Object {
 
   using Notify = void (*)(const char*, const void*, size_t, void*);
 
-  Context(std::vector<Ref<Device>> members, Properties given, Notify notify, void* user_data)
-      : Object(kKind),
-        devices(std::move(members)),
-        properties(std::move(given)),
-        notify_(notify),
-        user_data_(user_data) {}
+  Context(std::vector<Ref<Device>> members, Properties given, Notify notify, void* user_data);
+  ~Context() override;
 
   /// Throws CL_INVALID_DEVICE unless it is one of `devices`, or part of one.
   Device& device(Call& call, cl_device_id handle) const {
@@ -39,9 +35,6 @@ class Context : public api::Object {
     return object;
   }
 
-  /// Tells the program's callback, once, and answers the error of a lost device.
-  [[noreturn]] void answer_device_lost(Call& call);
-
   const std::vector<Ref<Device>> devices;
   const Properties properties;
   std::list<Queue*> queues;
@@ -49,9 +42,9 @@ class Context : public api::Object {
 
  private:
   [[noreturn]] void refuse(const api::Object& stranger, const Context& home) const;
-
-  Notify notify_;
-  void* user_data_;
 };
+
+/// If the device is lost, tells the callback of each context that has not heard. Needs the lock.
+void announce_device_loss();
 
 }  // namespace mockdriver::opencl

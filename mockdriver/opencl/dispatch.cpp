@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "mockdriver/api/entry_point.h"
+#include "mockdriver/opencl/context.h"
 #include "mockdriver/opencl/extensions.h"
 #include "mockdriver/opencl/handlers.h"
 #include "mockdriver/opencl/platform.h"
@@ -29,7 +30,8 @@ struct Conventions {
                                          &table_address};
 
   template <typename R, typename... Args>
-  static R failed([[maybe_unused]] api::Code code, [[maybe_unused]] Args... args) {
+  static R failed(api::Code code, [[maybe_unused]] Args... args) {
+    if (code.value() == kDeviceLost) announce_device_loss();
     if constexpr (std::is_pointer_v<R>) {
       store_code(code.value(), args...);
       return nullptr;

@@ -42,7 +42,7 @@ cl_int Enqueue::submit(Operation operation, cl_bool blocking) {
   const core::CommandRef command = start(std::move(operation));
   if (blocking) {
     queue->commands().flush();
-    check_wait(call_, context, call_.engine().wait(command));
+    check_wait(call_, call_.engine().wait(command));
     if (command->failure()) api::answer(failure_status(command->failure()));
   }
   return finish(type, command, command);

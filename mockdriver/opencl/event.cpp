@@ -68,9 +68,9 @@ cl_int failure_status(core::Failure failure) {
   return failure.cause == Cause::kCode && failure.code < 0 ? failure.code : CL_OUT_OF_RESOURCES;
 }
 
-void check_wait(Call& call, Context& context, core::WaitResult result) {
-  if (call.engine().device_lost()) context.answer_device_lost(call);
-  if (result != core::WaitResult::kDone) api::answer(CL_OUT_OF_RESOURCES);
+void check_wait(Call& call, core::WaitResult result) {
+  if (result != core::WaitResult::kDone || call.engine().device_lost())
+    api::answer(CL_OUT_OF_RESOURCES);
 }
 
 cl_event clCreateUserEvent(Call& call, cl_context context, cl_int* /*errcode_ret*/) {
@@ -99,17 +99,16 @@ cl_int clSetUserEventStatus(Call& call, cl_event handle, cl_int status) {
 
 cl_int clWaitForEvents(Call& call, cl_uint count, const cl_event* handles) {
   const auto list = required_list(handles, count, "event_list");
-  const Ref<Context> context = &call.get<Event>(list.front()).context;
+  const Context& context = call.get<Event>(list.front()).context;
   std::vector<core::CommandRef> commands;
   commands.reserve(count);
   for (cl_event handle : list) {
-    Event& event = context->member<Event>(call, handle);
+    Event& event = context.member<Event>(call, handle);
     event.mark_used();
     commands.push_back(event.command);
     if (event.queue && event.command->state() == State::kQueued) event.queue->commands().flush();
   }
-  const core::WaitResult result = call.engine().wait(commands);
-  check_wait(call, *context, result);
+  check_wait(call, call.engine().wait(commands));
   const bool failed = std::any_of(commands.begin(), commands.end(), [](const auto& command) {
     return static_cast<bool>(command->failure());
   });

@@ -41,6 +41,6 @@ class Event : public api::Object {
 cl_int failure_status(core::Failure failure);
 
 /// Answers the error of a wait that a deadlock or the loss of the device ended.
-void check_wait(Call& call, Context& context, core::WaitResult result);
+void check_wait(Call& call, core::WaitResult result);
 
 }  // namespace mockdriver::opencl

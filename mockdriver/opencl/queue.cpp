@@ -128,7 +128,7 @@ cl_int clFlush(Call& call, cl_command_queue handle) {
 
 cl_int clFinish(Call& call, cl_command_queue handle) {
   const Ref<Queue> queue = &call.get<Queue>(handle);
-  check_wait(call, queue->context, queue->commands().finish());
+  check_wait(call, queue->commands().finish());
   return CL_SUCCESS;
 }
 

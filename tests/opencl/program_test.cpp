@@ -1,0 +1,286 @@
+// Programs and kernels.
+
+#include <fstream>
+#include <iterator>
+
+#include "tests/opencl/support.h"
+#include "tests/paths.h"
+
+namespace mockdriver::opencl_test {
+namespace {
+
+class ProgramTest : public ClTest {
+ protected:
+  static cl_int build(cl_program program, const char* options = nullptr) {
+    return clBuildProgram(program, 0, nullptr, options, nullptr, nullptr);
+  }
+  cl_program compiled(const char* source) {
+    cl_program program = source_program(source);
+    EXPECT_CL(
+        clCompileProgram(program, 0, nullptr, nullptr, 0, nullptr, nullptr, nullptr, nullptr));
+    return program;
+  }
+  cl_program link(const std::vector<cl_program>& inputs, const char* options = nullptr) {
+    return own(clLinkProgram(context, 0, nullptr, options, static_cast<cl_uint>(inputs.size()),
+                             inputs.data(), nullptr, nullptr, &error),
+               clReleaseProgram);
+  }
+  std::string log_of(cl_program program) {
+    return info_text(clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG);
+  }
+  cl_uint type_of(cl_program program) {
+    return info<cl_uint>(clGetProgramBuildInfo, program, device, CL_PROGRAM_BINARY_TYPE);
+  }
+  /// What the kernel `answer(global int*)` stores.
+  cl_int answer_of(cl_program program) {
+    cl_mem buffer = make_buffer({0});
+    cl_kernel kernel = make_kernel("answer", program);
+    EXPECT_CL(set_arg(kernel, 0, buffer));
+    EXPECT_CL(run(kernel, 1));
+    return read(buffer).front();
+  }
+};
+
+constexpr const char* kAnswerSource = "kernel void answer(global int* out) { *out = VALUE; }";
+
+TEST_F(ProgramTest, BuildsWithItsOptionsAndRebuildsOnceItHasNoKernels) {
+  cl_program program = source_program(kAnswerSource);
+  EXPECT_NOT_MADE(clCreateKernel(program, "answer", &error), CL_INVALID_PROGRAM_EXECUTABLE);
+  ASSERT_CL(build(program, "-DVALUE=1"));
+  cl_kernel kernel = clCreateKernel(program, "answer", &error);
+  EXPECT_REFUSED(build(program, "-DVALUE=2"), CL_INVALID_OPERATION);
+  clReleaseKernel(kernel);
+  ASSERT_CL(build(program, "-DVALUE=2"));
+  EXPECT_EQ(answer_of(program), 2);
+  EXPECT_THAT(info_text(clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_OPTIONS),
+              HasSubstr("-DVALUE=2"));
+  EXPECT_EQ(info_text(clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES), "answer");
+  EXPECT_EQ(info_text(clGetProgramInfo, program, CL_PROGRAM_SOURCE), kAnswerSource);
+  EXPECT_NOT_MADE(clCreateKernel(program, "other", &error), CL_INVALID_KERNEL_NAME);
+}
+
+TEST_F(ProgramTest, AFailedBuildHasALogAndStillCallsBack) {
+  cl_program program = source_program(kAnswerSource);
+  bool called = false;
+  EXPECT_EQ(clBuildProgram(
+                program, 0, nullptr, nullptr,
+                [](cl_program, void* flag) { *static_cast<bool*>(flag) = true; }, &called),
+            CL_BUILD_PROGRAM_FAILURE);
+  EXPECT_TRUE(called);
+  EXPECT_THAT(log_of(program), HasSubstr("VALUE"));
+  EXPECT_EQ(info<cl_int>(clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_STATUS),
+            CL_BUILD_ERROR);
+  EXPECT_REFUSED(build(program, "-no-such-option"), CL_INVALID_BUILD_OPTIONS);
+}
+
+TEST_F(ProgramTest, AScenarioFailsOneBuildWithItsLog) {
+  driver.add_rules("[[rule]]\nfail_build = 'out of registers'\nnth = 1");
+  cl_program program = source_program(kAnswerSource);
+  EXPECT_EQ(build(program, "-DVALUE=1"), CL_BUILD_PROGRAM_FAILURE);
+  EXPECT_EQ(log_of(program), "out of registers");
+  EXPECT_CL(build(program, "-DVALUE=1"));
+}
+
+TEST_F(ProgramTest, CompilesWithEmbeddedHeadersAndLinksThroughALibrary) {
+  cl_program header = source_program("int twice(int x);");
+  cl_program user = source_program(
+      "#include \"twice.h\"\nkernel void answer(global int* out) { *out = twice(21); }");
+  const char* name = "twice.h";
+  ASSERT_CL(clCompileProgram(user, 0, nullptr, nullptr, 1, &header, &name, nullptr, nullptr));
+  cl_program library = link({compiled("int twice(int x) { return 2 * x; }")}, "-create-library");
+  cl_program whole = link({user, library});
+  EXPECT_EQ(type_of(user), cl_uint{CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT});
+  EXPECT_EQ(type_of(library), cl_uint{CL_PROGRAM_BINARY_TYPE_LIBRARY});
+  EXPECT_EQ(type_of(whole), cl_uint{CL_PROGRAM_BINARY_TYPE_EXECUTABLE});
+  EXPECT_EQ(answer_of(whole), 42);
+}
+
+TEST_F(ProgramTest, AFailedLinkGivesAProgramThatHoldsTheLog) {
+  Driver::require_mock("PoCL gives no program");
+  cl_program failed =
+      link({compiled("int missing(); kernel void answer(global int* out) { *out = missing(); }")});
+  EXPECT_EQ(error, CL_LINK_PROGRAM_FAILURE);
+  EXPECT_THAT(log_of(failed), HasSubstr("missing"));
+}
+
+TEST_F(ProgramTest, ItsBinaryRoundTripsAndAnotherIsRefused) {
+  cl_program program = source_program(kAnswerSource);
+  ASSERT_CL(build(program, "-DVALUE=2"));
+  const auto size = info<size_t>(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
+  std::vector<unsigned char> binary(size);
+  const unsigned char* data = binary.data();
+  ASSERT_CL(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof data, static_cast<void*>(&data),
+                             nullptr));
+  cl_int status = 1;
+  cl_program loaded =
+      own(clCreateProgramWithBinary(context, 1, &device, &size, &data, &status, &error),
+          clReleaseProgram);
+  EXPECT_CL(status);
+  ASSERT_CL(build(loaded));
+  EXPECT_EQ(answer_of(loaded), 2);
+
+  std::fill(binary.begin(), binary.end(), 'x');
+  EXPECT_EQ(clCreateProgramWithBinary(context, 1, &device, &size, &data, &status, &error), nullptr);
+  EXPECT_EQ(error, CL_INVALID_BINARY);
+  EXPECT_EQ(status, CL_INVALID_BINARY);
+}
+
+class SpirvProgramTest : public ProgramTest {
+ protected:
+  SpirvProgramTest() {
+    Driver::require_mock("Debian's PoCL takes no SPIR-V");
+    std::ifstream file(MOCKDRIVER_BINARY_DIR "/tests/opencl/answer.spv", std::ios::binary);
+    module.assign(std::istreambuf_iterator<char>(file), {});
+  }
+  cl_program load(size_t size) {
+    return own(clCreateProgramWithIL(context, module.data(), size, &error), clReleaseProgram);
+  }
+
+  std::vector<char> module;
+};
+
+TEST_F(SpirvProgramTest, TakesItsSpecializationConstantsAtTheBuild) {
+  cl_program plain = load(module.size());
+  cl_program special = load(module.size());
+  const cl_int value = 99;
+  EXPECT_REFUSED(clSetProgramSpecializationConstant(special, 1, 2, &value), CL_INVALID_VALUE);
+  EXPECT_EQ(clSetProgramSpecializationConstant(special, 2, 4, &value), CL_INVALID_SPEC_ID);
+  ASSERT_CL(clSetProgramSpecializationConstant(special, 1, 4, &value));
+  ASSERT_CL(build(plain));
+  ASSERT_CL(build(special));
+  EXPECT_EQ(answer_of(plain), 7);
+  EXPECT_EQ(answer_of(special), 99);
+  EXPECT_EQ(info_list<char>(clGetProgramInfo, plain, CL_PROGRAM_IL), module);
+}
+
+TEST_F(SpirvProgramTest, ATruncatedModuleFailsToBuildWithALog) {
+  cl_program program = load(module.size() - 12);
+  EXPECT_EQ(build(program), CL_BUILD_PROGRAM_FAILURE);
+  EXPECT_NE(log_of(program), "");
+  EXPECT_NOT_MADE(clCreateProgramWithIL(context, kAnswerSource, 32, &error), CL_INVALID_VALUE);
+}
+
+TEST_F(ProgramTest, TheHostReadsAndWritesItsVariables) {
+  Driver::require_mock("PoCL lacks the extension");
+  cl_program program = source_program(
+      "global int counter = 1; kernel void answer(global int* out) { *out = counter++; }");
+  ASSERT_CL(build(program, "-cl-std=CL3.0"));
+  using Transfer = cl_int (*)(cl_command_queue, cl_program, const char*, cl_bool, size_t, size_t,
+                              void*, cl_uint, const cl_event*, cl_event*);
+  const auto read_variable = extension<Transfer>("clEnqueueReadGlobalVariableINTEL");
+  cl_int value = 40;
+  ASSERT_CL(extension<Transfer>("clEnqueueWriteGlobalVariableINTEL")(
+      queue, program, "counter", CL_TRUE, 4, 0, &value, 0, nullptr, nullptr));
+  EXPECT_EQ(answer_of(program), 40);
+  ASSERT_CL(read_variable(queue, program, "counter", CL_TRUE, 4, 0, &value, 0, nullptr, nullptr));
+  EXPECT_EQ(value, 41);
+  EXPECT_REFUSED(
+      read_variable(queue, program, "counter", CL_TRUE, 4, 1, &value, 0, nullptr, nullptr),
+      CL_INVALID_VALUE);
+}
+
+using KernelTest = ClTest;
+
+TEST_F(KernelTest, DescribesItselfAndItsArguments) {
+  cl_kernel kernel = make_kernel("reverse");
+  EXPECT_EQ(info<cl_uint>(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS), 2U);
+  EXPECT_EQ(info_text(clGetKernelArgInfo, kernel, 1U, CL_KERNEL_ARG_NAME), "scratch");
+  EXPECT_EQ(info_text(clGetKernelArgInfo, kernel, 1U, CL_KERNEL_ARG_TYPE_NAME), "int*");
+  EXPECT_EQ(info<cl_uint>(clGetKernelArgInfo, kernel, 1U, CL_KERNEL_ARG_ADDRESS_QUALIFIER),
+            cl_uint{CL_KERNEL_ARG_ADDRESS_LOCAL});
+  EXPECT_THAT(info<Size3>(clGetKernelWorkGroupInfo, make_kernel("ids"), device,
+                          CL_KERNEL_COMPILE_WORK_GROUP_SIZE),
+              ElementsAre(4, 1, 1));
+  cl_uint count = 0;
+  ASSERT_CL(clCreateKernelsInProgram(sample_program(), 0, nullptr, &count));
+  EXPECT_EQ(count, 4U);
+}
+
+TEST_F(KernelTest, RunsInGroupsWithLocalMemoryAndAnOffset) {
+  cl_mem buffer = make_buffer(iota(8));
+  cl_kernel kernel = make_kernel("reverse");
+  ASSERT_CL(set_arg(kernel, 0, buffer));
+  ASSERT_CL(clSetKernelArg(kernel, 1, 12, nullptr));
+  EXPECT_GE(info<cl_ulong>(clGetKernelWorkGroupInfo, kernel, device, CL_KERNEL_LOCAL_MEM_SIZE),
+            12U);
+  const size_t offset = 2;
+  const size_t global = 6;
+  const size_t local = 3;
+  ASSERT_CL(
+      clEnqueueNDRangeKernel(queue, kernel, 1, &offset, &global, &local, 0, nullptr, nullptr));
+  EXPECT_THAT(read(buffer), ElementsAre(0, 1, 4, 3, 2, 7, 6, 5));
+}
+
+TEST_F(KernelTest, ALaunchAndACloneKeepTheArgumentsOfTheirMoment) {
+  cl_mem buffer = make_buffer({0});
+  cl_kernel kernel = add_kernel(buffer, 1);
+  cl_kernel clone = own(clCloneKernel(kernel, &error), clReleaseKernel);
+  ASSERT_CL(run(kernel, 1));
+  ASSERT_CL(set_arg(kernel, 1, 10));
+  ASSERT_CL(clEnqueueTask(queue, kernel, 0, nullptr, nullptr));
+  ASSERT_CL(run(clone, 1));
+  EXPECT_THAT(read(buffer), ElementsAre(12));
+}
+
+TEST_F(KernelTest, RefusesBadArguments) {
+  cl_kernel kernel = make_kernel("add");
+  EXPECT_REFUSED(set_arg(kernel, 2, 1), CL_INVALID_ARG_INDEX);
+  EXPECT_REFUSED(set_arg(kernel, 0, 1), CL_INVALID_ARG_SIZE);
+  EXPECT_REFUSED(set_arg(kernel, 1, cl_long{1}), CL_INVALID_ARG_SIZE);
+  EXPECT_REFUSED(clSetKernelArg(kernel, 1, 4, nullptr), CL_INVALID_ARG_VALUE);
+  EXPECT_REFUSED(clSetKernelArg(make_kernel("reverse"), 1, 0, nullptr), CL_INVALID_ARG_SIZE);
+  EXPECT_REFUSED(run(kernel, 1), CL_INVALID_KERNEL_ARGS);
+}
+
+TEST_F(KernelTest, RefusesBadRanges) {
+  cl_mem buffer = make_buffer(Ints(8));
+  cl_kernel kernel = add_kernel(buffer, 1);
+  const Size3 sizes = {1, 1, 1};
+  EXPECT_REFUSED(
+      clEnqueueNDRangeKernel(queue, kernel, 0, nullptr, sizes.data(), nullptr, 0, nullptr, nullptr),
+      CL_INVALID_WORK_DIMENSION);
+  EXPECT_REFUSED(run(kernel, 8, 3), CL_INVALID_WORK_GROUP_SIZE);
+  cl_kernel fixed = make_kernel("ids");
+  ASSERT_CL(set_arg(fixed, 0, buffer));
+  EXPECT_REFUSED(run(fixed, 8, 2), CL_INVALID_WORK_GROUP_SIZE);
+  ASSERT_CL(run(fixed, 8, 4));
+  EXPECT_THAT(read(buffer), ElementsAre(0, 1, 2, 3, 0, 1, 2, 3));
+}
+
+TEST_F(KernelTest, AnEmptyRangeDoesNothing) {
+  cl_mem buffer = make_buffer({1});
+  EXPECT_CL(run(add_kernel(buffer, 1), 0));
+  EXPECT_THAT(read(buffer), ElementsAre(1));
+}
+
+TEST_F(KernelTest, DoesNotKeepItsArgumentsAlive) {
+  Driver::require_mock("it uses a dead handle");
+  cl_mem buffer = clCreateBuffer(context, 0, 4, nullptr, &error);
+  cl_kernel kernel = add_kernel(buffer, 1);
+  clReleaseMemObject(buffer);
+  EXPECT_EQ(run(kernel, 1), CL_INVALID_KERNEL_ARGS);
+  EXPECT_THAT(driver.take_findings(), ElementsAre(IsFinding("use_after_destroy")));
+}
+
+TEST_F(KernelTest, MayNotLeaveASubBufferForItsParent) {
+  Driver::require_mock("it writes out of bounds");
+  cl_mem parent = make_buffer(Ints(4));
+  ASSERT_CL(run(add_kernel(sub_buffer(parent, 0, 8), 1), 3));
+  clFinish(queue);
+  EXPECT_THAT(driver.take_findings(), ElementsAre(IsFinding("out_of_bounds", "add")));
+}
+
+TEST_F(KernelTest, CountsItsSubGroups) {
+  Driver::require_mock("PoCL has no sub-groups");
+  cl_kernel kernel = make_kernel("nothing");
+  const size_t items = 40;
+  const auto ask = [&](cl_uint name) {
+    return info<size_t>(clGetKernelSubGroupInfo, kernel, device, name, sizeof items, &items);
+  };
+  const size_t width = ask(CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE);
+  EXPECT_EQ(ask(CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE), (items + width - 1) / width);
+  EXPECT_EQ(ask(CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT), items * width);
+}
+
+}  // namespace
+}  // namespace mockdriver::opencl_test
