@@ -4,6 +4,7 @@ project(mockdriver VERSION 0.1.0 LANGUAGES C CXX
 
 option(MOCKDRIVER_BUILD_TESTS "Build the tests and their fixtures" ${PROJECT_IS_TOP_LEVEL})
 option(MOCKDRIVER_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(MOCKDRIVER_INSTALL "Add the rules that install and package it" ${PROJECT_IS_TOP_LEVEL})
 option(MOCKDRIVER_WERROR "Treat compiler warnings as errors" OFF)
 set(MOCKDRIVER_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 set(MOCKDRIVER_SYCL_ROOT "" CACHE PATH "A DPC++ installation, for the UR adapters and SYCL tests")
@@ -20,6 +21,9 @@ add_subdirectory(mockdriver)
 add_subdirectory(adapters)
 if(PROJECT_IS_TOP_LEVEL)
   add_subdirectory(fixtures/demo)
+endif()
+if(MOCKDRIVER_INSTALL)
+  include(cmake/Install.cmake)
 endif()
 
 if(MOCKDRIVER_BUILD_TESTS)

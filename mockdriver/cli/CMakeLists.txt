@@ -29,5 +29,5 @@ mockdriver_library(commands
 add_executable(mockdriver_cli main.cpp)
 add_executable(mockdriver::cli ALIAS mockdriver_cli)
 target_link_libraries(mockdriver_cli PRIVATE mockdriver_commands)
-set_target_properties(mockdriver_cli PROPERTIES OUTPUT_NAME mockdriver)
-add_dependencies(mockdriver_cli mockdriver_heap)
+set_target_properties(mockdriver_cli PROPERTIES OUTPUT_NAME mockdriver EXPORT_NAME cli)
+add_dependencies(mockdriver_cli mockdriver mockdriver_heap)

@@ -91,11 +91,12 @@ bool is_traced() {
 
 const char* keep_path(const char* name) {
   char resolved[PATH_MAX];
-  if (!realpath(*name == '\0' ? "/proc/self/exe" : name, resolved)) return nullptr;
-  const std::size_t size = std::strlen(resolved) + 1;
+  if (*name != '/') name = realpath(*name == '\0' ? "/proc/self/exe" : name, resolved);
+  if (!name) return nullptr;
+  const std::size_t size = std::strlen(name) + 1;
   if (size > sizeof paths - paths_used) return nullptr;
   paths_used += size;
-  return static_cast<const char*>(std::memcpy(paths + paths_used - size, resolved, size));
+  return static_cast<const char*>(std::memcpy(paths + paths_used - size, name, size));
 }
 
 int remember_module(dl_phdr_info* info, std::size_t /*size*/, void* /*context*/) {

@@ -93,7 +93,8 @@ std::string short_name(std::string_view function) {
   for (std::size_t i = 0; i < function.size(); ++i) {
     const std::string_view rest = function.substr(i);
     const char c = rest.front();
-    if (rest.starts_with(kOperator) && (i == 0 || !is_word_character(function[i - 1]))) {
+    const bool starts_word = i == 0 || !is_word_character(function[i - 1]);
+    if (starts_word && rest.starts_with(kOperator)) {
       const std::size_t length = kOperator.size() + operator_length(rest.substr(kOperator.size()));
       if (depth == 0) name += rest.substr(0, length);
       i += length - 1;
