@@ -32,7 +32,7 @@ os::Environment environment_of(const Job& job, const os::TemporaryFolder& folder
   copy.device = absolute_device(copy.device);
   os::write_file(folder / "scenario.toml", scenario::to_toml_with_locations(copy));
   environment[scenario::kScenarioVariable] = folder / "scenario.toml";
-  environment[ledger::kDirectoryVariable] = folder.path();
+  environment[ledger::kDirectoryVariable] = folder.path().string();
   environment[scenario::kTraceVariable] =
       job.trace ? std::optional<std::string>("1") : std::nullopt;
   for (const auto& [name, value] : job.environment) environment[name] = value;

@@ -2,7 +2,8 @@ find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 
 mockdriver_library(os LINKS Threads::Threads ${CMAKE_DL_LIBS}
-                   SOURCES fmt.cpp growing_file.cpp log.cpp pages.cpp self.cpp unwind.cpp)
+                   SOURCES files.cpp fmt.cpp growing_file.cpp log.cpp pages.cpp self.cpp tool.cpp
+                           unwind.cpp)
 # Only their headers: fmt.cpp and log.cpp compile what is needed.
 target_include_directories(mockdriver_os SYSTEM PUBLIC
   $<BUILD_INTERFACE:$<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>>)
@@ -14,7 +15,7 @@ set_source_files_properties(fmt.cpp log.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSIO
 # What only reports and the command need, so that the driver does not link libdw.
 find_path(MOCKDRIVER_LIBDW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
 find_library(MOCKDRIVER_LIBDW dw REQUIRED)
-mockdriver_library(os_tools SOURCES child.cpp files.cpp symbols.cpp
+mockdriver_library(os_tools SOURCES child.cpp symbols.cpp
                    LINKS mockdriver_os ${MOCKDRIVER_LIBDW})
 target_include_directories(mockdriver_os_tools SYSTEM PRIVATE ${MOCKDRIVER_LIBDW_INCLUDE_DIR})
 
@@ -25,5 +26,3 @@ target_compile_options(mockdriver_heap PRIVATE -fno-exceptions -fno-sanitize=all
 target_link_options(mockdriver_heap PRIVATE -fno-sanitize=all LINKER:-z,initfirst
                     LINKER:--as-needed)
 target_link_libraries(mockdriver_heap PRIVATE ${CMAKE_DL_LIBS})
-target_sources(mockdriver_os PRIVATE growing_file.cpp pages.cpp self.cpp unwind.cpp)
-target_sources(mockdriver_os PRIVATE tool.cpp)

@@ -46,8 +46,9 @@ std::string folder_of(const std::string& path) {
 TemporaryFolder::TemporaryFolder() {
   const char* variable = std::getenv("TMPDIR");
   const std::string parent = variable && *variable != '\0' ? variable : "/tmp";
-  path_ = absolute_path(parent + "/mockdriver-XXXXXX");
-  if (!mkdtemp(path_.data())) throw_file_error(errno, "cannot make a temporary folder in", parent);
+  std::string name = absolute_path(parent + "/mockdriver-XXXXXX");
+  if (!mkdtemp(name.data())) throw_file_error(errno, "cannot make a temporary folder in", parent);
+  path_ = name;
 }
 
 TemporaryFolder::~TemporaryFolder() {

@@ -1,9 +1,10 @@
 #pragma once
 
-// Files and folders for the command-line tool. Failures are std::system_error, naming the path.
+// Files and folders. Failures are std::system_error, naming the path.
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,13 +20,11 @@ class TemporaryFolder {
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder();
 
-  [[nodiscard]] const std::string& path() const { return path_; }
-  [[nodiscard]] std::string operator/(std::string_view name) const {
-    return path_ + '/' + std::string(name);
-  }
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] std::string operator/(std::string_view name) const { return path_ / name; }
 
  private:
-  std::string path_;
+  std::filesystem::path path_;
 };
 
 /// At most the first `limit` bytes.

@@ -47,9 +47,10 @@ class ShellTest : public ::testing::Test {
   Ran sh(const std::string& command) {
     const os::TemporaryFolder output;
     const os::ChildResult result = os::run_child(
-        {.argv = {"bash", "-c", "cd " + report::shell_word(folder_.path()) + "\n" + command},
+        {.argv = {"bash", "-c",
+                  "cd " + report::shell_word(folder_.path().string()) + "\n" + command},
          .environment = {{"PATH", MOCKDRIVER_BINARY_DIR "/bin:" + std::string(std::getenv("PATH"))},
-                         {"TMPDIR", temporary_.path()},
+                         {"TMPDIR", temporary_.path().string()},
                          {"SOURCE", MOCKDRIVER_SOURCE_DIR},
                          {"BUILD", MOCKDRIVER_BINARY_DIR}},
          .stdout_path = output / "out",

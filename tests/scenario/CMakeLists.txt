@@ -1,1 +1,1 @@
-mockdriver_gtest(scenario_test SOURCES scenario_test.cpp LINKS mockdriver_scenario mockdriver_os_tools)
+mockdriver_gtest(scenario_test SOURCES scenario_test.cpp LINKS mockdriver_scenario)
