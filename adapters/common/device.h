@@ -42,6 +42,7 @@ struct DeviceInfo {
   std::string driver_version;
   DeviceType type = DeviceType::kOther;
   std::uint32_t vendor_id = 0;
+  std::uint32_t device_id = 0;  // 0 when the driver does not tell.
   std::uint32_t compute_units = 0;
   std::uint32_t clock_mhz = 0;
   std::uint64_t memory_bytes = 0;

@@ -63,6 +63,7 @@ DeviceInfo describe_identity(const ze_device_properties_t& properties) {
   if (properties.type == ZE_DEVICE_TYPE_GPU) info.type = DeviceType::kGpu;
   if (properties.type == ZE_DEVICE_TYPE_CPU) info.type = DeviceType::kCpu;
   info.vendor_id = properties.vendorId;
+  info.device_id = properties.deviceId;
   info.compute_units =
       properties.numSlices * properties.numSubslicesPerSlice * properties.numEUsPerSubslice;
   info.clock_mhz = properties.coreClockRate;

@@ -53,6 +53,9 @@ void describe_features(cl_device_id device, const std::string& extensions, Devic
   info.has_fp64 = has_extension(extensions, "cl_khr_fp64");
   info.has_int64_atomics = has_extension(extensions, "cl_khr_int64_base_atomics") &&
                            has_extension(extensions, "cl_khr_int64_extended_atomics");
+  if (has_extension(extensions, "cl_intel_device_attribute_query")) {
+    info.device_id = device_value<cl_uint>(device, CL_DEVICE_ID_INTEL);
+  }
   if (!has_extension(extensions, "cl_intel_required_subgroup_size")) return;
   for (const std::size_t size :
        CL_QUERY_ARRAY(std::size_t, clGetDeviceInfo, device, CL_DEVICE_SUB_GROUP_SIZES_INTEL)) {

@@ -67,6 +67,8 @@ void get_device_info(ur_device_handle_t device, ur_device_info_t name, std::size
       return answer.text(extensions_of(info));
     case UR_DEVICE_INFO_VENDOR_ID:
       return answer.value<std::uint32_t>(info.vendor_id);
+    case UR_DEVICE_INFO_DEVICE_ID:
+      return answer.value<std::uint32_t>(info.device_id);
     case UR_DEVICE_INFO_MAX_COMPUTE_UNITS:
     case UR_DEVICE_INFO_NUM_COMPUTE_UNITS:
       return answer.value<std::uint32_t>(info.compute_units);

@@ -32,6 +32,10 @@ AnyFunction functions[] = {
 };
 // NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses,readability-duplicate-include)
 
+// The loader fills its tables in one structure, the adapter's table first, and expects a handle to
+// point to the same layout. Its own is used, because the list above omits a reserved slot.
+const void* loaders_tables = nullptr;
+
 // Trivially destructible, because SYCL still calls the adapter from static destructors.
 thread_local LastError this_threads_error;
 
@@ -57,6 +61,7 @@ ur_result_t copy_table(std::string_view table, ur_api_version_t version, AnyFunc
     provide_queue_entry_points();
     provide_command_entry_points();
   });
+  if (table == "Adapter") loaders_tables = out;
   for (std::size_t index = 0; index < std::size(kNames); ++index) {
     if (is_in_table(kNames[index], table)) *out++ = functions[index];
   }
@@ -91,7 +96,7 @@ ur_result_t result_of(ErrorKind kind) {
 
 }  // namespace
 
-const void* dispatch_table() { return functions; }
+const void* dispatch_table() { return loaders_tables; }
 
 void provide(std::string_view name, AnyFunction function) {
   functions[std::find(std::begin(kNames), std::end(kNames), name) - std::begin(kNames)] = function;
