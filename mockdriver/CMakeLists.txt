@@ -26,5 +26,6 @@ add_subdirectory(forward)
 add_subdirectory(control)
 
 add_subdirectory(report)
+add_subdirectory(search)
 add_subdirectory(testing)
 add_subdirectory(cli)

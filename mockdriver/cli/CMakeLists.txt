@@ -16,14 +16,21 @@ mockdriver_library(commands
           devices_command.cpp
           env_command.cpp
           environment.cpp
+          explore_command.cpp
           help.cpp
           job.cpp
           outputs.cpp
+          program_runner.cpp
+          replay_command.cpp
           report_command.cpp
           run_command.cpp
+          search_session.cpp
           settings.cpp
           suppression_file.cpp
-  LINKS mockdriver_report mockdriver_scenario)
+          sweep_command.cpp
+          sweep_report.cpp
+          timeline_outputs.cpp
+  LINKS mockdriver_report mockdriver_scenario mockdriver_search)
 
 # It has programs load the driver, and never links it.
 add_executable(mockdriver_cli main.cpp)

@@ -5,6 +5,9 @@ namespace mockdriver::cli {
 const std::vector<Command>& commands() {
   static const std::vector<Command> all = {
       run_command(),         //
+      explore_command(),     //
+      sweep_command(),       //
+      replay_command(),      //
       check_command(),       //
       devices_command(),     //
       env_command(),         //

@@ -5,6 +5,9 @@
 namespace mockdriver::cli {
 
 Command run_command();
+Command explore_command();
+Command sweep_command();
+Command replay_command();
 Command env_command();
 Command report_command();
 Command check_command();

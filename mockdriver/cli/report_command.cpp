@@ -3,6 +3,7 @@
 #include "mockdriver/cli/commands.h"
 #include "mockdriver/cli/outputs.h"
 #include "mockdriver/cli/settings.h"
+#include "mockdriver/cli/timeline_outputs.h"
 
 namespace mockdriver::cli {
 namespace {
@@ -16,14 +17,18 @@ std::string ledger_folder(const Arguments& arguments) {
 
 int report_on_ledgers(const Arguments& arguments) {
   const report::Policy policy = policy_from(arguments);
-  check_outputs(arguments);
+  check_outputs(arguments, {"timeline", "html"});
   report::Outcome outcome;
   if (const auto path = arguments.value("scenario")) {
     outcome.rules = rule_labels(scenario::load_scenario(*path));
   }
   report::read_ledgers(ledger_folder(arguments), arguments.has("heap-leaks"), outcome);
   if (!outcome.processes.empty()) outcome.seed = outcome.processes.front().snapshot.summary.seed;
-  return publish(report::judge(outcome, policy), arguments);
+  for (const report::Process& process : outcome.processes) {
+    if (!wants_timeline(arguments) || !process.snapshot.trace.empty()) continue;
+    outcome.notes.emplace_back("a process that ran without MOCKDRIVER_TRACE=1 has no timeline");
+  }
+  return publish(outcome, report::judge(outcome, policy), arguments);
 }
 
 }  // namespace
@@ -39,7 +44,7 @@ Command report_command() {
           .description =
               "DIR is the folder that MOCKDRIVER_LEDGER_DIR named, and by default the one that it "
               "names now. The ledgers are left as they are.",
-          .options = own + policy_options() + output_options(),
+          .options = own + policy_options() + output_options() + timeline_options(),
           .most_operands = 1,
           .run = report_on_ledgers};
 }

@@ -1,18 +1,21 @@
 #include "mockdriver/cli/commands.h"
 #include "mockdriver/cli/outputs.h"
 #include "mockdriver/cli/settings.h"
+#include "mockdriver/cli/timeline_outputs.h"
 
 namespace mockdriver::cli {
 namespace {
 
 int run_once(const Arguments& arguments) {
-  const Job job = job_from(arguments);
+  Job job = job_from(arguments);
+  job.trace = wants_timeline(arguments);
   const report::Policy policy = policy_from(arguments);
-  check_outputs(arguments);
+  check_outputs(arguments, {"timeline", "html"});
 
-  report::Report report = report::judge(run_job(job), policy);
+  const report::Outcome outcome = run_job(job);
+  report::Report report = report::judge(outcome, policy);
   report.repeat = repeat_command(arguments);
-  return publish(report, arguments);
+  return publish(outcome, report, arguments);
 }
 
 }  // namespace
@@ -24,7 +27,8 @@ Command run_command() {
           .description =
               "The program and all that it starts see mock devices only. The report goes to "
               "standard error when they have ended, however they end.",
-          .options = scenario_options() + job_options() + policy_options() + output_options(),
+          .options = scenario_options() + job_options() + policy_options() + output_options() +
+                     timeline_options(),
           .takes_program = true,
           .run = run_once};
 }

@@ -54,7 +54,9 @@ class Recorder {
   void start_trace() { tracing_ = true; }
   [[nodiscard]] bool tracing() const { return tracing_; }
   void trace(const TraceRecord& record) {
-    if (tracing_) store(layout::Type::kTrace, record);
+    if (!tracing_) return;
+    store(layout::Type::kTrace, record);
+    tracing_ = ++traced_ < kLongestTrace;
   }
 
   [[nodiscard]] RecordId id_of(const void* record) const {
@@ -84,6 +86,7 @@ class Recorder {
   os::GrowingFile file_;
   std::size_t used_ = sizeof(layout::Header);
   bool tracing_ = false;
+  std::uint64_t traced_ = 0;
   std::map<std::string, TextId, std::less<>> texts_;
   StackCache stack_cache_;
   std::map<std::vector<std::uint64_t>, StackId> stacks_;

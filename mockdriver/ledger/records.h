@@ -88,6 +88,9 @@ struct ObjectRecord {
   std::array<StackId, 3> retained_at{};  ///< The latest distinct stacks that retained it.
 };
 
+/// A trace ends after this many records, so that an endless loop cannot fill the disk.
+inline constexpr std::uint64_t kLongestTrace = 4'000'000;
+
 /// One thing that happened, in a run that asked for a trace.
 struct TraceRecord {
   enum class Type : std::uint8_t {

@@ -20,6 +20,16 @@ std::string to_text(const Finding& finding, const TextStyle& style = {});
 std::string to_text(const Finding& finding, const Report& report, const TextStyle& style = {});
 std::string to_text(const Report& report, const TextStyle& style = {});
 
+// The pieces of a report's text, for commands that make many runs.
+
+/// The findings and remarks, without the verdict.
+std::string body_text(const Report& report, const TextStyle& style);
+/// The first line of a finding, for something that is none.
+std::string heading_text(const Stack& stack, bool expected, std::string_view message,
+                         std::string_view tag, const TextStyle& style);
+std::string note_text(std::string_view text, const TextStyle& style);
+std::string verdict_text(bool passed, std::string_view text, const TextStyle& style);
+
 std::string to_json(const Report& report);
 std::string to_junit(const Report& report);
 

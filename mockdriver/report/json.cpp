@@ -65,6 +65,42 @@ Json suppressions_json(const Report& report) {
   return entries;
 }
 
+Json explore_json(const ExploreSummary& explore) {
+  return {{"runs", explore.runs},
+          {"shrink_runs", explore.shrink_runs},
+          {"orders", explore.orders},
+          {"every_order", explore.every_order},
+          {"out_of_time", explore.out_of_time},
+          {"scenario", explore.scenario},
+          {"saved", explore.saved}};
+}
+
+Json sweep_json(const SweepSummary& sweep) {
+  Json sites = Json::array();
+  for (const SweepSite& site : sweep.sites) {
+    Json failures = Json::array();
+    for (const SweepFailure& failure : site.failures) {
+      failures.push_back({{"response", failure.response},
+                          {"faults", failure.faults},
+                          {"rule", failure.rule},
+                          {"details", failure.details},
+                          {"findings", failure.findings},
+                          {"repeat", failure.repeat},
+                          {"fails", failure.fails}});
+    }
+    sites.push_back({{"call", site.call},
+                     {"calls", site.calls},
+                     {"stack", stack_json(site.stack)},
+                     {"responses", site.responses},
+                     {"failures", std::move(failures)}});
+  }
+  return {{"faults", sweep.faults},
+          {"untried", sweep.untried},
+          {"responses", sweep.responses},
+          {"saved", sweep.saved},
+          {"sites", std::move(sites)}};
+}
+
 }  // namespace
 
 std::string to_json(const Report& report) {
@@ -99,6 +135,12 @@ std::string to_json(const Report& report) {
         {"created", counts.created}, {"destroyed", counts.destroyed}, {"peak", counts.peak}};
   }
   for (const Finding& finding : report.findings) json["findings"].push_back(finding_json(finding));
+  if (report.explore) json["explore"] = explore_json(*report.explore);
+  if (report.sweep) json["sweep"] = sweep_json(*report.sweep);
+  if (report.replay) {
+    json["replay"] = {{"reproduced", report.replay->reproduced},
+                      {"departure", report.replay->departure}};
+  }
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

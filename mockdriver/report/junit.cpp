@@ -62,12 +62,32 @@ class JunitSuite {
   int errors_ = 0;
 };
 
+/// Each site is one test case.
+void add_sweep(const SweepSummary& sweep, JunitSuite& suite) {
+  std::map<std::string, int> numbers;
+  for (const SweepSite& site : sweep.sites) {
+    const std::string name = fmt::format("{} fails at site {}", site.call, ++numbers[site.call]);
+    const SweepFailure* worst = nullptr;
+    std::string details = "called at:\n" + to_text(site.stack);
+    for (const SweepFailure& failure : site.failures) {
+      if (failure.fails) worst = &failure;
+      details += fmt::format("{}: {}\n{}to repeat: {}\n", failure.response, failure.rule,
+                             failure.details, failure.repeat);
+    }
+    if (worst) {
+      suite.fail(name, worst->response, worst->response + ": " + worst->rule, details);
+    } else {
+      suite.pass(name, site.failures.empty() ? "" : details);
+    }
+  }
+}
+
 }  // namespace
 
 std::string to_junit(const Report& report) {
   JunitSuite suite(report);
   const std::string program = report.command.empty() ? "ledgers" : shell_line(report.command);
-  if (report.program_exit == 0) {
+  if (report.program_exit == 0 || report.passed()) {
     suite.pass(program, "");
   } else {
     suite.fail(program, "exit", report.ending_text, to_text(report));
@@ -84,6 +104,7 @@ std::string to_junit(const Report& report) {
       suite.pass(name, details);
     }
   }
+  if (report.sweep) add_sweep(*report.sweep, suite);
   for (const std::string& expectation : report.unmet_expectations) {
     suite.fail("expect " + expectation, "expect", "the expected finding did not occur", repeat);
   }

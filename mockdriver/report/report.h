@@ -11,6 +11,7 @@
 
 #include "mockdriver/ledger/finding.h"
 #include "mockdriver/report/outcome.h"
+#include "mockdriver/report/search_summary.h"
 #include "mockdriver/report/stack.h"
 
 namespace mockdriver::report {
@@ -88,6 +89,10 @@ struct Report {
   std::vector<std::string> unmet_expectations;
   std::vector<std::string> errors;
   std::vector<std::string> notes;
+
+  std::optional<ExploreSummary> explore;
+  std::optional<SweepSummary> sweep;
+  std::optional<ReplaySummary> replay;
 
   [[nodiscard]] bool passed() const { return exit == 0; }
 };

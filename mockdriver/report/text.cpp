@@ -52,15 +52,17 @@ std::string frame_line(Frame frame, const TextStyle& style) {
 }
 
 /// "file:line" of the innermost frame that has one, as editors and CI logs expect at the start.
-std::string place_of(const Finding& finding, const TextStyle& style) {
-  if (!finding.location.empty()) return finding.location;
-  if (!finding.parties.empty()) {
-    for (const Frame& frame : finding.parties.front().stack) {
-      if (frame.file.empty() || is_library_plumbing(frame)) continue;
-      return fmt::format("{}:{}", nearby_path(frame.file, style), frame.line);
-    }
+std::string place_of(const Stack& stack, const TextStyle& style) {
+  for (const Frame& frame : stack) {
+    if (frame.file.empty() || is_library_plumbing(frame)) continue;
+    return fmt::format("{}:{}", nearby_path(frame.file, style), frame.line);
   }
   return "mockdriver";
+}
+
+std::string place_of(const Finding& finding, const TextStyle& style) {
+  if (!finding.location.empty()) return finding.location;
+  return place_of(finding.parties.empty() ? Stack() : finding.parties.front().stack, style);
 }
 
 std::string heading(const Finding& finding, const TextStyle& style) {
@@ -178,10 +180,10 @@ std::string verdict_line(const Report& report, const TextStyle& style) {
   add(report.suppressed, fmt::format("{} suppressed", report.suppressed));
   std::uint64_t calls = 0;
   for (const auto& [name, count] : report.calls) calls += count;
-  return remark(report.passed() ? "pass:" : "fail:", report.passed() ? kGreen : kRed,
-                fmt::format("{} ({} in {})", parts, counted(calls, "call"),
-                            counted(report.processes.size(), "process")),
-                style);
+  return verdict_text(report.passed(),
+                      fmt::format("{} ({} in {})", parts, counted(calls, "call"),
+                                  counted(report.processes.size(), "process")),
+                      style);
 }
 
 }  // namespace
@@ -230,8 +232,25 @@ std::string to_text(const Finding& finding, const Report& report, const TextStyl
   return text;
 }
 
+std::string body_text(const Report& report, const TextStyle& style) {
+  return findings_text(report, style) + remarks_text(report, style);
+}
+
+std::string heading_text(const Stack& stack, bool expected, std::string_view message,
+                         std::string_view tag, const TextStyle& style) {
+  return fmt::format("{} {} {} [{}]\n", paint(place_of(stack, style) + ':', kBold, style),
+                     expected ? paint("expected:", kCyan, style) : paint("error:", kRed, style),
+                     paint(message, kBold, style), tag);
+}
+
+std::string note_text(std::string_view text, const TextStyle& style) { return note(text, style); }
+
+std::string verdict_text(bool passed, std::string_view text, const TextStyle& style) {
+  return remark(passed ? "pass:" : "fail:", passed ? kGreen : kRed, text, style);
+}
+
 std::string to_text(const Report& report, const TextStyle& style) {
-  std::string text = findings_text(report, style) + remarks_text(report, style);
+  std::string text = body_text(report, style);
   if (report.ending == Outcome::Ending::kNotStarted) return text;
   if (style.quiet && text.empty() && report.passed()) return text;
   if (!report.passed() && !report.repeat.empty()) {

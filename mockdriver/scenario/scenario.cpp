@@ -56,6 +56,7 @@ Scenario parse_scenario(std::string_view text, const std::string& origin) {
   if (const Value* rules = root.find("rule")) {
     for (const Value& rule : rules->elements()) scenario.rules.push_back(parse_rule(rule));
   }
+  if (const Value* replay = root.find("replay")) scenario.recording = parse_recording(*replay);
   return scenario;
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "mockdriver/core/vocabulary.h"
+#include "mockdriver/scenario/recording.h"
 #include "mockdriver/scenario/spelling.h"
 
 namespace mockdriver::scenario {
@@ -68,6 +69,7 @@ struct Scenario {
   /// wraps.
   std::optional<std::int64_t> device_clock;
   std::vector<Rule> rules;
+  std::optional<Recording> recording;  ///< Of a replay file. to_toml leaves it out.
 };
 
 /// `origin` names the text in messages and rule locations. Throws InputError.

@@ -1,0 +1,154 @@
+#include "mockdriver/cli/program_runner.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <csignal>
+
+#include "mockdriver/report/words.h"
+
+namespace mockdriver::cli {
+namespace {
+
+using search::Symptom;
+using Ending = report::Outcome::Ending;
+
+constexpr double kFirstRunSeconds = 600;
+constexpr double kLeastTimeoutSeconds = 10;
+constexpr double kTimeoutFactor = 20;
+constexpr std::size_t kKeptOutput = 4096;
+/// In place of the file and line of a rule that the search made.
+constexpr std::string_view kAddedRule = "(the search)";
+
+bool blames_added_rule(std::string_view wait_graph) {
+  return wait_graph.find(fmt::format("held by the rule at {}", kAddedRule)) !=
+         std::string_view::npos;
+}
+
+/// A shell that wraps the program turns its crash into an exit status.
+bool is_crash_status(int status) {
+  const int signal = status - 128;
+  return signal == SIGSEGV || signal == SIGABRT || signal == SIGBUS || signal == SIGFPE ||
+         signal == SIGILL;
+}
+
+Symptom ending_symptom(const report::Report& report) {
+  Symptom symptom{.type = Symptom::Type::kExit,
+                  .name = fmt::format("exit {}", report.program_exit)};
+  if (report.ending == Ending::kTimedOut) {
+    symptom = {.type = Symptom::Type::kTimeout, .name = "timeout"};
+    symptom.blames_rule = std::ranges::any_of(report.processes, [](const auto& process) {
+      return blames_added_rule(process.wait_graph);
+    });
+  } else if (report.ending == Ending::kSignalled || is_crash_status(report.program_exit)) {
+    symptom = {.type = Symptom::Type::kSignal,
+               .name = "signal " + os::signal_name(report.program_exit - 128)};
+  }
+  symptom.key = symptom.name;
+  return symptom;
+}
+
+void keep_tail(std::string& text) {
+  if (text.size() > kKeptOutput) text = text.substr(text.size() - kKeptOutput);
+}
+
+class ProgramRunner {
+ public:
+  ProgramRunner(Job job, report::Policy policy) : job_(std::move(job)), policy_(std::move(policy)) {
+    job_.capture = true;
+  }
+
+  search::Trial operator()(const scenario::Scenario& scenario, search::Trace trace) {
+    Job job = job_;
+    job.scenario = scenario;
+    job.trace = trace == search::Trace::kOn;
+    job.timeout_seconds = job_.timeout_seconds.value_or(kFirstRunSeconds);
+    for (scenario::Rule& rule : job.scenario.rules) {
+      if (rule.location.empty()) rule.location = kAddedRule;
+    }
+    const auto run = std::make_shared<JudgedRun>(JudgedRun{run_job(job)});
+    if (run->outcome.ending == Ending::kInterrupted) throw search::Interrupted();
+    if (!job_.timeout_seconds) {
+      job_.timeout_seconds =
+          std::max(kLeastTimeoutSeconds, std::ceil(kTimeoutFactor * run->outcome.seconds));
+    }
+    run->timeout_seconds = job.timeout_seconds;
+    judge_without_added_rules(*run, scenario);
+
+    search::Trial trial = trial_of(run->outcome, run->report);
+    if (run->outcome.ending == Ending::kNotStarted ||
+        (trial.symptoms.empty() && !run->report.errors.empty())) {
+      throw UnusableRun(run);
+    }
+    keep_tail(run->outcome.standard_output);
+    keep_tail(run->outcome.standard_error);
+    if (!job.trace) run->outcome.processes = {};
+    trial.evidence = std::shared_ptr<const JudgedRun>(run);
+    return trial;
+  }
+
+ private:
+  /// Only the user's own rules, which come first, must fire.
+  void judge_without_added_rules(JudgedRun& run, const scenario::Scenario& scenario) const {
+    run.outcome.rules.resize(std::min(scenario.rules.size(), job_.scenario.rules.size()));
+    run.report = report::judge(run.outcome, policy_);
+  }
+
+  Job job_;
+  report::Policy policy_;
+};
+
+}  // namespace
+
+const JudgedRun& judged_run(const std::any& evidence) {
+  return *std::any_cast<const std::shared_ptr<const JudgedRun>&>(evidence);
+}
+
+std::string key_of(const report::Finding& finding) {
+  // The two parties to a race change places with the order of completion.
+  const std::size_t parties = finding.kind == ledger::FindingKind::kRace ? 2 : 1;
+  std::uint64_t places = 0;
+  for (std::size_t i = 0; i < std::min(parties, finding.parties.size()); ++i) {
+    std::string frames;
+    for (const report::Frame& frame : finding.parties[i].stack) {
+      frames += fmt::format("{}+{} ", frame.address.module, frame.address.offset);
+    }
+    places += frames.empty() ? 0 : report::hash_of(frames);
+  }
+  return fmt::format("{} {} {}", ledger::name_of(finding.kind), finding.object,
+                     places == 0 ? finding.id : std::to_string(places));
+}
+
+std::string name_in_recording(const report::Finding& finding) {
+  return fmt::format("{} {}", ledger::name_of(finding.kind), finding.id);
+}
+
+search::Trial trial_of(const report::Outcome& outcome, const report::Report& report) {
+  search::Trial trial{.output_hash = report::hash_of(outcome.standard_output)};
+  for (const report::Finding& finding : report.findings) {
+    if (!(finding.fails || finding.expected) ||
+        finding.kind == ledger::FindingKind::kUnmatchedRule) {
+      continue;
+    }
+    trial.symptoms.push_back({.name = name_in_recording(finding),
+                              .key = key_of(finding),
+                              .kind = finding.kind,
+                              .blames_rule = blames_added_rule(finding.message),
+                              .expected = finding.expected});
+  }
+  if (report.program_exit != 0) trial.symptoms.push_back(ending_symptom(report));
+  for (const report::Process& process : outcome.processes) {
+    trial.processes.push_back(search::history_of(process.snapshot));
+    for (const auto& [index, times] : process.snapshot.rules_fired) {
+      if (times != 0) trial.rules_fired.insert(index);
+    }
+  }
+  return trial;
+}
+
+search::Runner program_runner(Job job, report::Policy policy) {
+  return ProgramRunner(std::move(job), std::move(policy));
+}
+
+}  // namespace mockdriver::cli

@@ -1,0 +1,199 @@
+#include "mockdriver/cli/search_session.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "mockdriver/cli/environment.h"
+#include "mockdriver/cli/outputs.h"
+#include "mockdriver/cli/settings.h"
+#include "mockdriver/cli/timeline_outputs.h"
+#include "mockdriver/os/files.h"
+#include "mockdriver/os/host.h"
+#include "mockdriver/report/words.h"
+#include "mockdriver/search/departure.h"
+
+namespace mockdriver::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::uint64_t kMostJobs = 1024;
+constexpr std::size_t kExcerptLines = 6;
+constexpr std::size_t kExcerptWidth = 300;
+constexpr auto kProgressInterval = std::chrono::milliseconds(100);
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+search::Shard shard_from(const Arguments& arguments) {
+  const auto text = arguments.value("shard");
+  if (!text) return {};
+  return arguments.blaming("shard", [&] { return search::parse_shard(*text); });
+}
+
+std::string as_comment(std::string_view text) {
+  const std::string safe = report::printable(text);
+  std::string comment;
+  for (const std::string_view line : report::lines_of(safe)) comment += fmt::format("# {}\n", line);
+  return comment;
+}
+
+/// The scenario that a file at `path` must hold for `trial` to pass `run`'s own checks.
+scenario::Scenario scenario_to_save(const search::Trial& trial, const std::string& path) {
+  scenario::Scenario scenario = trial.scenario;
+  // Only from the end, since a rule's place seeds its probability.
+  while (!scenario.rules.empty() && scenario.rules.back().location.empty() &&
+         !trial.rules_fired.contains(scenario.rules.size() - 1)) {
+    scenario.rules.pop_back();
+  }
+  if (const std::filesystem::path device = absolute_device(scenario.device); device.is_absolute()) {
+    const auto folder = std::filesystem::path(os::absolute_path(path)).parent_path();
+    scenario.device = "." / std::filesystem::proximate(device, folder);
+  }
+  return scenario;
+}
+
+}  // namespace
+
+Options search_options() {
+  const Options own = {
+      {"save", "FILE",
+       "Where to write the replay file of a failing run (default: mockdriver-HASH.toml)"},
+      {"jobs", "N", "How many runs to make at once (default: one for each processor)"},
+      {"time-budget", "SECONDS", "Start no more runs after this long"},
+      {"shard", "I/N", "Do only the Ith of N parts of the search, counting from 1"},
+  };
+  return own + scenario_options() + job_options() + policy_options() + output_options() +
+         timeline_options();
+}
+
+SearchSession::SearchSession(const Arguments& arguments)
+    : arguments_(arguments),
+      job_(job_from(arguments)),
+      policy_(policy_from(arguments)),
+      style_(style_from(arguments)),
+      shard_(shard_from(arguments)),
+      workers_(program_runner(job_, policy_), worker_options()) {
+  check_outputs(arguments, {"save", "timeline", "html"});
+}
+
+search::Workers::Options SearchSession::worker_options() {
+  search::Workers::Options options;
+  options.jobs = arguments_.number("jobs", 1, kMostJobs).value_or(os::usable_processors());
+  options.out_of_time = [this, budget = arguments_.seconds("time-budget")] {
+    return os::interrupt_signal() != 0 || (budget && seconds_since(start_) >= *budget);
+  };
+  if (os::stderr_is_terminal() && !style_.quiet) {
+    options.progress = [this](std::string_view stage, std::size_t done, std::size_t total) {
+      show_progress(stage, done, total);
+    };
+  }
+  return options;
+}
+
+int SearchSession::conduct(const Arguments& arguments,
+                           const std::function<int(SearchSession&)>& search) {
+  SearchSession session(arguments);
+  // A search crashes the program on purpose, and often.
+  os::forbid_core_dumps();
+  try {
+    return search(session);
+  } catch (const UnusableRun& unusable) {
+    const JudgedRun& run = *unusable.run;
+    return session.finish(report::to_text(run.report, session.style_), run.report, run);
+  } catch (const search::Interrupted&) {
+    session.clear_progress();
+    os::die_of(os::interrupt_signal());
+  }
+}
+
+std::string_view SearchSession::early_end() {
+  return os::interrupt_signal() != 0 ? "it was interrupted" : "the time budget ran out";
+}
+
+void SearchSession::show_progress(std::string_view stage, std::size_t done, std::size_t total) {
+  if (Clock::now() - shown_ < kProgressInterval) return;
+  shown_ = Clock::now();
+  progress_shown_ = true;
+  tell(fmt::format("\rmockdriver: {}: {} of {} ({} in {:.0f} s)\x1b[K", stage, done, total,
+                   report::counted(workers_.runs(), "run"), seconds_since(start_)));
+}
+
+void SearchSession::clear_progress() {
+  if (std::exchange(progress_shown_, false)) tell("\r\x1b[K");
+}
+
+std::string SearchSession::command_line(std::vector<std::string> verb,
+                                        const std::vector<std::string_view>& more) const {
+  std::vector<std::string_view> shared = {"fail-on", "suppress", "no-default-suppressions"};
+  shared.insert(shared.end(), more.begin(), more.end());
+  verb.insert(verb.begin(), "mockdriver");
+  for (const std::string_view option : shared) {
+    for (const std::string& value : arguments_.values(option)) {
+      verb.push_back("--" + std::string(option));
+      if (!value.empty()) verb.push_back(value);
+    }
+  }
+  verb.emplace_back("--");
+  verb.insert(verb.end(), job_.argv.begin(), job_.argv.end());
+  return report::shell_line(verb);
+}
+
+std::string SearchSession::save(const search::Trial& trial, std::string_view description,
+                                bool expected, report::Report& report) const {
+  const std::optional<std::string> named = arguments_.value("save");
+  if (expected && !named) return {};
+  scenario::Recording recording{.heap_leaks = job_.heap_leaks,
+                                .processes = search::record_calls(trial.processes)};
+  for (const search::Symptom& symptom : trial.symptoms) recording.failures.push_back(symptom.name);
+  if (trial.shows(search::Symptom::Type::kTimeout)) {
+    recording.timeout_seconds = judged_run(trial.evidence).timeout_seconds;
+  }
+  const std::string text =
+      fmt::format("{}#\n{}\n{}\n{}", as_comment(description),
+                  as_comment("Repeat it with: " + command_line({"replay", "FILE"})),
+                  to_toml(scenario_to_save(trial, named.value_or("unnamed"))), to_toml(recording));
+  // Named by its contents, it cannot replace another failure.
+  std::string path =
+      named.value_or(fmt::format("mockdriver-{:08x}.toml", report::hash_of(text) >> 32U));
+  try {
+    os::write_file(path, text);
+  } catch (const std::runtime_error& error) {
+    report.errors.push_back(fmt::format("the failing run was not saved: {}", error.what()));
+    return {};
+  }
+  return path;
+}
+
+int SearchSession::finish(std::string_view text, const report::Report& report,
+                          const JudgedRun& shown) {
+  clear_progress();
+  tell(text);
+  write_outputs(report, arguments_);
+  report::Report of_shown = shown.report;
+  of_shown.exit = report.exit;
+  of_shown.repeat = report.repeat;
+  of_shown.notes = report.notes;
+  of_shown.explore = report.explore;
+  of_shown.sweep = report.sweep;
+  write_timelines(shown.outcome, of_shown, arguments_);
+  if (os::interrupt_signal() != 0) os::die_of(os::interrupt_signal());
+  return report.exit;
+}
+
+std::string output_excerpt(std::string_view heading, std::string_view output) {
+  if (output.empty()) return {};
+  const std::vector<std::string_view> lines = report::lines_of(output);
+  std::string text = fmt::format("{}\n", heading);
+  for (std::size_t i = lines.size() - std::min(lines.size(), kExcerptLines); i < lines.size();
+       ++i) {
+    text += fmt::format("  | {}\n", report::printable(lines[i].substr(0, kExcerptWidth)));
+  }
+  return text;
+}
+
+}  // namespace mockdriver::cli

@@ -1,0 +1,4 @@
+mockdriver_library(search
+  SOURCES departure.cpp explore.cpp history.cpp holds.cpp orders.cpp shrink.cpp swarm.cpp sweep.cpp
+          trial.cpp workers.cpp
+  LINKS mockdriver_scenario mockdriver_ledger Threads::Threads)

@@ -1,0 +1,126 @@
+#include "mockdriver/search/history.h"
+
+#include <algorithm>
+#include <functional>
+#include <unordered_map>
+
+#include "mockdriver/core/random.h"
+
+namespace mockdriver::search {
+namespace {
+
+using ledger::TraceRecord;
+
+class TraceReader {
+ public:
+  TraceReader(const ledger::Snapshot& snapshot, History& history)
+      : snapshot_(snapshot), history_(history) {}
+
+  void read(const TraceRecord& record) {
+    switch (record.type) {
+      case TraceRecord::Type::kCall:
+        return call(record);
+      case TraceRecord::Type::kReturn:
+        in_call_ = false;
+        return;
+      case TraceRecord::Type::kSubmit:
+        return submit(record);
+      case TraceRecord::Type::kComplete:
+        return complete(record);
+      case TraceRecord::Type::kChoice:
+        history_.choices.push_back(
+            {static_cast<std::uint32_t>(record.id), static_cast<std::uint32_t>(record.value)});
+        return;
+      default:
+        return;
+    }
+  }
+
+ private:
+  [[nodiscard]] std::size_t current_call() const {
+    return history_.calls.size() - (in_call_ ? 1 : 0);
+  }
+
+  void call(const TraceRecord& record) {
+    const auto [thread, is_new] = threads_.try_emplace(record.id, history_.threads + 1);
+    if (is_new) ++history_.threads;
+    history_.calls.push_back({snapshot_.text(record.name), record.nth, thread->second, record.stack,
+                              site(record.stack)});
+    in_call_ = true;
+  }
+
+  std::size_t site(ledger::StackId stack) {
+    const auto [known, is_new] = sites_.try_emplace(stack, history_.sites.size());
+    if (is_new) {
+      auto& frames = history_.sites.emplace_back();
+      for (const ledger::Frame& frame : snapshot_.stack(stack)) {
+        frames.push_back(
+            core::mix(std::hash<std::string>{}(snapshot_.text(frame.module)), frame.offset));
+      }
+    }
+    return known->second;
+  }
+
+  void submit(const TraceRecord& record) {
+    const auto kind = static_cast<core::CommandKind>(record.kind);
+    if (record.kind >= core::kCommandKindNames.size() || kind == core::CommandKind::kHost ||
+        kind == core::CommandKind::kBatch) {
+      return;
+    }
+    commands_[record.id] = history_.commands.size();
+    history_.commands.push_back({kind, record.nth, current_call()});
+  }
+
+  void complete(const TraceRecord& record) {
+    const auto found = commands_.find(record.id);
+    if (found == commands_.end()) return;
+    History::Command& command = history_.commands[found->second];
+    command.started = static_cast<core::Nanoseconds>(record.value);
+    command.ended = record.time;
+    history_.completions.push_back({found->second, current_call(), record.nth != 0});
+    commands_.erase(found);
+  }
+
+  const ledger::Snapshot& snapshot_;
+  History& history_;
+  std::unordered_map<std::uint64_t, std::uint32_t> threads_;
+  std::unordered_map<ledger::StackId, std::size_t> sites_;
+  std::unordered_map<std::uint64_t, std::size_t> commands_;
+  bool in_call_ = false;
+};
+
+std::string literal_glob(const std::string& text) {
+  std::string glob;
+  for (const char letter : text) {
+    if (letter == '*' || letter == '?' || letter == '[' || letter == '\\') glob += '\\';
+    glob += letter;
+  }
+  return glob;
+}
+
+}  // namespace
+
+History history_of(const ledger::Snapshot& snapshot) {
+  History history;
+  if (!snapshot.argv.empty()) {
+    history.program = snapshot.argv[0].substr(snapshot.argv[0].rfind('/') + 1);
+  }
+  for (const std::string& word : snapshot.argv) {
+    history.command_line += (&word == snapshot.argv.data() ? "" : " ") + word;
+  }
+  history.call_counts = snapshot.calls;
+  history.truncated = snapshot.trace.size() >= ledger::kLongestTrace;
+  TraceReader reader(snapshot, history);
+  for (const TraceRecord& record : snapshot.trace) reader.read(record);
+  return history;
+}
+
+std::string process_glob(const std::vector<History>& processes, std::size_t index) {
+  if (processes.size() == 1) return {};
+  // The name is preferred because arguments may change from run to run.
+  const History& process = processes.at(index);
+  const bool unique = std::ranges::count(processes, process.program, &History::program) == 1;
+  return literal_glob(unique ? process.program : process.command_line);
+}
+
+}  // namespace mockdriver::search

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "mockdriver/search/trial.h"
+
+namespace mockdriver::search {
+
+/// The choices that a scripted run takes; after them it takes option 0.
+using Script = std::vector<std::uint32_t>;
+
+/// Lists every order of completions exactly once, those with the fewest departures from "as late as
+/// possible, oldest first" first. Each run of a script reveals the scripts that branch off it.
+class Orders {
+ public:
+  enum class State : std::uint8_t {
+    kOpen,
+    kCovered,
+    kTooMany,
+    kUnrepeatable,  ///< Processes or threads make choices in an order that no script controls.
+  };
+
+  /// Gives up as soon as more than `most` orders are known. Shards split the first branches.
+  Orders(std::size_t most, Shard shard) : most_(most), shard_(shard) {}
+
+  [[nodiscard]] State state() const { return state_; }
+  [[nodiscard]] std::size_t known() const { return known_; }
+
+  /// The scripts to run next. Empty once the state is no longer kOpen.
+  std::vector<Script> next_batch();
+  /// Each script of a batch must be reported before the next batch, in any order.
+  void report(const Script& script, const Trial& trial);
+
+ private:
+  std::size_t most_;
+  Shard shard_;
+  State state_ = State::kOpen;
+  std::size_t known_ = 1;
+  std::vector<Script> next_{Script{}};
+};
+
+}  // namespace mockdriver::search
