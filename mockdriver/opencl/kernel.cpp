@@ -159,10 +159,13 @@ cl_int clGetKernelInfo(Call& call, cl_kernel handle, cl_kernel_info name, size_t
 
 cl_int clGetKernelArgInfo(Call& call, cl_kernel handle, cl_uint index, cl_kernel_arg_info name,
                           size_t size, void* value, size_t* size_ret) {
-  const kernel::KernelInfo& info = call.get<Kernel>(handle).info();
+  const Kernel& object = call.get<Kernel>(handle);
+  const kernel::KernelInfo& info = object.info();
   require(index < info.arguments.size(), CL_INVALID_ARG_INDEX, "the kernel has no such argument");
   const kernel::ArgumentInfo& argument = info.arguments[index];
-  if (argument.type_name.empty()) return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
+  if (argument.type_name.empty() || object.program.withholds_argument_info()) {
+    return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
+  }
   const Reply reply(size, value, size_ret);
   switch (name) {
     case CL_KERNEL_ARG_ADDRESS_QUALIFIER:

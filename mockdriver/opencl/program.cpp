@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <sstream>
 
 #include "mockdriver/opencl/handlers.h"
 
@@ -89,6 +90,20 @@ std::vector<kernel::SpecConstant> spec_constants_of(const Program& program) {
 }
 
 }  // namespace
+
+bool Program::Build::has_option(std::string_view wanted) const {
+  std::istringstream words(options);
+  for (std::string word; words >> word;) {
+    if (word == wanted) return true;
+  }
+  return false;
+}
+
+bool Program::withholds_argument_info() const {
+  return origin == Origin::kSource &&
+         std::none_of(builds.begin(), builds.end(),
+                      [](const Build& build) { return build.has_option("-cl-kernel-arg-info"); });
+}
 
 Program::Build* Program::build_for(const Device& device) {
   for (size_t i = 0; i < devices.size(); ++i) {

@@ -23,6 +23,8 @@ class Program : public api::Object {
 
   /// What the program is for one of its devices.
   struct Build {
+    [[nodiscard]] bool has_option(std::string_view wanted) const;
+
     cl_build_status status = CL_BUILD_NONE;
     std::string options;
     std::string log;
@@ -45,6 +47,10 @@ class Program : public api::Object {
   /// These throw CL_INVALID_PROGRAM_EXECUTABLE. The first takes any device's.
   [[nodiscard]] const std::shared_ptr<const kernel::Program>& executable() const;
   const std::shared_ptr<const kernel::Program>& executable(const Device& device);
+
+  /// Source that was built without -cl-kernel-arg-info has none on many drivers, so not here
+  /// either.
+  [[nodiscard]] bool withholds_argument_info() const;
 
   Context& context;
   const Origin origin;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <sstream>
 
 #include "mockdriver/kernel/compiler.h"
 #include "mockdriver/opencl/extensions.h"
@@ -25,14 +24,6 @@ constexpr Stage kCompiling{CL_INVALID_COMPILER_OPTIONS, CL_COMPILE_PROGRAM_FAILU
 constexpr Stage kLinking{CL_INVALID_LINKER_OPTIONS, CL_LINK_PROGRAM_FAILURE};
 
 std::string text_of(const char* options) { return options ? options : ""; }
-
-bool has_option(const std::string& options, std::string_view wanted) {
-  std::istringstream words(options);
-  for (std::string word; words >> word;) {
-    if (word == wanted) return true;
-  }
-  return false;
-}
 
 void check_build_callback(BuildNotify notify, const void* user_data) {
   require(notify || !user_data, CL_INVALID_VALUE, "user_data is given without pfn_notify");
@@ -224,7 +215,7 @@ cl_program clLinkProgram(Call& call, cl_context handle, cl_uint device_count,
   Build outcome{.options = text_of(options)};
   const cl_int result = attempt(call, kLinking, outcome, [&] {
     kernel::check_options(outcome.options);
-    if (has_option(outcome.options, "-create-library")) {
+    if (outcome.has_option("-create-library")) {
       outcome.binary = kernel::Module::combine(modules, kernel::BinaryKind::kLibrary);
     } else {
       link_into(outcome, modules);

@@ -124,8 +124,8 @@ class BadInputTest : public DispatchTest {
         } else {
           EXPECT_LT(function(static_cast<First>(bad), Rest{}...), 0) << name;
         }
-        EXPECT_THAT(driver.take_findings(), Not(IsEmpty())) << name;
       }
+      expected_findings[name] = 4;
     }
   }
   void refuse_handles(const char* /*name*/, cl_int (* /*function*/)()) {}
@@ -140,6 +140,8 @@ class BadInputTest : public DispatchTest {
       ASSERT_CL(clFinish(queue)) << name;
     }
   }
+
+  std::map<std::string, std::uint64_t> expected_findings;
 
  private:
   template <typename T>
@@ -176,6 +178,10 @@ TEST_F(BadInputTest, EveryEntryPointRefusesABadHandle) {
   MOCKDRIVER_CL_IMPLEMENTED(REFUSE_IN_SLOT)
   MOCKDRIVER_CL_EXTENSION_FUNCTIONS(REFUSE_IN_FUNCTION)
   MOCKDRIVER_CL_REVISED_FUNCTIONS(REFUSE_IN_FUNCTION)
+  std::map<std::string, std::uint64_t> found;
+  for (const testing::Finding& finding : driver.take_findings())
+    found[finding.call] += finding.count;
+  EXPECT_THAT(found, ::testing::ContainerEq(expected_findings));
 }
 
 TEST_F(BadInputTest, TheQueueStillWorksAfterRandomCalls) {

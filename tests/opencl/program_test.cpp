@@ -59,6 +59,16 @@ TEST_F(ProgramTest, BuildsWithItsOptionsAndRebuildsOnceItHasNoKernels) {
   EXPECT_NOT_MADE(clCreateKernel(program, "other", &error), CL_INVALID_KERNEL_NAME);
 }
 
+TEST_F(ProgramTest, HasNoArgumentInfoUnlessTheBuildAskedForIt) {
+  Driver::require_mock("a driver may keep it anyway");
+  cl_program program = source_program(kAnswerSource);
+  ASSERT_CL(build(program, "-DVALUE=1"));
+  size_t size = 0;
+  EXPECT_EQ(
+      clGetKernelArgInfo(make_kernel("answer", program), 0, CL_KERNEL_ARG_NAME, 0, nullptr, &size),
+      CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
+}
+
 TEST_F(ProgramTest, AFailedBuildHasALogAndStillCallsBack) {
   cl_program program = source_program(kAnswerSource);
   bool called = false;
