@@ -50,6 +50,8 @@ const char* __lsan_default_options() {
 namespace mockdriver::os::heap_log {
 namespace {
 
+constexpr const char* kTraced = "LeakSanitizer cannot run under a debugger or strace";
+
 char folder[PATH_MAX];
 const char* unchecked_because = nullptr;
 bool has_own_sanitizer = false;
@@ -176,7 +178,7 @@ void at_exit(int status, void* /*context*/) {
   }
   const int log = open_log();
   if (log < 0) return;
-  if (is_traced()) unchecked_because = "LeakSanitizer cannot run under a debugger or strace";
+  if (is_traced()) unchecked_because = kTraced;
   if (unchecked_because) {
     dprintf(log, "%s%s\n", kUnchecked, unchecked_because);
   } else if (getpid() != first_pid) {
@@ -184,6 +186,18 @@ void at_exit(int status, void* /*context*/) {
   } else {
     check_heap(log);
   }
+}
+
+/// A preloaded library cannot take such a malloc over.
+bool program_defines_malloc() {
+  Dl_info info{};
+  void* symbol = nullptr;
+  void* module = nullptr;
+  const auto* address = reinterpret_cast<const void*>(&std::malloc);
+  return dladdr1(address, &info, &symbol, RTLD_DL_SYMENT) != 0 && symbol &&
+         static_cast<const ElfW(Sym)*>(symbol)->st_shndx != SHN_UNDEF &&
+         dladdr1(address, &info, &module, RTLD_DL_LINKMAP) != 0 &&
+         *static_cast<const link_map*>(module)->l_name == '\0';
 }
 
 /// Returns only if it fails. The runtime goes last in LD_PRELOAD, after two separators as a mark.
@@ -223,7 +237,10 @@ const char* obtain_sanitizer(char** argv, char** environment) {
     has_own_sanitizer = true;
     return nullptr;
   }
-  if (is_traced()) return "LeakSanitizer cannot run under a debugger or strace";
+  if (is_traced()) return kTraced;
+  if (program_defines_malloc()) {
+    return "it has a malloc of its own; if that is from -static-libasan, link with -rdynamic";
+  }
   if (getauxval(AT_BASE) != 0) restart_with(runtime, preload, argv, environment);
   return "the program could not be started again with LeakSanitizer preloaded";
 }

@@ -118,6 +118,10 @@ std::string read_input(const std::string& path) {
       throw InputError(fmt::format("{}: larger than the limit of 16 MiB", path));
     }
   }
+  // An empty scenario would inject nothing and pass. It is what a failed export leaves.
+  if (trimmed(text).empty()) {
+    throw InputError(fmt::format("{}:1: the file is empty; it needs at least format = 1", path));
+  }
   return text;
 }
 

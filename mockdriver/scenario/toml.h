@@ -87,7 +87,7 @@ class Value {
   std::vector<Value> children_;
 };
 
-/// The bytes of a file or pipe of at most kLargestInput.
+/// The bytes of a file or pipe that is neither empty nor over kLargestInput.
 std::string read_input(const std::string& path);
 
 /// `path`, taken from the folder of the file `origin`.

@@ -94,14 +94,23 @@ std::string_view line_of(std::string_view text, std::size_t line) {
   return trimmed(text.substr(0, text.find('\n')));
 }
 
+/// Text that was pasted from a web page holds characters that look right and are not.
+std::string_view lookalike_hint(std::string_view line) {
+  const auto has = [&](std::string_view text) { return line.find(text) != std::string_view::npos; };
+  if (has("\u00a0")) return "; the line has a no-break space";
+  if (has("\u201c") || has("\u201d") || has("\u2018")) return "; the line has curly quotes";
+  return "";
+}
+
 toml::table parse_table(std::string_view text, const std::string& origin) {
   refuse_deep_keys(text, origin);
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
     const std::size_t line = error.source().begin.line;
-    throw InputError(fmt::format("{}:{}: not valid TOML: {}, in {}", origin, line,
-                                 error.description(), cite(line_of(text, line))));
+    const std::string_view source = line_of(text, line);
+    throw InputError(fmt::format("{}:{}: not valid TOML: {}, in {}{}", origin, line,
+                                 error.description(), cite(source), lookalike_hint(source)));
   }
 }
 
@@ -163,6 +172,11 @@ Value Value::parse(std::string_view text, const std::string& origin) {
   std::string converted;
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
     converted = from_utf16(text);
+    text = converted;
+  }
+  if (text.find('\n') == std::string_view::npos && text.find('\r') != std::string_view::npos) {
+    converted = std::string(text);
+    std::ranges::replace(converted, '\r', '\n');
     text = converted;
   }
   const ValueBuilder builder{std::make_shared<const std::string>(origin)};

@@ -21,7 +21,7 @@ class Recipes : public ShellTest {
 TEST_F(Packages, AMovedInstallationServesCMakeAndPkgConfig) {
   REQUIRE_TOOL("pkg-config");
   const Ran ran = sh(R"sh(set -ex
-    cmake --install "$BUILD" --prefix first --strip
+    cmake --install "$BUILD" --prefix first --strip >/dev/null
     mv first 'moved here'
     test -s 'moved here/share/man/man1/mockdriver.1'
     'moved here/bin/mockdriver' env | grep 'moved here/lib'
@@ -79,9 +79,9 @@ TEST_F(Recipes, GdbStopsInAReplay) {
   write("failure.toml", "timing = 'lazy'");
   const Ran ran =
       sh("ln -s \"$BUILD/bin/cli_subject\" my_test\n"
-         "exec <<<$'break zeContextCreate\\ny\\nrun\\ncontinue'\n" +
+         "exec <<<$'set breakpoint pending on\\nbreak zeContextCreate\\nrun\\ncontinue'\n" +
          recipe("gdb --args"));
-  EXPECT_THAT(ran.out, HasSubstr("Breakpoint 1, "));
+  EXPECT_THAT(ran.out, HasSubstr("in zeContextCreate"));
 }
 
 TEST_F(Recipes, KnownLeaksAreSuppressedOnceAndForAll) {

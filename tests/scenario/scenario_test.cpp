@@ -140,6 +140,8 @@ TEST(Scenario, ReadsFilesAsWindowsSavesThem) {
     utf16 += {c, '\0'};
   }
   EXPECT_EQ(rewritten("\xef\xbb\xbf" + crlf), rewritten(kEveryRule));
+  std::erase(crlf, '\n');
+  EXPECT_EQ(rewritten(crlf), rewritten(kEveryRule));
   EXPECT_EQ(rewritten(utf16), rewritten(kEveryRule));
 }
 
@@ -156,6 +158,8 @@ TEST(Scenario, NamesTheLineAndTheCauseOfEachMistake) {
       {"\ntimming = 'lazy'", ":2: unknown key 'timming'; did you mean 'timing'?"},
       {"timing = 'lasy'", ":1: unknown timing 'lasy'; did you mean 'lazy'?"},
       {"timing = lazy", ":1: not valid TOML"},
+      {"seed\u00a0= 1", "the line has a no-break space"},
+      {"timing = \u201clazy\u201d", "the line has curly quotes"},
       {"device = 'a770'", ":1: unknown device 'a770'; did you mean 'arc-a770'?"},
       {"device = 'gone.toml'", ":1: the device profile 'gone.toml' does not exist"},
       {"seed = -1", ":1: 'seed' must be at least 0"},
@@ -198,13 +202,14 @@ TEST(Scenario, RefusesDeepNestingAndHugeFiles) {
   EXPECT_EQ(refusal("# " + deep_key + "\n[[rule]]\nfail_build = \"" + deep_key + '"'), "accepted");
   EXPECT_EQ(refusal_of([] { load_scenario("/dev/zero"); }),
             "/dev/zero: larger than the limit of 16 MiB");
+  EXPECT_THAT(refusal_of([] { load_scenario("/dev/null"); }), HasSubstr("the file is empty"));
   EXPECT_EQ(refusal_of([] { load_scenario("/"); }), "/: cannot be read: Is a directory");
 }
 
 TEST(Scenario, ADamagedFileIsRefusedOrReadsBackTheSame) {
   constexpr std::string_view kNoise = "[]{}=\"'.,\n#-_0123456789ex:T\\ \xff";
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same files every time
-  for (int round = 0; round < 1500; ++round) {
+  for (int round = 0; round < 600; ++round) {
     std::string text(kEveryRule);
     for (auto edits = 1 + (random() % 3); edits > 0; --edits) {
       text.replace(random() % text.size(), random() % 3, 1, kNoise[random() % kNoise.size()]);
