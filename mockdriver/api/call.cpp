@@ -135,7 +135,7 @@ void Call::retain(Object& object) { runtime_.registry().retain(*this, object); }
 
 void Call::release(Object& object, const char* done) {
   const Kind& kind = object.kind();
-  if (kind.permanent) return;
+  if (object.permanent()) return;
   if (object.references() == 0) {
     throw Error(kind.bad_error,
                 checks::use_after_destroy(epitaph_of(object), "is released again", stack()));

@@ -54,12 +54,13 @@ core::Address address_in(const kernel::ArgumentInfo& info, const kernel::Argumen
 class KernelLaunch final : public core::Work {
  public:
   KernelLaunch(Call& call, std::shared_ptr<const kernel::Program> program,
-               const kernel::Kernel& kernel, kernel::Launch launch)
+               const kernel::Kernel& kernel, kernel::Launch launch, LaunchUpdate update)
       : Work(core::CommandKind::kKernel, recording_stack(call)),
         state_(call.runtime().state()),
         program_(std::move(program)),
         kernel_(kernel),
         launch_(std::move(launch)),
+        update_(std::move(update)),
         name_(lasting_copy(kernel.info.name)) {
     const kernel::Size3& size = launch_.global_size;
     duration = kLaunchCost + size[0] * size[1] * size[2] / kItemsPerNanosecond;
@@ -75,6 +76,7 @@ class KernelLaunch final : public core::Work {
   [[nodiscard]] std::string_view name() const override { return name_; }
 
   void perform(core::Execution& execution) override {
+    if (update_) update_(launch_, execution);
     // In the ledger, so that a kernel which never ends is named after the process is killed.
     ledger::Summary& summary = state_.recorder->summary();
     summary.running_kernel = state_.recorder->intern(name_);
@@ -88,7 +90,8 @@ class KernelLaunch final : public core::Work {
     }
     if (outcome.fault) report(*outcome.fault, execution.command);
     note_allocations(outcome.accesses, execution.command);
-    execution.accesses = std::move(outcome.accesses);
+    execution.accesses.insert(execution.accesses.end(), outcome.accesses.begin(),
+                              outcome.accesses.end());
   }
 
  private:
@@ -124,7 +127,7 @@ class KernelLaunch final : public core::Work {
       } else if (command.id() > block->last_command) {
         state_.report(checks::use_after_destroy(epitaph_of(*block),
                                                 "is used by " + command.describe(), stack));
-      } else if (!was_argument(*block)) {
+      } else if (!block->deferred && !was_argument(*block)) {
         state_.report(checks::destroy_in_flight(epitaph_of(*block), command));
       }
     }
@@ -142,14 +145,17 @@ class KernelLaunch final : public core::Work {
   std::shared_ptr<const kernel::Program> program_;
   const kernel::Kernel& kernel_;
   kernel::Launch launch_;
+  LaunchUpdate update_;
   std::string_view name_;
 };
 
 }  // namespace
 
 Ref<core::Work> launch_work(Call& call, std::shared_ptr<const kernel::Program> program,
-                            const kernel::Kernel& kernel, kernel::Launch launch) {
-  return core::make<KernelLaunch>(call, std::move(program), kernel, std::move(launch));
+                            const kernel::Kernel& kernel, kernel::Launch launch,
+                            LaunchUpdate update) {
+  return core::make<KernelLaunch>(call, std::move(program), kernel, std::move(launch),
+                                  std::move(update));
 }
 
 }  // namespace mockdriver::api

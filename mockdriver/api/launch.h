@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "mockdriver/api/call.h"
@@ -8,9 +9,13 @@
 
 namespace mockdriver::api {
 
+/// Changes a launch as it starts, as when its size lies in device memory.
+using LaunchUpdate = std::function<void(kernel::Launch&, core::Execution&)>;
+
 /// A launch of `kernel`, which belongs to `program`. The allocations that its pointer arguments lie
 /// in go in Work::needs. Its faults become findings, and what it prints goes to stdout.
 Ref<core::Work> launch_work(Call& call, std::shared_ptr<const kernel::Program> program,
-                            const kernel::Kernel& kernel, kernel::Launch launch);
+                            const kernel::Kernel& kernel, kernel::Launch launch,
+                            LaunchUpdate update = {});
 
 }  // namespace mockdriver::api

@@ -29,12 +29,12 @@ checks::Epitaph epitaph_of(const Block& block) {
 
 Storage::Storage(Call& call, Object& owner, std::size_t size, std::size_t alignment, Place place,
                  Code exhausted)
-    : owner_(owner), place_(place) {
+    : owner_(owner), place_(place), budgeted_(place == Place::kReserved ? 0 : size) {
   Runtime::State& state = call.runtime().state();
   const std::uint64_t on_device = place == Place::kDevice ? size : 0;
   if (core::saturating_add(state.device_bytes_allocated, on_device) >
           state.profile.global_memory * state.profile.devices ||
-      !state.rules->on_allocation(core::saturating_add(state.bytes_allocated, size))) {
+      !state.rules->on_allocation(core::saturating_add(state.bytes_allocated, budgeted_))) {
     answer(exhausted);
   }
   try {
@@ -43,14 +43,14 @@ Storage::Storage(Call& call, Object& owner, std::size_t size, std::size_t alignm
     answer(exhausted);
   }
   state.races.forget(range_);
-  state.bytes_allocated += size;
+  state.bytes_allocated += budgeted_;
   state.device_bytes_allocated += on_device;
 }
 
 void Storage::free() {
   if (std::exchange(freed_, true)) return;
   Runtime::State& state = Runtime::instance().state();
-  state.bytes_allocated -= range_.size();
+  state.bytes_allocated -= budgeted_;
   if (place_ == Place::kDevice) state.device_bytes_allocated -= range_.size();
   state.engine.memory().free(range_, owner_.Object::name(), owner_.kind().name,
                              owner_.destroyed_at(), state.engine.history().last_command());
@@ -79,6 +79,13 @@ void free_allocation(Call& call, Allocation& allocation) {
   // Another thread may have freed it while this one waited for its users.
   const Ref<Allocation> kept = &allocation;
   call.release(allocation, "freed");
+  allocation.storage.free();
+}
+
+void free_allocation_when_idle(Call& call, Allocation& allocation) {
+  const Ref<Allocation> kept = &allocation;
+  call.runtime().registry().release(allocation, call.stack());
+  call.engine().memory().defer_free(allocation.storage.range());
   allocation.storage.free();
 }
 

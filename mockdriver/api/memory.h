@@ -11,7 +11,8 @@ namespace mockdriver::api {
 /// Zeroed memory that kernels and copies can reach, counted against the scenario's budget.
 class Storage {
  public:
-  enum class Place : std::uint8_t { kHost, kDevice, kShared };
+  /// kReserved is only addresses, which count against no budget.
+  enum class Place : std::uint8_t { kHost, kDevice, kShared, kReserved };
 
   /// Answers `exhausted` when the budget, or the memory of the profile's devices, would be
   /// exceeded.
@@ -31,6 +32,7 @@ class Storage {
   Object& owner_;
   core::Range range_;
   Place place_;
+  std::size_t budgeted_;
   bool freed_ = false;
 };
 
@@ -62,6 +64,8 @@ Allocation& allocation_to_free(Call& call, const void* pointer, Code error);
 
 /// Reports `destroy_in_flight` if unobserved work needs it.
 void free_allocation(Call& call, Allocation& allocation);
+/// Frees it as soon as all that has been submitted is done with it, which is no finding.
+void free_allocation_when_idle(Call& call, Allocation& allocation);
 /// Frees it from within a command, which reports a missing order as a race instead.
 void free_allocation(core::Execution& execution, Allocation& allocation);
 

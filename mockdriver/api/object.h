@@ -72,6 +72,7 @@ class Object : public core::Object {
 
   void mark_used() override;
   [[nodiscard]] virtual bool weak_growth() const { return kind_.weak_growth; }
+  [[nodiscard]] virtual bool permanent() const { return kind_.permanent; }
 
   /// Only events and fences have one.
   [[nodiscard]] virtual std::optional<Progress> progress() const { return std::nullopt; }

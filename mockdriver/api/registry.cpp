@@ -54,7 +54,7 @@ Registry::KindState& Registry::state_of(const Kind& kind) {
 void Registry::adopt(Call& call, Object& object) {
   const Kind& kind = object.kind_;
   Slot& slot = handles_.take();
-  if (kind.permanent) {
+  if (object.permanent()) {
     object.serial_ = ++permanent_counts_[&kind];
   } else {
     object.created_at_ = call.stack();
@@ -140,7 +140,7 @@ Object* Registry::peek(const void* handle) const {
 }
 
 void Registry::retain(Call& call, Object& object) {
-  if (object.kind_.permanent) return;
+  if (object.permanent()) return;
   if (object.references_++ == 0) object.add_ref();
   if (!counts(object)) return;
   ledger::ObjectRecord& record = *object.record_;

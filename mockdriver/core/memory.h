@@ -28,12 +28,14 @@ class Memory {
     std::string kind;
     ledger::StackId freed_at = ledger::StackId::kNone;
     std::uint64_t last_command = 0;  ///< The id of the last command submitted before the free.
+    bool deferred = false;           ///< The free waits for those commands, so they may use it.
   };
 
   /// Zeroed. Throws std::bad_alloc.
   Range allocate(std::size_t size, std::size_t alignment, Object& owner);
   void free(Range range, std::string name, std::string kind, ledger::StackId stack,
             std::uint64_t last_command);
+  void defer_free(Range range) { blocks_.at(range.begin).deferred = true; }
   /// Gives back the pages of blocks that were freed before command `oldest_pending` was submitted.
   void reclaim(std::uint64_t oldest_pending);
 

@@ -117,7 +117,8 @@ ze_result_t zeCommandListReset(Call& call, ze_command_list_handle_t handle) {
 
 ze_result_t zeCommandListHostSynchronize(Call& call, ze_command_list_handle_t list,
                                          std::uint64_t timeout) {
-  return immediate_list(call, list).stream->synchronize(call, timeout);
+  return CommandList::to_submit_to(call, list, "waiting on the host")
+      .stream->synchronize(call, timeout);
 }
 
 ze_result_t zeCommandListImmediateAppendCommandListsExp(Call& call, ze_command_list_handle_t handle,
@@ -126,7 +127,7 @@ ze_result_t zeCommandListImmediateAppendCommandListsExp(Call& call, ze_command_l
                                                         ze_event_handle_t signal,
                                                         std::uint32_t wait_count,
                                                         ze_event_handle_t* waits) {
-  CommandList& immediate = immediate_list(call, handle);
+  CommandList& immediate = CommandList::to_submit_to(call, handle, "appending lists");
   const std::vector<CommandList*> lists =
       lists_to_execute(call, immediate.placement, count, list_handles);
   const Ref<core::Work> work = api::no_work(call, core::CommandKind::kBatch);
@@ -135,11 +136,11 @@ ze_result_t zeCommandListImmediateAppendCommandListsExp(Call& call, ze_command_l
   const Step end{work, core::kFullBarrier, {}, immediate.signal(call, signal)};
 
   Stream& stream = *immediate.stream;
-  if (!start.waits.empty()) stream.submit(start);
+  if (!start.waits.empty()) stream.submit(call, start);
   for (std::size_t i = 0; i < lists.size(); ++i) {
-    lists[i]->execute(stream);
+    lists[i]->execute(call, stream);
     if (signal && i + 1 == lists.size()) {
-      stream.submit(end);
+      stream.submit(call, end);
     } else {
       stream.end_batch(call);
     }
@@ -216,6 +217,13 @@ CommandList& CommandList::to_append_to(Call& call, ze_command_list_handle_t hand
   return list;
 }
 
+CommandList& CommandList::to_submit_to(Call& call, ze_command_list_handle_t handle,
+                                       const char* operation) {
+  CommandList& list = immediate_list(call, handle);
+  if (list.capture) list.capture->refuse(operation);
+  return list;
+}
+
 Event& CommandList::event(Call& call, ze_event_handle_t handle) const {
   auto& found = call.get<Event>(handle);
   if (!found.counter_based()) {
@@ -256,8 +264,16 @@ ze_result_t CommandList::append(Call& call, Ref<core::Work> work, const EventHan
 
 ze_result_t CommandList::append(Call& call, Step step) {
   if (in_order()) step.order = core::kFullBarrier;
+  Capture* into = capture;
+  for (const EventUse& use : step.waits) {
+    if (!into) into = use.event->capture;
+  }
+  if (into) {
+    into->record(*this, std::move(step));
+    return ZE_RESULT_SUCCESS;
+  }
   if (stream) {
-    stream->submit(step);
+    stream->submit(call, step);
     return stream->end_submission(call);
   }
   if (step.signal.point) step.signal.event->latest = step.signal.point;
@@ -265,8 +281,8 @@ ze_result_t CommandList::append(Call& call, Step step) {
   return ZE_RESULT_SUCCESS;
 }
 
-void CommandList::execute(Stream& target) {
-  for (const Step& step : steps) target.submit(step, this);
+void CommandList::execute(Call& call, Stream& target) {
+  for (const Step& step : steps) target.submit(call, step, this);
 }
 
 void CommandList::clear() {

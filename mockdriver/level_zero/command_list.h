@@ -39,6 +39,9 @@ class CommandList : public api::Object {
 
   /// The list behind a handle, which must be open.
   static CommandList& to_append_to(Call& call, ze_command_list_handle_t handle);
+  /// The same, and it must be an immediate list that is not capturing.
+  static CommandList& to_submit_to(Call& call, ze_command_list_handle_t handle,
+                                   const char* operation);
 
   [[nodiscard]] bool in_order() const { return (flags & ZE_COMMAND_LIST_FLAG_IN_ORDER) != 0; }
   [[nodiscard]] const scenario::QueueGroup& queue_group() const {
@@ -56,7 +59,7 @@ class CommandList : public api::Object {
   ze_result_t append(Call& call, Step step);
 
   /// Submits the recorded steps.
-  void execute(Stream& target);
+  void execute(Call& call, Stream& target);
   /// Drops all that was recorded.
   void clear();
 
@@ -66,6 +69,7 @@ class CommandList : public api::Object {
   std::vector<Step> steps;
   std::optional<Stream> stream;              ///< Of an immediate list.
   std::optional<MutableCommands> mutations;  ///< Of a mutable list.
+  Capture* capture = nullptr;
 };
 
 /// The lists behind the handles, which must be closed and fit to run at `placement`.

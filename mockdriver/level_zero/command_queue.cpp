@@ -45,7 +45,7 @@ ze_result_t zeCommandQueueExecuteCommandLists(Call& call, ze_command_queue_handl
                              queue.name()));
   }
   for (std::size_t i = 0; i < lists.size(); ++i) {
-    lists[i]->execute(stream);
+    lists[i]->execute(call, stream);
     if (fence && i + 1 == lists.size()) {
       stream.end_batch(call, fence, fence->signal.get());
     } else {

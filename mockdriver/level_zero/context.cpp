@@ -29,8 +29,11 @@ ze_result_t zeContextCreate(Call& call, ze_driver_handle_t driver, const ze_cont
   return zeContextCreateEx(call, driver, desc, 0, nullptr, handle);
 }
 
-ze_result_t zeContextDestroy(Call& call, ze_context_handle_t context) {
-  call.release(call.get<Context>(context));
+ze_result_t zeContextDestroy(Call& call, ze_context_handle_t handle) {
+  auto& context = call.get<Context>(handle);
+  api::require(!context.permanent(), ZE_RESULT_ERROR_INVALID_ARGUMENT,
+               "the default context belongs to the driver");
+  call.release(context);
   return ZE_RESULT_SUCCESS;
 }
 
@@ -63,6 +66,30 @@ ze_result_t zeContextEvictMemory(Call& call, ze_context_handle_t context, ze_dev
   return zeContextMakeMemoryResident(call, context, device, pointer, size);
 }
 
+#if MOCKDRIVER_ZE_1_17
+/// The driver's own, which the program neither creates nor destroys.
+class DefaultContext final : public Context {
+ public:
+  using Context::Context;
+
+  [[nodiscard]] std::string name() const override { return "the default context"; }
+  [[nodiscard]] bool permanent() const override { return true; }
+};
+
+ze_context_handle_t zerGetDefaultContext(Call& call) {
+  Driver& driver = Driver::instance(call);
+  if (!driver.default_context) {
+    driver.default_context = &call.create<DefaultContext>(driver.devices);
+  }
+  return driver.default_context->handle<ze_context_handle_t>();
+}
+
+ze_context_handle_t zeDriverGetDefaultContext(Call& call, ze_driver_handle_t driver) {
+  call.get<Driver>(driver);
+  return zerGetDefaultContext(call);
+}
+#endif
+
 }  // namespace
 
 Device& Context::device(Call& call, ze_device_handle_t handle) const {
@@ -92,6 +119,12 @@ void bind_context(Bindings& bindings) {
       MOCKDRIVER_ZE_ENTRY(zeContextMakeMemoryResident),
       MOCKDRIVER_ZE_ENTRY(zeContextEvictMemory),
   });
+#if MOCKDRIVER_ZE_1_17
+  bindings.add({
+      MOCKDRIVER_ZE_ENTRY(zeDriverGetDefaultContext),
+      MOCKDRIVER_ZE_ENTRY(zerGetDefaultContext),
+  });
+#endif
 }
 
 }  // namespace mockdriver::level_zero

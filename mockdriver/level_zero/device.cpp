@@ -42,6 +42,19 @@ ze_result_t zeDeviceGetProperties(Call& call, ze_device_handle_t device,
     cleared(*lists).mutableCommandFlags =
         advertises(call, ZE_MUTABLE_COMMAND_LIST_EXP_NAME) ? kMutations : 0;
   }
+#if MOCKDRIVER_ZE_1_17
+  if (auto* graphs = find_in_chain<ze_record_replay_graph_ext_properties_t>(
+          properties->pNext, ZE_STRUCTURE_TYPE_RECORD_REPLAY_GRAPH_EXT_PROPERTIES)) {
+    cleared(*graphs);
+    if (advertises(call, "ZE_extension_record_replay_graph")) {
+      graphs->graphFlags = ZE_RECORD_REPLAY_GRAPH_EXT_FLAG_IMMUTABLE_GRAPH;
+    }
+  }
+  if (auto* events = find_in_chain<ze_device_event_properties_t>(
+          properties->pNext, ZE_STRUCTURE_TYPE_DEVICE_EVENT_PROPERTIES)) {
+    cleared(*events);
+  }
+#endif
   return ZE_RESULT_SUCCESS;
 }
 

@@ -12,7 +12,7 @@ inline constexpr std::size_t kDevicePageSize = std::size_t{64} << 10U;
 
 class Device : public api::Object {
  public:
-  static constexpr api::Kind kKind = permanent(handle_kind("ze_device", "device"));
+  static constexpr api::Kind kKind = as_permanent(handle_kind("ze_device", "device"));
 
   /// `position` counts among the driver's devices, or among the sub-devices of `parent`.
   Device(const scenario::Profile& described_by, std::uint32_t position, Device* parent)
@@ -43,6 +43,8 @@ class Device : public api::Object {
   const std::uint32_t index;
   Device* const root;
   std::vector<Device*> sub_devices;
+  std::uint64_t memory_used = 0;
+  api::Object* memory_module = nullptr;  ///< Sysman's, made on first use.
 };
 
 std::size_t max_fill_pattern(const scenario::QueueGroup& group);

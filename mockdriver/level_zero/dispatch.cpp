@@ -55,8 +55,9 @@ class Implementations final : public Bindings {
   Implementations() {
     for (const auto bind :
          {bind_command_list, bind_command_queue, bind_context, bind_copy, bind_device, bind_driver,
-          bind_event, bind_event_pool, bind_fence, bind_kernel, bind_launch, bind_memory,
-          bind_module, bind_mutable_commands, bind_synchronization}) {
+          bind_event, bind_event_pool, bind_fence, bind_graph, bind_image, bind_kernel, bind_launch,
+          bind_memory, bind_module, bind_mutable_commands, bind_synchronization, bind_sysman,
+          bind_virtual_memory}) {
       bind(*this);
     }
     std::ranges::sort(all(), {}, name_of);

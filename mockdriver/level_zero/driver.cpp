@@ -20,6 +20,7 @@ constexpr Extension kExtensions[] = {
     {"ZE_experimental_event_pool_counter_based"},
     {"ZE_experimental_event_query_timestamps"},
     {"ZE_experimental_global_offset"},
+    {"ZE_experimental_image_memory_properties"},
     {"ZE_experimental_immediate_command_list_append"},
     {"ZE_experimental_module_program"},
     {"ZE_experimental_mutable_command_list", ZE_MAKE_VERSION(1, 1)},
@@ -28,12 +29,19 @@ constexpr Extension kExtensions[] = {
     {"ZE_extension_device_memory_properties"},
     {"ZE_extension_eu_count"},
     {"ZE_extension_float_atomics"},
+    {"ZE_extension_image_copy"},
+    {"ZE_extension_image_query_alloc_properties"},
     {"ZE_extension_kernel_max_group_size_properties"},
     {"ZE_extension_linkonce_odr"},
     {"ZE_extension_memory_free_policies"},
     {"ZE_extension_pci_properties"},
     {"ZE_extension_subgroups"},
     {"ZE_intel_get_driver_version_string"},
+#if MOCKDRIVER_ZE_1_17
+    {"ZE_extension_image_format_support"},
+    {"ZE_extension_record_replay_graph"},
+    {"ZE_extension_relaxed_allocation_limits"},
+#endif
 };
 
 ze_result_t zeInit(Call& call, ze_init_flags_t flags) {
@@ -142,6 +150,24 @@ ze_result_t zeIntelGetDriverVersionString(Call& call, ze_driver_handle_t driver,
   return ZE_RESULT_SUCCESS;
 }
 
+#if MOCKDRIVER_ZE_1_17
+ze_result_t zerGetLastErrorDescription(Call& /*call*/, const char** text) {
+  return give(describe_last_error(), text, "ppString");
+}
+
+std::uint32_t zerTranslateDeviceHandleToIdentifier(Call& call, ze_device_handle_t handle) {
+  const Device& device = call.get<Device>(handle);
+  api::require(!device.root, ZE_RESULT_ERROR_INVALID_ARGUMENT, "a sub-device has no identifier");
+  return device.index;
+}
+
+ze_device_handle_t zerTranslateIdentifierToDeviceHandle(Call& call, std::uint32_t identifier) {
+  const std::vector<Device*>& devices = Driver::instance(call).devices;
+  if (identifier >= devices.size()) api::answer(ZE_RESULT_ERROR_INVALID_ARGUMENT);
+  return devices[identifier]->handle<ze_device_handle_t>();
+}
+#endif
+
 }  // namespace
 
 Driver& Driver::instance(Call& call) {
@@ -193,6 +219,13 @@ void bind_driver(Bindings& bindings) {
       MOCKDRIVER_ZE_ENTRY(zeDriverGetLastErrorDescription),
       MOCKDRIVER_ZE_VENDOR_ENTRY(zeIntelGetDriverVersionString),
   });
+#if MOCKDRIVER_ZE_1_17
+  bindings.add({
+      MOCKDRIVER_ZE_ENTRY(zerGetLastErrorDescription),
+      MOCKDRIVER_ZE_ENTRY(zerTranslateDeviceHandleToIdentifier),
+      MOCKDRIVER_ZE_ENTRY(zerTranslateIdentifierToDeviceHandle),
+  });
+#endif
 }
 
 }  // namespace mockdriver::level_zero

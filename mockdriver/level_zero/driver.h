@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <string_view>
 #include <vector>
@@ -12,7 +11,7 @@ namespace mockdriver::level_zero {
 /// The one driver, with the profile's devices.
 class Driver : public api::Object {
  public:
-  static constexpr api::Kind kKind = permanent(handle_kind("ze_driver", "driver"));
+  static constexpr api::Kind kKind = as_permanent(handle_kind("ze_driver", "driver"));
 
   /// Made on first use. Answers ZE_RESULT_ERROR_UNINITIALIZED if the profile turns Level Zero off.
   static Driver& instance(Call& call);
@@ -20,6 +19,7 @@ class Driver : public api::Object {
   Driver() : Object(kKind) {}
 
   std::vector<Device*> devices;
+  api::Object* default_context = nullptr;  ///< Made on first use.
 };
 
 /// Whether the profile lists an extension.

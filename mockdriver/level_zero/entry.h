@@ -16,6 +16,7 @@
 // Whether the headers declare the entry points of specifications 1.13 to 1.17.
 #if defined(ZE_API_VERSION_CURRENT_M) && ZE_API_VERSION_CURRENT_M >= ZE_MAKE_VERSION(1, 17)
 #define MOCKDRIVER_ZE_1_17 1
+#include <level_zero/zer_api.h>
 #else
 #define MOCKDRIVER_ZE_1_17 0
 #endif
@@ -81,12 +82,16 @@ void bind_driver(Bindings& bindings);
 void bind_event(Bindings& bindings);
 void bind_event_pool(Bindings& bindings);
 void bind_fence(Bindings& bindings);
+void bind_graph(Bindings& bindings);
+void bind_image(Bindings& bindings);
 void bind_kernel(Bindings& bindings);
 void bind_launch(Bindings& bindings);
 void bind_memory(Bindings& bindings);
 void bind_module(Bindings& bindings);
 void bind_mutable_commands(Bindings& bindings);
 void bind_synchronization(Bindings& bindings);
+void bind_sysman(Bindings& bindings);
+void bind_virtual_memory(Bindings& bindings);
 
 }  // namespace mockdriver::level_zero
 

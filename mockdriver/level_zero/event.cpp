@@ -234,6 +234,7 @@ void Event::add_wait(core::Submission& submission, const SignalPoint* point) {
 }
 
 ze_result_t Event::wait(Call& call, core::Nanoseconds timeout) {
+  if (capture) capture->refuse("waiting for a captured event on the host");
   // Another thread may destroy or reuse the event during the wait.
   const Ref<Event> self = this;
   const Ref<SignalPoint> point = latest;

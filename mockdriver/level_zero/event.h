@@ -7,6 +7,21 @@
 
 namespace mockdriver::level_zero {
 
+class CommandList;
+struct Step;
+
+/// A graph that is being captured: what is appended to its lists goes to it, and does not run.
+class Capture {
+ public:
+  /// `list` joins the capture if it is not yet a part of it.
+  virtual void record(CommandList& list, Step step) = 0;
+  /// Throws. `operation` is, say, "waiting on the host".
+  [[noreturn]] virtual void refuse(const char* operation) const = 0;
+
+ protected:
+  ~Capture() = default;
+};
+
 /// An appended command that signals a counter-based event. The event stands for the latest such
 /// command, and a wait keeps the one that it stood for when the wait was appended.
 class SignalPoint : public core::Counted {
@@ -17,6 +32,8 @@ class SignalPoint : public core::Counted {
   core::CommandRef command;
   /// Set by its first execution. Null if that is submitted as it is appended.
   Ref<core::Signal> first_execution;
+  /// Whether each execution makes the event stand for it again. Not so inside a graph.
+  bool moves_event = true;
 };
 
 class Event : public api::Object {
@@ -56,6 +73,8 @@ class Event : public api::Object {
   const Ref<core::Signal> signal;
   /// A counter-based event's. It is complete until a command first signals it.
   Ref<SignalPoint> latest;
+  /// The capture in which it has been signalled, until that ends.
+  Capture* capture = nullptr;
 
  private:
   core::Nanoseconds host_signalled_at_ = 0;

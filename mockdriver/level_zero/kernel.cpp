@@ -5,11 +5,19 @@
 #include <cstring>
 
 #include "mockdriver/level_zero/capabilities.h"
+#include "mockdriver/level_zero/image.h"
 
 namespace mockdriver::level_zero {
 namespace {
 
 std::uint32_t narrow(std::size_t value) { return static_cast<std::uint32_t>(value); }
+
+void bind_object(KernelState& state, std::uint32_t index, api::Object& object,
+                 kernel::Argument argument) {
+  state.arguments[index] = std::move(argument);
+  state.objects.resize(state.arguments.size());
+  state.objects[index] = &object;
+}
 
 ze_result_t zeKernelCreate(Call& call, ze_module_handle_t module_handle,
                            const ze_kernel_desc_t* desc, ze_kernel_handle_t* handle) {
@@ -180,8 +188,15 @@ void Kernel::set_argument(Call& call, KernelState& target, std::uint32_t index, 
   }
   void* pointer = nullptr;
   if (value) std::memcpy(static_cast<void*>(&pointer), value, sizeof pointer);
-  (void)call;  // IMAGES
-  target.arguments[index] = kernel::Pointer{core::address_of(pointer)};
+  if (info.kind == kernel::ArgumentKind::kImage) {
+    auto& image = call.get<Image>(pointer);
+    bind_object(target, index, image, image.layout);
+  } else if (info.kind == kernel::ArgumentKind::kSampler) {
+    auto& sampler = call.get<Sampler>(pointer);
+    bind_object(target, index, sampler, sampler.settings);
+  } else {
+    target.arguments[index] = kernel::Pointer{core::address_of(pointer)};
+  }
 }
 
 void Kernel::set_group_size(KernelState& target, const kernel::Size3& size) const {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "mockdriver/api/launch.h"
 #include "mockdriver/core/command.h"
 #include "mockdriver/kernel/launch.h"
 #include "mockdriver/level_zero/module.h"
@@ -39,7 +40,7 @@ class Kernel : public api::Object {
 /// All that decides what a launch does.
 struct KernelLaunch {
   /// Throws if it is incomplete, or past the device's limits.
-  [[nodiscard]] Ref<core::Work> work(Call& call) const;
+  [[nodiscard]] Ref<core::Work> work(Call& call, api::LaunchUpdate update = {}) const;
 
   Ref<Kernel> kernel;
   KernelState state;

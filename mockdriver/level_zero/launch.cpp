@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "mockdriver/api/memory.h"
+#include "mockdriver/api/work.h"
 #include "mockdriver/level_zero/capabilities.h"
 #include "mockdriver/level_zero/command_list.h"
 #include "mockdriver/level_zero/kernel.h"
@@ -21,6 +23,17 @@ Kernel& kernel_for(Call& call, const CommandList& list, ze_kernel_handle_t handl
   list.placement.context.require_owns(kernel, kernel.module.context,
                                       ZE_RESULT_ERROR_INVALID_ARGUMENT);
   return kernel;
+}
+
+void set_groups(kernel::Launch& launch, const ze_group_count_t& groups) {
+  const kernel::Size3& local = launch.local_size;
+  launch.global_size = {local[0] * groups.groupCountX, local[1] * groups.groupCountY,
+                        local[2] * groups.groupCountZ};
+  // Level Zero has no number of dimensions: the last that is in use stands for it.
+  launch.dimensions = 1;
+  for (std::uint32_t i = 1; i < 3; ++i) {
+    if (launch.global_size[i] != 1 || launch.offset[i] != 0) launch.dimensions = i + 1;
+  }
 }
 
 ze_result_t append_launch(Call& call, CommandList& list, KernelLaunch launch,
@@ -57,6 +70,69 @@ ze_result_t zeCommandListAppendLaunchCooperativeKernel(Call& call, ze_command_li
                                                        ze_event_handle_t* waits) {
   if (groups) require_cooperative_count(*groups);
   return zeCommandListAppendLaunchKernel(call, list, kernel, groups, signal, wait_count, waits);
+}
+
+template <typename T>
+T read_value(core::Execution& execution, const T* source) {
+  execution.read(core::Range::of(source, sizeof(T)));
+  return *source;
+}
+
+template <typename T>
+void add_source(Call& call, core::Work& work, const T* source) {
+  if (auto* allocation =
+          api::check_range(call, source, sizeof(T), ZE_RESULT_ERROR_INVALID_ARGUMENT)) {
+    work.needs.emplace_back(allocation);
+  }
+}
+
+/// A launch that reads `groups[index]` as it starts. With a `count` of `index` or less it is empty.
+Ref<core::Work> indirect_launch(Call& call, Kernel& kernel, const ze_group_count_t* groups,
+                                std::uint32_t index, const std::uint32_t* count) {
+  Ref<core::Work> work = KernelLaunch{&kernel, kernel.state}.work(
+      call, [=](kernel::Launch& launch, core::Execution& execution) {
+        const bool runs = !count || index < read_value(execution, count);
+        set_groups(launch, runs ? read_value(execution, groups + index) : ze_group_count_t{});
+      });
+  add_source(call, *work, groups + index);
+  if (count) add_source(call, *work, count);
+  return work;
+}
+
+ze_result_t zeCommandListAppendLaunchKernelIndirect(Call& call, ze_command_list_handle_t handle,
+                                                    ze_kernel_handle_t kernel_handle,
+                                                    const ze_group_count_t* groups,
+                                                    ze_event_handle_t signal,
+                                                    std::uint32_t wait_count,
+                                                    ze_event_handle_t* waits) {
+  CommandList& list = CommandList::to_append_to(call, handle);
+  Kernel& kernel = kernel_for(call, list, kernel_handle);
+  require_pointer(groups, "pLaunchArgumentsBuffer");
+  return list.append(call, indirect_launch(call, kernel, groups, 0, nullptr),
+                     {signal, wait_count, waits});
+}
+
+ze_result_t zeCommandListAppendLaunchMultipleKernelsIndirect(
+    Call& call, ze_command_list_handle_t handle, std::uint32_t kernel_count,
+    ze_kernel_handle_t* kernels, const std::uint32_t* count, const ze_group_count_t* groups,
+    ze_event_handle_t signal, std::uint32_t wait_count, ze_event_handle_t* waits) {
+  CommandList& list = CommandList::to_append_to(call, handle);
+  require_pointer(kernels, "phKernels");
+  require_pointer(count, "pCountBuffer");
+  require_pointer(groups, "pLaunchArgumentsBuffer");
+  const std::vector<EventUse> awaited = list.waits(call, {nullptr, wait_count, waits});
+  std::vector<Step> steps;
+  for (std::uint32_t i = 0; i < kernel_count; ++i) {
+    Kernel& kernel = kernel_for(call, list, kernels[i]);
+    steps.push_back({indirect_launch(call, kernel, groups, i, count), core::kUnordered, awaited});
+  }
+  steps.push_back({api::no_work(call, core::CommandKind::kBatch), core::kAfterEarlier, awaited,
+                   list.signal(call, signal)});
+  for (Step& step : steps) {
+    const ze_result_t result = list.append(call, std::move(step));
+    if (result != ZE_RESULT_SUCCESS) return result;
+  }
+  return ZE_RESULT_SUCCESS;
 }
 
 #if MOCKDRIVER_ZE_1_17
@@ -126,19 +202,13 @@ void require_complete(const Kernel& kernel, const KernelState& state) {
 
 }  // namespace
 
-Ref<core::Work> KernelLaunch::work(Call& call) const {
+Ref<core::Work> KernelLaunch::work(Call& call, api::LaunchUpdate update) const {
   require_complete(*kernel, state);
-  const kernel::Size3& local = state.group_size;
-  // Level Zero has no number of dimensions: the last that is in use stands for it.
-  const kernel::Size3 global = {local[0] * groups.groupCountX, local[1] * groups.groupCountY,
-                                local[2] * groups.groupCountZ};
-  std::uint32_t dimensions = 3;
-  while (dimensions > 1 && global[dimensions - 1] == 1 && state.offset[dimensions - 1] == 0) {
-    --dimensions;
-  }
-  Ref<core::Work> launch =
-      api::launch_work(call, kernel->module.program, kernel->code,
-                       {dimensions, global, local, state.offset, state.arguments});
+  kernel::Launch settings{
+      .local_size = state.group_size, .offset = state.offset, .arguments = state.arguments};
+  set_groups(settings, groups);
+  Ref<core::Work> launch = api::launch_work(call, kernel->module.program, kernel->code,
+                                            std::move(settings), std::move(update));
   launch->needs.emplace_back(kernel);
   launch->needs.emplace_back(&kernel->module);
   for (const Ref<api::Object>& object : state.objects) {
@@ -151,6 +221,8 @@ void bind_launch(Bindings& bindings) {
   bindings.add({
       MOCKDRIVER_ZE_ENTRY(zeCommandListAppendLaunchKernel),
       MOCKDRIVER_ZE_ENTRY(zeCommandListAppendLaunchCooperativeKernel),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListAppendLaunchKernelIndirect),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListAppendLaunchMultipleKernelsIndirect),
   });
 #if MOCKDRIVER_ZE_1_17
   bindings.add({

@@ -4,7 +4,7 @@
 
 #include <bit>
 
-#include "mockdriver/level_zero/context.h"
+#include "mockdriver/level_zero/virtual_memory.h"
 
 namespace mockdriver::level_zero {
 namespace {
@@ -73,6 +73,7 @@ ze_result_t allocate(Call& call, Context& context, Device* device, const MemoryR
                                           std::max(request.alignment, kDefaultAlignment),
                                           request.place, exhausted)
                  .storage.data();
+  if (request.place == Place::kDevice) device->memory_used += request.size;
   return ZE_RESULT_SUCCESS;
 }
 
@@ -112,11 +113,22 @@ api::Allocation& memory_to_free(Call& call, const Context& context, const void* 
   require_pointer(pointer, "ptr");
   auto& allocation = api::allocation_to_free(call, pointer, ZE_RESULT_ERROR_INVALID_ARGUMENT);
   context.require_owns(allocation, *allocation.parent(), ZE_RESULT_ERROR_INVALID_ARGUMENT);
+  if (allocation.storage.place() == Place::kReserved) {
+    api::invalid(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                 fmt::format("{} must be freed with zeVirtualMemFree", allocation.name()));
+  }
+  return allocation;
+}
+
+api::Allocation& uncounted(api::Allocation& allocation) {
+  if (allocation.storage.place() == Place::kDevice) {
+    static_cast<Device&>(*allocation.device).memory_used -= allocation.storage.range().size();
+  }
   return allocation;
 }
 
 ze_result_t zeMemFree(Call& call, ze_context_handle_t context, void* pointer) {
-  api::free_allocation(call, memory_to_free(call, call.get<Context>(context), pointer));
+  api::free_allocation(call, uncounted(memory_to_free(call, call.get<Context>(context), pointer)));
   return ZE_RESULT_SUCCESS;
 }
 
@@ -124,14 +136,19 @@ ze_result_t zeMemFreeExt(Call& call, ze_context_handle_t handle,
                          const ze_memory_free_ext_desc_t* desc, void* pointer) {
   const Ref<Context> context = &call.get<Context>(handle);
   require_at_most(required(desc, "pMemFreeDesc").freePolicy, 0x3, "pMemFreeDesc->freePolicy");
+  core::WaitResult waited = core::WaitResult::kDone;
   if (desc->freePolicy & ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE) {
     const Ref<api::Allocation> allocation = &memory_to_free(call, *context, pointer);
-    if (call.engine().wait_for_users(*allocation) == core::WaitResult::kDeadlock) {
-      return ZE_RESULT_ERROR_DEVICE_LOST;
-    }
+    waited = call.engine().wait_for_users(*allocation);
   }
-  api::free_allocation(call, memory_to_free(call, *context, pointer));
-  return ZE_RESULT_SUCCESS;
+  // Looked up again, because another thread may have freed it during the wait.
+  api::Allocation& allocation = uncounted(memory_to_free(call, *context, pointer));
+  if (desc->freePolicy == 0) {
+    api::free_allocation(call, allocation);
+  } else {
+    api::free_allocation_when_idle(call, allocation);
+  }
+  return waited == core::WaitResult::kDeadlock ? ZE_RESULT_ERROR_DEVICE_LOST : ZE_RESULT_SUCCESS;
 }
 
 /// Null for memory that is unrelated to the context.
@@ -154,10 +171,18 @@ ze_result_t zeMemGetAllocProperties(Call& call, ze_context_handle_t context, con
   auto& out = cleared(required(properties, "pMemAllocProperties"));
   if (device) *device = nullptr;
   if (!allocation) return ZE_RESULT_SUCCESS;
-  out.type = memory_type(allocation->storage.place());
+  Place place = allocation->storage.place();
+  const api::Object* owner = allocation->device.get();
+  if (place == Place::kReserved) {
+    const auto* page = static_cast<const Reservation*>(allocation)->page_at(pointer);
+    if (!page) return ZE_RESULT_SUCCESS;
+    owner = page->device;
+    place = owner ? Place::kDevice : Place::kHost;
+  }
+  out.type = memory_type(place);
   out.id = allocation->queue_name().serial;
   out.pageSize = out.type == ZE_MEMORY_TYPE_HOST ? kHostPageSize : kDevicePageSize;
-  if (device && allocation->device) *device = allocation->device->handle<ze_device_handle_t>();
+  if (device && owner) *device = owner->handle<ze_device_handle_t>();
   return ZE_RESULT_SUCCESS;
 }
 

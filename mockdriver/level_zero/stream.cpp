@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "mockdriver/api/runtime.h"
 #include "mockdriver/api/work.h"
 #include "mockdriver/level_zero/entry.h"
 
@@ -66,26 +67,44 @@ ze_result_t Stream::synchronize_all(Call& call, const Device& device) {
   return first_error;
 }
 
-void Stream::submit(const Step& step, api::Object* recorded_in) {
-  core::Submission submission{.work = step.work};
+core::CommandRef Stream::submit(Call& call, const Step& step, api::Object* recorded_in) {
+  core::Submission submission{.work = step.work, .after = step.after};
   submission.needs.reserve(step.waits.size() + 3);
   submission.needs.emplace_back(&owner_);
   if (recorded_in) submission.needs.emplace_back(recorded_in);
   for (const EventUse& use : step.waits) use.event->add_wait(submission, use.point.get());
+  if (step.host_function) submission = run_on_host(call, std::move(submission), step);
   if (step.signal.event) add_signal(submission, step.signal);
   if (step.reset) {
     submission.resets.push_back(step.reset->signal);
     submission.needs.emplace_back(step.reset);
   }
-  const core::CommandRef command = queue_.submit(std::move(submission), step.order);
+  core::CommandRef command = enqueue(std::move(submission), step.order);
   if (const Ref<SignalPoint>& point = step.signal.point) {
     point->command = command;
-    step.signal.event->latest = point;
+    if (point->moves_event) step.signal.event->latest = point;
   }
-  track(command);
+  return command;
 }
 
-void Stream::end_batch(Call& call, api::Object* fence, core::Signal* signal) {
+/// Submits `start`, which leads to the function's call, and returns what follows its return.
+core::Submission Stream::run_on_host(Call& call, core::Submission start, const Step& step) {
+  core::Submission end{.work = start.work, .needs = start.needs};
+  const core::CommandRef ready = enqueue(std::move(start), step.order);
+  const core::CommandRef returned =
+      call.engine().host_command(step.work->stack, owner_.queue_name());
+  call.engine().when(*ready, core::Command::State::kComplete,
+                     [function = step.host_function, ready, returned] {
+                       if (!ready->failure()) function();
+                       const api::Control control;
+                       if (returned->complete()) return;
+                       control.runtime.engine().complete_host_command(*returned);
+                     });
+  end.after = {ready, returned};
+  return end;
+}
+
+core::CommandRef Stream::end_batch(Call& call, api::Object* fence, core::Signal* signal) {
   // It needs neither the queue nor the lists: a program that has seen their last command complete
   // may destroy them.
   core::Submission submission{.work = api::no_work(call, core::CommandKind::kBatch)};
@@ -93,15 +112,15 @@ void Stream::end_batch(Call& call, api::Object* fence, core::Signal* signal) {
     submission.sets.emplace_back(signal);
     submission.needs.emplace_back(fence);
   }
-  track(queue_.submit(std::move(submission), core::kFullBarrier));
+  return enqueue(std::move(submission), core::kFullBarrier);
 }
 
-void Stream::track(const core::CommandRef& command) {
+core::CommandRef Stream::enqueue(core::Submission submission, core::Order order) {
   while (!unchecked_.empty() && unchecked_.front()->complete()) {
     if (!failed_ && unchecked_.front()->failure()) failed_ = unchecked_.front();
     unchecked_.pop_front();
   }
-  unchecked_.push_back(command);
+  return unchecked_.emplace_back(queue_.submit(std::move(submission), order));
 }
 
 core::Failure Stream::take_failure(std::uint64_t last) {

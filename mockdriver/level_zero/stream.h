@@ -22,6 +22,9 @@ struct Step {
   std::vector<EventUse> waits;
   EventUse signal;
   Ref<Event> reset;
+  std::vector<core::CommandRef> after;
+  /// Runs on the host in place of `work`.
+  core::Callback host_function;
 };
 
 /// Where commands run: the device's side of a command queue or an immediate list.
@@ -39,9 +42,10 @@ class Stream {
   static ze_result_t synchronize_all(Call& call, const Device& device);
 
   /// `recorded_in` is what holds the step, if it was recorded.
-  void submit(const Step& step, api::Object* recorded_in = nullptr);
-  /// Ends a batch: all later commands follow all earlier ones. Sets `fence` if there is one.
-  void end_batch(Call& call, api::Object* fence = nullptr, core::Signal* signal = nullptr);
+  core::CommandRef submit(Call& call, const Step& step, api::Object* recorded_in = nullptr);
+  /// Ends a batch: all later commands follow all earlier ones. It sets a fence's signal.
+  core::CommandRef end_batch(Call& call, api::Object* fence = nullptr,
+                             core::Signal* signal = nullptr);
 
   ze_result_t synchronize(Call& call, core::Nanoseconds timeout);
   /// Ends a call that submitted work: a synchronous stream waits for it.
@@ -52,7 +56,8 @@ class Stream {
   [[nodiscard]] const ze_command_queue_desc_t& desc() const { return desc_; }
 
  private:
-  void track(const core::CommandRef& command);
+  core::CommandRef enqueue(core::Submission submission, core::Order order);
+  core::Submission run_on_host(Call& call, core::Submission start, const Step& step);
 
   api::Object& owner_;
   Device& device_;

@@ -1,4 +1,4 @@
-// The commands that order others, change events or write timestamps.
+// The commands that order others, change events, write timestamps or call the host.
 
 #include <fmt/core.h>
 
@@ -128,6 +128,21 @@ ze_result_t zeCommandListAppendQueryKernelTimestamps(Call& call, ze_command_list
   return list.append(call, work, {signal, wait_count, waits});
 }
 
+#if MOCKDRIVER_ZE_1_17
+ze_result_t zeCommandListAppendHostFunction(Call& call, ze_command_list_handle_t handle,
+                                            ze_host_function_callback_t function, void* data,
+                                            const void* next, ze_event_handle_t signal,
+                                            std::uint32_t wait_count, ze_event_handle_t* waits) {
+  CommandList& list = CommandList::to_append_to(call, handle);
+  api::require(function != nullptr, ZE_RESULT_ERROR_INVALID_ARGUMENT, "pfnHostFunction is null");
+  require_no_parameters(next);
+  return list.append(call, {.work = api::no_work(call, core::CommandKind::kMarker),
+                            .waits = list.waits(call, {nullptr, wait_count, waits}),
+                            .signal = list.signal(call, signal),
+                            .host_function = [=] { function(data); }});
+}
+#endif
+
 }  // namespace
 
 void bind_synchronization(Bindings& bindings) {
@@ -140,6 +155,9 @@ void bind_synchronization(Bindings& bindings) {
       MOCKDRIVER_ZE_ENTRY(zeCommandListAppendWriteGlobalTimestamp),
       MOCKDRIVER_ZE_ENTRY(zeCommandListAppendQueryKernelTimestamps),
   });
+#if MOCKDRIVER_ZE_1_17
+  bindings.add({MOCKDRIVER_ZE_ENTRY(zeCommandListAppendHostFunction)});
+#endif
 }
 
 }  // namespace mockdriver::level_zero

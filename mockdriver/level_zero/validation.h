@@ -19,7 +19,7 @@ constexpr api::Kind handle_kind(const char* name, const char* label) {
   return {name, label, ZE_RESULT_ERROR_INVALID_NULL_HANDLE, ZE_RESULT_ERROR_INVALID_NULL_HANDLE};
 }
 
-constexpr api::Kind permanent(api::Kind kind) {
+constexpr api::Kind as_permanent(api::Kind kind) {
   kind.permanent = true;
   return kind;
 }

@@ -2,7 +2,7 @@ find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 
 mockdriver_library(os LINKS Threads::Threads ${CMAKE_DL_LIBS}
-                   SOURCES files.cpp host.cpp fmt.cpp growing_file.cpp log.cpp pages.cpp self.cpp tool.cpp
+                   SOURCES files.cpp host.cpp fmt.cpp growing_file.cpp log.cpp pages.cpp self.cpp shared_pages.cpp tool.cpp
                            unwind.cpp)
 # Only their headers: fmt.cpp and log.cpp compile what is needed.
 target_include_directories(mockdriver_os SYSTEM PUBLIC

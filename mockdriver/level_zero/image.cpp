@@ -1,0 +1,365 @@
+// Images, samplers, and the commands that copy images.
+
+#include "mockdriver/level_zero/image.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <optional>
+
+#include "mockdriver/api/work.h"
+#include "mockdriver/level_zero/capabilities.h"
+#include "mockdriver/level_zero/command_list.h"
+
+namespace mockdriver::level_zero {
+namespace {
+
+using kernel::ChannelOrder;
+using kernel::ChannelType;
+using kernel::ImageType;
+
+struct PixelLayout {
+  ze_image_format_layout_t layout;
+  unsigned channels;
+  unsigned bits;
+};
+
+constexpr PixelLayout kPixelLayouts[] = {
+    {ZE_IMAGE_FORMAT_LAYOUT_8, 1, 8},           {ZE_IMAGE_FORMAT_LAYOUT_16, 1, 16},
+    {ZE_IMAGE_FORMAT_LAYOUT_32, 1, 32},         {ZE_IMAGE_FORMAT_LAYOUT_8_8, 2, 8},
+    {ZE_IMAGE_FORMAT_LAYOUT_16_16, 2, 16},      {ZE_IMAGE_FORMAT_LAYOUT_32_32, 2, 32},
+    {ZE_IMAGE_FORMAT_LAYOUT_8_8_8_8, 4, 8},     {ZE_IMAGE_FORMAT_LAYOUT_16_16_16_16, 4, 16},
+    {ZE_IMAGE_FORMAT_LAYOUT_32_32_32_32, 4, 32}};
+
+std::optional<ChannelType> channel_type(ze_image_format_type_t type, unsigned bits) {
+  // By ze_image_format_type_t, then for 8, 16 and 32 bits.
+  constexpr std::optional<ChannelType> kTypes[][3] = {
+      {ChannelType::kUint8, ChannelType::kUint16, ChannelType::kUint32},
+      {ChannelType::kInt8, ChannelType::kInt16, ChannelType::kInt32},
+      {ChannelType::kUnorm8, ChannelType::kUnorm16, std::nullopt},
+      {ChannelType::kSnorm8, ChannelType::kSnorm16, std::nullopt},
+      {std::nullopt, ChannelType::kHalf, ChannelType::kFloat}};
+  return kTypes[type][bits / 16];
+}
+
+std::optional<ChannelOrder> channel_order(const ze_image_format_t& format, unsigned channels) {
+  std::string order;
+  for (const auto swizzle : {format.x, format.y, format.z, format.w}) {
+    require_at_most(swizzle, 7, "a swizzle of the format");
+    if (order.size() < channels) order += "RGBA01XD"[swizzle];
+  }
+  if (order == "R") return ChannelOrder::kR;
+  if (order == "RG") return ChannelOrder::kRG;
+  if (order == "RGBA") return ChannelOrder::kRGBA;
+  if (order == "BGRA") return ChannelOrder::kBGRA;
+  return std::nullopt;
+}
+
+/// Null for a format that the device lacks.
+std::optional<kernel::ImageFormat> format_of(const Device& device, const ze_image_desc_t& desc) {
+  require_at_most(desc.flags, 0x3, "desc->flags");
+  require_at_most(desc.type, ZE_IMAGE_TYPE_BUFFER, "desc->type");
+  require_at_most(desc.format.type, ZE_IMAGE_FORMAT_TYPE_FLOAT, "desc->format.type");
+  const auto* pixel = std::ranges::find(kPixelLayouts, desc.format.layout, &PixelLayout::layout);
+  if (!device.profile.images || pixel == std::end(kPixelLayouts)) return std::nullopt;
+  const auto order = channel_order(desc.format, pixel->channels);
+  const auto type = channel_type(desc.format.type, pixel->bits);
+  if (!order || !type || kernel::pixel_size({*order, *type}) == 0) return std::nullopt;
+  return kernel::ImageFormat{*order, *type};
+}
+
+std::size_t checked_side(std::uint64_t size, std::uint64_t limit, const char* name) {
+  if (size == 0 || size > limit) {
+    api::invalid(ZE_RESULT_ERROR_UNSUPPORTED_SIZE,
+                 fmt::format("desc->{} is {}, and must be from 1 to {}", name, size, limit));
+  }
+  return size;
+}
+
+kernel::Image shape_of(const ze_image_desc_t& desc, kernel::ImageFormat format) {
+  constexpr ImageType kTypes[] = {ImageType::k1D,      ImageType::k1DArray, ImageType::k2D,
+                                  ImageType::k2DArray, ImageType::k3D,      ImageType::k1DBuffer};
+  kernel::Image shape{.type = kTypes[desc.type], .format = format};
+  const bool is_3d = shape.type == ImageType::k3D;
+  const std::uint32_t limit = is_3d ? kMax3dImageSide : kMaxImageSide;
+  shape.width = checked_side(
+      desc.width, shape.type == ImageType::k1DBuffer ? kMaxBufferImageWidth : limit, "width");
+  if (is_3d || shape.type == ImageType::k2D || shape.type == ImageType::k2DArray) {
+    shape.height = checked_side(desc.height, limit, "height");
+  }
+  if (is_3d) shape.depth = checked_side(desc.depth, limit, "depth");
+  if (shape.type == ImageType::k1DArray || shape.type == ImageType::k2DArray) {
+    shape.array_size = checked_side(desc.arraylevels, kMaxImageLayers, "arraylevels");
+  }
+  shape.row_pitch = shape.width * kernel::pixel_size(format);
+  shape.slice_pitch = shape.row_pitch * shape.height;
+  return shape;
+}
+
+ze_result_t zeImageGetProperties(Call& call, ze_device_handle_t handle, const ze_image_desc_t* desc,
+                                 ze_image_properties_t* properties) {
+  const Device& device = call.get<Device>(handle);
+  require_pointer(desc, "desc");
+  require_pointer(properties, "pImageProperties");
+  const bool supported = format_of(device, *desc).has_value();
+  auto& flags = cleared(*properties).samplerFilterFlags;
+  if (supported) flags = ZE_IMAGE_SAMPLER_FILTER_FLAG_POINT;
+  if (supported && desc->format.type > ZE_IMAGE_FORMAT_TYPE_SINT) {
+    flags |= ZE_IMAGE_SAMPLER_FILTER_FLAG_LINEAR;
+  }
+#if MOCKDRIVER_ZE_1_17
+  if (auto* support = find_in_chain<ze_image_format_support_ext_properties_t>(
+          properties->pNext, ZE_STRUCTURE_TYPE_IMAGE_FORMAT_SUPPORT_EXT_PROPERTIES)) {
+    support->supported = supported;
+  }
+#endif
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeImageCreate(Call& call, ze_context_handle_t context_handle,
+                          ze_device_handle_t device_handle, const ze_image_desc_t* desc,
+                          ze_image_handle_t* handle) {
+  Context& context = call.get<Context>(context_handle);
+  Device& device = context.device(call, device_handle);
+  require_pointer(desc, "desc");
+  require_pointer(handle, "phImage");
+  const auto format = format_of(device, *desc);
+  if (!format) api::answer(ZE_RESULT_ERROR_UNSUPPORTED_IMAGE_FORMAT);
+  // Each of these changes where an image's pixels are, or what they mean.
+  for (const auto type :
+       {ZE_STRUCTURE_TYPE_BINDLESS_IMAGE_EXP_DESC, ZE_STRUCTURE_TYPE_PITCHED_IMAGE_EXP_DESC,
+        ZE_STRUCTURE_TYPE_SRGB_EXT_DESC, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD}) {
+    require_no_parameters(find_in_chain<const ze_base_desc_t>(desc->pNext, type));
+  }
+  if (desc->miplevels > 0) api::unsupported(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "a mipmap");
+  const auto& image = call.create<Image>(call, context, device, shape_of(*desc, *format));
+  device.memory_used += image.storage.range().size();
+  *handle = image.handle<ze_image_handle_t>();
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeImageDestroy(Call& call, ze_image_handle_t handle) {
+  const Ref<Image> image = &call.get<Image>(handle);
+  image->device.memory_used -= image->storage.range().size();
+  call.release(*image);
+  image->storage.free();
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeImageGetMemoryPropertiesExp(Call& call, ze_image_handle_t handle,
+                                          ze_image_memory_properties_exp_t* properties) {
+  const auto& image = call.get<Image>(handle);
+  required(properties, "pMemoryProperties").size = image.storage.range().size();
+  properties->rowPitch = image.layout.row_pitch;
+  properties->slicePitch = image.layout.slice_pitch;
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeImageGetAllocPropertiesExt(Call& call, ze_context_handle_t context,
+                                         ze_image_handle_t handle,
+                                         ze_image_allocation_ext_properties_t* properties) {
+  call.get<Context>(context);
+  const auto& image = call.get<Image>(handle);
+  required(properties, "pImageAllocProperties").id = image.queue_name().serial;
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeContextMakeImageResident(Call& call, ze_context_handle_t context,
+                                       ze_device_handle_t device, ze_image_handle_t image) {
+  call.get<Context>(context).device(call, device);
+  call.get<Image>(image);
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeContextEvictImage(Call& call, ze_context_handle_t context, ze_device_handle_t device,
+                                ze_image_handle_t image) {
+  return zeContextMakeImageResident(call, context, device, image);
+}
+
+/// Part of an image, in bytes.
+struct ImagePart {
+  Image& image;
+  api::Region region;
+  api::Extent extent;
+
+  /// The same extent in memory. A pitch of 0 means that nothing lies between rows or slices.
+  [[nodiscard]] api::Region in_memory(const void* base, std::size_t row_pitch,
+                                      std::size_t slice_pitch) const {
+    if (row_pitch == 0) row_pitch = extent[0];
+    api::require(row_pitch >= extent[0], ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                 "the row pitch is less than the region's width");
+    return {base, {}, row_pitch, slice_pitch == 0 ? row_pitch * extent[1] : slice_pitch};
+  }
+};
+
+/// A null region is the whole image. The layers of an array are its last dimension.
+ImagePart part_of(Call& call, const CommandList& list, ze_image_handle_t handle,
+                  const ze_image_region_t* region) {
+  auto& image = call.get<Image>(handle);
+  list.placement.context.require_owns(image, image.context, ZE_RESULT_ERROR_INVALID_ARGUMENT);
+  const kernel::Image& layout = image.layout;
+  api::Extent whole{layout.width, layout.height, layout.depth};
+  whole[layout.type == ImageType::k1DArray ? 1 : 2] *= layout.array_size;
+  api::Extent origin{};
+  api::Extent extent = whole;
+  if (region) {
+    origin = {region->originX, region->originY, region->originZ};
+    extent = {region->width, std::max(region->height, 1U), std::max(region->depth, 1U)};
+  }
+  for (std::size_t i = 0; i < whole.size(); ++i) {
+    if (origin[i] + extent[i] <= whole[i]) continue;
+    throw api::Error(
+        ZE_RESULT_ERROR_INVALID_ARGUMENT,
+        ledger::Finding{.kind = ledger::FindingKind::kOutOfBounds,
+                        .object = Image::kKind.name,
+                        .message = fmt::format(
+                            "the region ends at {} = {}, past {} of {} x {} x {}", "xyz"[i],
+                            origin[i] + extent[i], image.name(), whole[0], whole[1], whole[2])});
+  }
+  origin[0] *= kernel::pixel_size(layout.format);
+  extent[0] *= kernel::pixel_size(layout.format);
+  return {image, {layout.base, origin, layout.row_pitch, layout.row_pitch * whole[1]}, extent};
+}
+
+Ref<core::Work> image_copy(Call& call, const api::Region& target, const api::Region& source,
+                           const ImagePart& part) {
+  Ref<core::Work> work =
+      api::copy_work(call, target, source, part.extent, ZE_RESULT_ERROR_INVALID_ARGUMENT);
+  work->needs.emplace_back(&part.image);
+  return work;
+}
+
+ze_result_t zeCommandListAppendImageCopyRegion(Call& call, ze_command_list_handle_t handle,
+                                               ze_image_handle_t target, ze_image_handle_t source,
+                                               const ze_image_region_t* target_region,
+                                               const ze_image_region_t* source_region,
+                                               ze_event_handle_t signal, std::uint32_t wait_count,
+                                               ze_event_handle_t* waits) {
+  CommandList& list = CommandList::to_append_to(call, handle);
+  const ImagePart to = part_of(call, list, target, target_region);
+  const ImagePart from = part_of(call, list, source, source_region);
+  api::require(to.extent == from.extent && kernel::pixel_size(to.image.layout.format) ==
+                                               kernel::pixel_size(from.image.layout.format),
+               ZE_RESULT_ERROR_INVALID_ARGUMENT,
+               "the two regions differ in size, or in their pixels' size");
+  bool overlap = &to.image == &from.image;
+  for (std::size_t i = 0; i < to.extent.size(); ++i) {
+    const auto [low, high] = std::minmax(to.region.origin[i], from.region.origin[i]);
+    overlap = overlap && high - low < to.extent[i];
+  }
+  api::require(!overlap, ZE_RESULT_ERROR_OVERLAPPING_REGIONS, "the two regions overlap");
+  const Ref<core::Work> work = image_copy(call, to.region, from.region, to);
+  work->needs.emplace_back(&from.image);
+  return list.append(call, work, {signal, wait_count, waits});
+}
+
+ze_result_t zeCommandListAppendImageCopy(Call& call, ze_command_list_handle_t list,
+                                         ze_image_handle_t target, ze_image_handle_t source,
+                                         ze_event_handle_t signal, std::uint32_t wait_count,
+                                         ze_event_handle_t* waits) {
+  return zeCommandListAppendImageCopyRegion(call, list, target, source, nullptr, nullptr, signal,
+                                            wait_count, waits);
+}
+
+ze_result_t zeCommandListAppendImageCopyToMemoryExt(
+    Call& call, ze_command_list_handle_t handle, void* target, ze_image_handle_t source,
+    const ze_image_region_t* region, std::uint32_t row_pitch, std::uint32_t slice_pitch,
+    ze_event_handle_t signal, std::uint32_t wait_count, ze_event_handle_t* waits) {
+  CommandList& list = CommandList::to_append_to(call, handle);
+  const ImagePart from = part_of(call, list, source, region);
+  require_pointer(target, "dstptr");
+  return list.append(
+      call, image_copy(call, from.in_memory(target, row_pitch, slice_pitch), from.region, from),
+      {signal, wait_count, waits});
+}
+
+ze_result_t zeCommandListAppendImageCopyToMemory(Call& call, ze_command_list_handle_t list,
+                                                 void* target, ze_image_handle_t source,
+                                                 const ze_image_region_t* region,
+                                                 ze_event_handle_t signal, std::uint32_t wait_count,
+                                                 ze_event_handle_t* waits) {
+  return zeCommandListAppendImageCopyToMemoryExt(call, list, target, source, region, 0, 0, signal,
+                                                 wait_count, waits);
+}
+
+ze_result_t zeCommandListAppendImageCopyFromMemoryExt(
+    Call& call, ze_command_list_handle_t handle, ze_image_handle_t target, const void* source,
+    const ze_image_region_t* region, std::uint32_t row_pitch, std::uint32_t slice_pitch,
+    ze_event_handle_t signal, std::uint32_t wait_count, ze_event_handle_t* waits) {
+  CommandList& list = CommandList::to_append_to(call, handle);
+  const ImagePart to = part_of(call, list, target, region);
+  require_pointer(source, "srcptr");
+  return list.append(call,
+                     image_copy(call, to.region, to.in_memory(source, row_pitch, slice_pitch), to),
+                     {signal, wait_count, waits});
+}
+
+ze_result_t zeCommandListAppendImageCopyFromMemory(Call& call, ze_command_list_handle_t list,
+                                                   ze_image_handle_t target, const void* source,
+                                                   const ze_image_region_t* region,
+                                                   ze_event_handle_t signal,
+                                                   std::uint32_t wait_count,
+                                                   ze_event_handle_t* waits) {
+  return zeCommandListAppendImageCopyFromMemoryExt(call, list, target, source, region, 0, 0, signal,
+                                                   wait_count, waits);
+}
+
+ze_result_t zeSamplerCreate(Call& call, ze_context_handle_t context_handle,
+                            ze_device_handle_t device, const ze_sampler_desc_t* desc,
+                            ze_sampler_handle_t* handle) {
+  using kernel::Addressing;
+  // By ze_sampler_address_mode_t, whose "clamp" is to the edge.
+  constexpr Addressing kModes[] = {Addressing::kNone, Addressing::kRepeat, Addressing::kClampToEdge,
+                                   Addressing::kClamp, Addressing::kMirroredRepeat};
+  Context& context = call.get<Context>(context_handle);
+  context.device(call, device);
+  require_pointer(desc, "desc");
+  require_pointer(handle, "phSampler");
+  require_at_most(desc->addressMode, ZE_SAMPLER_ADDRESS_MODE_MIRROR, "desc->addressMode");
+  require_at_most(desc->filterMode, ZE_SAMPLER_FILTER_MODE_LINEAR, "desc->filterMode");
+  const bool linear = desc->filterMode == ZE_SAMPLER_FILTER_MODE_LINEAR;
+  const kernel::Sampler settings{kModes[desc->addressMode],
+                                 linear ? kernel::Filter::kLinear : kernel::Filter::kNearest,
+                                 desc->isNormalized != 0};
+  *handle = call.create<Sampler>(context, settings).handle<ze_sampler_handle_t>();
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeSamplerDestroy(Call& call, ze_sampler_handle_t sampler) {
+  call.release(call.get<Sampler>(sampler));
+  return ZE_RESULT_SUCCESS;
+}
+
+}  // namespace
+
+Image::Image(Call& call, Context& owner, Device& on_device, const kernel::Image& shape)
+    : Object(kKind, &owner),
+      context(owner),
+      device(on_device),
+      storage(call, *this, shape.slice_pitch * shape.depth * shape.array_size, 64,
+              api::Storage::Place::kDevice, ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY),
+      layout(shape) {
+  layout.base = storage.data();
+}
+
+void bind_image(Bindings& bindings) {
+  bindings.add({
+      MOCKDRIVER_ZE_ENTRY(zeImageGetProperties),
+      MOCKDRIVER_ZE_ENTRY(zeImageCreate),
+      MOCKDRIVER_ZE_ENTRY(zeImageDestroy),
+      MOCKDRIVER_ZE_ENTRY(zeImageGetMemoryPropertiesExp),
+      MOCKDRIVER_ZE_ENTRY(zeImageGetAllocPropertiesExt),
+      MOCKDRIVER_ZE_ENTRY(zeContextMakeImageResident),
+      MOCKDRIVER_ZE_ENTRY(zeContextEvictImage),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListAppendImageCopyRegion),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListAppendImageCopy),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListAppendImageCopyToMemoryExt),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListAppendImageCopyToMemory),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListAppendImageCopyFromMemoryExt),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListAppendImageCopyFromMemory),
+      MOCKDRIVER_ZE_ENTRY(zeSamplerCreate),
+      MOCKDRIVER_ZE_ENTRY(zeSamplerDestroy),
+  });
+}
+
+}  // namespace mockdriver::level_zero
