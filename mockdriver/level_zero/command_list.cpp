@@ -281,8 +281,8 @@ ze_result_t CommandList::append(Call& call, Step step) {
   return ZE_RESULT_SUCCESS;
 }
 
-void CommandList::execute(Call& call, Stream& target) {
-  for (const Step& step : steps) target.submit(call, step, this);
+void CommandList::execute(Call& call, Stream& target, api::Object* fence) {
+  for (const Step& step : steps) target.submit(call, step, this, fence);
 }
 
 void CommandList::clear() {

@@ -59,7 +59,7 @@ class CommandList : public api::Object {
   ze_result_t append(Call& call, Step step);
 
   /// Submits the recorded steps.
-  void execute(Call& call, Stream& target);
+  void execute(Call& call, Stream& target, api::Object* fence = nullptr);
   /// Drops all that was recorded.
   void clear();
 

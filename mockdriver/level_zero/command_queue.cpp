@@ -45,12 +45,8 @@ ze_result_t zeCommandQueueExecuteCommandLists(Call& call, ze_command_queue_handl
                              queue.name()));
   }
   for (std::size_t i = 0; i < lists.size(); ++i) {
-    lists[i]->execute(call, stream);
-    if (fence && i + 1 == lists.size()) {
-      stream.end_batch(call, fence, fence->signal.get());
-    } else {
-      stream.end_batch(call);
-    }
+    lists[i]->execute(call, stream, fence);
+    stream.end_batch(call, fence && i + 1 == lists.size() ? fence->signal.get() : nullptr);
   }
   return stream.end_submission(call);
 }

@@ -67,11 +67,13 @@ ze_result_t Stream::synchronize_all(Call& call, const Device& device) {
   return first_error;
 }
 
-core::CommandRef Stream::submit(Call& call, const Step& step, api::Object* recorded_in) {
+core::CommandRef Stream::submit(Call& call, const Step& step, api::Object* recorded_in,
+                                api::Object* fence) {
   core::Submission submission{.work = step.work, .after = step.after};
   submission.needs.reserve(step.waits.size() + 3);
   submission.needs.emplace_back(&owner_);
   if (recorded_in) submission.needs.emplace_back(recorded_in);
+  if (fence) submission.needs.emplace_back(fence);
   for (const EventUse& use : step.waits) use.event->add_wait(submission, use.point.get());
   if (step.host_function) submission = run_on_host(call, std::move(submission), step);
   if (step.signal.event) add_signal(submission, step.signal);
@@ -104,14 +106,11 @@ core::Submission Stream::run_on_host(Call& call, core::Submission start, const S
   return end;
 }
 
-core::CommandRef Stream::end_batch(Call& call, api::Object* fence, core::Signal* signal) {
-  // It needs neither the queue nor the lists: a program that has seen their last command complete
-  // may destroy them.
+core::CommandRef Stream::end_batch(Call& call, core::Signal* fence) {
+  // It needs neither the queue, the lists nor the fence: a program that has seen the last command
+  // complete may destroy them.
   core::Submission submission{.work = api::no_work(call, core::CommandKind::kBatch)};
-  if (fence) {
-    submission.sets.emplace_back(signal);
-    submission.needs.emplace_back(fence);
-  }
+  if (fence) submission.sets.emplace_back(fence);
   return enqueue(std::move(submission), core::kFullBarrier);
 }
 

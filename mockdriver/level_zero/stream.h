@@ -41,11 +41,11 @@ class Stream {
   /// Waits for every stream of the device and its sub-devices.
   static ze_result_t synchronize_all(Call& call, const Device& device);
 
-  /// `recorded_in` is what holds the step, if it was recorded.
-  core::CommandRef submit(Call& call, const Step& step, api::Object* recorded_in = nullptr);
-  /// Ends a batch: all later commands follow all earlier ones. It sets a fence's signal.
-  core::CommandRef end_batch(Call& call, api::Object* fence = nullptr,
-                             core::Signal* signal = nullptr);
+  /// `recorded_in` is what holds the step, if it was recorded, and `fence` that of its execution.
+  core::CommandRef submit(Call& call, const Step& step, api::Object* recorded_in = nullptr,
+                          api::Object* fence = nullptr);
+  /// Ends a batch: all later commands follow all earlier ones. It sets `fence`.
+  core::CommandRef end_batch(Call& call, core::Signal* fence = nullptr);
 
   ze_result_t synchronize(Call& call, core::Nanoseconds timeout);
   /// Ends a call that submitted work: a synchronous stream waits for it.
