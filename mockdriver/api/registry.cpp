@@ -174,6 +174,10 @@ void Registry::retire(Object& object) {
   trace_live(totals);
 }
 
+void Registry::mark_polled(Object& object) const {
+  if (counts(object)) growth_->polled(*object.record_);
+}
+
 void Registry::mark_used(Object& object) const {
   for (Object* used = &object; used; used = used->parent()) {
     if (counts(*used)) checks::GrowthTracker::used(*used->site_, *used->record_);

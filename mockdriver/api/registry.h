@@ -34,6 +34,8 @@ class Registry {
   /// The object's handle dies, and it leaves the ledger.
   void retire(Object& object);
   void mark_used(Object& object) const;
+  /// A query has found this event complete.
+  void mark_polled(Object& object) const;
 
   checks::GrowthTracker& growth() { return *growth_; }
   /// Whether it was made since the ledger was opened.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <thread>
 
 namespace mockdriver::checks {
 namespace {
@@ -12,12 +13,15 @@ using ledger::SiteRecord;
 
 constexpr std::uint32_t kRisesForWarning = 4;
 constexpr std::uint32_t kRisesForError = 6;
+/// Threads' rounds overlap as the system schedules them, so their pools fill in fits and starts.
+constexpr std::uint32_t kWeakRisesOfThreads = 256;
 
 bool is_idle(const SiteRecord& site, const ledger::ObjectRecord& object) {
   return std::uint64_t{object.last_used_round} + 1 < site.round;
 }
 
 bool levelled_off(const ledger::Snapshot& snapshot, const SiteRecord& site) {
+  if (site.round - site.round_of_last_rise > 2 * site.most_rounds_between_rises) return true;
   const auto boundary = snapshot.boundaries.find(site.boundary);
   if (boundary == snapshot.boundaries.end()) return true;
   return boundary->second.crossings - site.boundary_crossings > 2 * site.longest_gap;
@@ -48,14 +52,18 @@ void GrowthTracker::end_epoch(Boundary boundary, ledger::StackId stack) {
 
 void GrowthTracker::start_round(SiteRecord& site, bool weak_kind) {
   site.epoch = epoch_;
-  site.destroyed_idle = 0;
+  site.destroyed_idle = site.destroyed_polled = 0;
   ++site.round;
   if (site.live <= site.live_at_last_rise || !boundary_) return;
 
   // OpenCL events that are collected for one final clFinish look unused while their commands run.
   const Boundary needed =
       site.reference_counted != 0 ? Boundary::kCertain : Boundary::kDestructionWhileBusy;
-  if (weak_kind || certainty_ < needed) ++site.weak_rises;
+  const bool overlapping = site.thread == 0 && !marked_ && site.rises < kWeakRisesOfThreads;
+  if (weak_kind || overlapping || certainty_ < needed) ++site.weak_rises;
+  site.most_rounds_between_rises =
+      std::max(site.most_rounds_between_rises, site.round - site.round_of_last_rise);
+  site.round_of_last_rise = site.round;
   if (site.rises++ == 0) site.live_at_first_rise = site.live;
   site.live_at_last_rise = site.live;
 
@@ -69,6 +77,12 @@ void GrowthTracker::start_round(SiteRecord& site, bool weak_kind) {
 
 void GrowthTracker::created(SiteRecord& site, ledger::ObjectRecord& object, bool weak_kind) {
   work();
+  const std::uint64_t thread = std::hash<std::thread::id>()(std::this_thread::get_id());
+  if (site.round == 0) site.thread = thread;
+  if (site.thread != 0 && site.thread != thread) {
+    site.thread = 0;
+    if (!marked_ && site.rises < kWeakRisesOfThreads) site.weak_rises = site.rises;
+  }
   if (site.epoch != epoch_) start_round(site, weak_kind);
   site.peak = std::max(site.peak, ++site.live);
   used(site, object);
@@ -76,14 +90,18 @@ void GrowthTracker::created(SiteRecord& site, ledger::ObjectRecord& object, bool
 
 void GrowthTracker::destroyed(SiteRecord& site, const ledger::ObjectRecord& object) {
   --site.live;
-  if (is_idle(site, object)) ++site.destroyed_idle;
+  if (!is_idle(site, object)) return;
+  ++site.destroyed_idle;
+  site.destroyed_polled += object.polled;
 }
 
 std::vector<ledger::Finding> growth_of(const ledger::Snapshot& snapshot) {
   std::map<ledger::RecordId, std::uint64_t> idle;
+  std::map<ledger::RecordId, std::uint64_t> polled;
   for (const auto& [id, object] : snapshot.live) {
     if (object.references != 0 && is_idle(snapshot.sites.at(object.site), object)) {
       ++idle[object.site];
+      polled[object.site] += object.polled;
     }
   }
   std::uint64_t epochs = 0;
@@ -96,8 +114,9 @@ std::vector<ledger::Finding> growth_of(const ledger::Snapshot& snapshot) {
     const std::uint64_t surplus = site.destroyed_idle + idle[id];
     if (surplus * 2 < risen) continue;
 
-    const bool sure =
-        site.rises - site.weak_rises >= kRisesForError && !rose_only_early(site, epochs);
+    const std::uint64_t sure_surplus = surplus - site.destroyed_polled - polled[id];
+    const bool sure = sure_surplus * 2 >= risen && site.rises - site.weak_rises >= kRisesForError &&
+                      !rose_only_early(site, epochs);
     const std::string& kind = snapshot.text(site.kind);
     findings.push_back({.kind = ledger::FindingKind::kGrowth,
                         .severity = sure ? ledger::Severity::kError : ledger::Severity::kWarning,

@@ -7,7 +7,8 @@
 // and it rises when it starts one with more live objects than ever. The place of the boundary
 // before the last rise stands for the program's loop: if the program kept passing that place
 // without a rise, the site levelled off. An object is surplus if nothing used it in its site's last
-// two rounds.
+// two rounds. A runtime that has polled an event answers its user's later waits by itself, so such
+// an event may be wanted still, and is weak evidence.
 
 #include <cstdint>
 #include <unordered_map>
@@ -47,7 +48,9 @@ class GrowthTracker {
   void created(ledger::SiteRecord& site, ledger::ObjectRecord& object, bool weak_kind);
   static void used(const ledger::SiteRecord& site, ledger::ObjectRecord& object) {
     object.last_used_round = site.round;
+    object.polled = 0;
   }
+  void polled(ledger::ObjectRecord& object) const { object.polled = marked_ ? 0 : 1; }
   static void destroyed(ledger::SiteRecord& site, const ledger::ObjectRecord& object);
 
  private:

@@ -71,10 +71,14 @@ struct SiteRecord {
   RecordId boundary = RecordId::kNone;   ///< What ended the round before the latest rise.
   std::uint64_t boundary_crossings = 0;  ///< Its crossings at that time.
   std::uint64_t longest_gap = 0;         ///< The most crossings between two rises.
+  std::uint32_t round_of_last_rise = 0;
+  std::uint32_t most_rounds_between_rises = 0;
+  std::uint64_t thread = 0;  ///< The one that creates here, or 0 if several do.
   std::uint64_t live_at_first_rise = 0;
   std::uint64_t live_at_last_rise = 0;
   std::uint64_t peak = 0;
   std::uint64_t destroyed_idle = 0;  ///< Destroyed in this round, and unused since an earlier one.
+  std::uint64_t destroyed_polled = 0;  ///< Those among them that were `polled`.
 };
 
 /// One live object. A free record has no site.
@@ -85,6 +89,7 @@ struct ObjectRecord {
   std::uint32_t references = 0;  ///< Those that the program holds.
   std::uint32_t retains = 0;
   std::uint32_t last_used_round = 0;
+  std::uint32_t polled = 0;              ///< Its last use was a query that found it complete.
   std::array<StackId, 3> retained_at{};  ///< The latest distinct stacks that retained it.
 };
 

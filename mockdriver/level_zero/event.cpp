@@ -4,6 +4,9 @@
 
 #include <unordered_set>
 
+#include "mockdriver/api/registry.h"
+#include "mockdriver/api/runtime.h"
+
 namespace mockdriver::level_zero {
 namespace {
 
@@ -121,8 +124,12 @@ ze_result_t zeEventHostSynchronize(Call& call, ze_event_handle_t event, std::uin
   return call.get<Event>(event).wait(call, timeout);
 }
 
-ze_result_t zeEventQueryStatus(Call& call, ze_event_handle_t event) {
-  return call.get<Event>(event).wait(call, 0);
+ze_result_t zeEventQueryStatus(Call& call, ze_event_handle_t handle) {
+  const Ref<Event> event = &call.get<Event>(handle);
+  const ze_result_t result = event->wait(call, 0);
+  if (result == ZE_RESULT_SUCCESS && event->references() != 0)
+    call.runtime().registry().mark_polled(*event);
+  return result;
 }
 
 ze_result_t zeEventQueryKernelTimestamp(Call& call, ze_event_handle_t handle,
