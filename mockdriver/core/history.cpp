@@ -35,14 +35,6 @@ Command* junction_of(const Command& command) {
   return junction ? junction.get() : const_cast<Command*>(&command);
 }
 
-/// A batch's end has no work of its own: a host that has seen all before it complete may destroy
-/// its fence.
-bool ends_observed_batch(const Command& command) {
-  const auto observed = [](const Predecessor& earlier) { return earlier.command->observed(); };
-  return command.kind() == CommandKind::kBatch && command.complete() &&
-         std::ranges::all_of(command.node()->before, observed);
-}
-
 void join_chain(Node& node, std::uint64_t& chains) {
   Command* extended = nullptr;
   for (Predecessor& predecessor : node.before) {
@@ -151,7 +143,7 @@ std::vector<CommandRef> History::users_of(const Object& object, std::size_t limi
     const auto& needs = command->node()->needs;
     const auto uses = std::count_if(needs.begin(), needs.end(),
                                     [&](const Ref<Object>& need) { return need.get() == &object; });
-    if (uses != 0 && !ends_observed_batch(*command)) users.emplace_back(command);
+    if (uses != 0) users.emplace_back(command);
     left -= static_cast<std::uint32_t>(uses);
   }
   return users;
