@@ -10,11 +10,11 @@ namespace mockdriver::kernel {
 namespace {
 
 using Kind = Staging::Kind;
-using Scalars = std::span<const Machine::Staged>;
+using StagedScalars = std::span<const Machine::Staged>;
 
 constexpr unsigned kMaxFieldWidth = 4096;
 
-std::string read_text(Machine& machine, std::size_t lane, Scalars pointer,
+std::string read_text(Machine& machine, std::size_t lane, StagedScalars pointer,
                       std::size_t most = SIZE_MAX) {
   std::string text;
   const auto region = static_cast<std::uint32_t>(pointer[1][lane]);
@@ -101,17 +101,17 @@ std::optional<std::string> format_number(const Conversion& conversion, Staging s
                      static_cast<unsigned long long>(bits));
 }
 
-Scalars take_argument(Scalars& rest) {
+StagedScalars take_argument(StagedScalars& rest) {
   std::size_t size = rest.empty() ? 0 : 1;
   while (size < rest.size() && rest[size].staging.continues != 0) ++size;
-  const Scalars argument = rest.first(size);
+  const StagedScalars argument = rest.first(size);
   rest = rest.subspan(size);
   return argument;
 }
 
 /// Nothing when the format does not match the arguments.
 std::optional<std::string> format_for(Machine& machine, std::size_t lane) {
-  Scalars arguments = machine.staged;
+  StagedScalars arguments = machine.staged;
   const std::string format = read_text(machine, lane, take_argument(arguments));
   std::string text;
   for (std::string_view rest = format;;) {
@@ -124,7 +124,7 @@ std::optional<std::string> format_for(Machine& machine, std::size_t lane) {
       text += '%';
       continue;
     }
-    Scalars argument = take_argument(arguments);
+    StagedScalars argument = take_argument(arguments);
     if (argument.empty()) return std::nullopt;
     if (argument[0].staging.kind == Kind::kAddress) {
       if (conversion.letter == 's') {
@@ -158,7 +158,7 @@ void effects::print(Machine& machine, const Instruction& /*instruction*/) {
 
 void effects::fail_assert(Machine& machine, const Instruction& /*instruction*/) {
   const std::size_t lane = machine.active().first();
-  const Scalars in = machine.staged;
+  const StagedScalars in = machine.staged;
   const auto text_at = [&](std::size_t index) {
     return in[index][lane] == 0 ? "?" : read_text(machine, lane, in.subspan(index));
   };
