@@ -223,16 +223,15 @@ ze_result_t zeDevicePciGetPropertiesExt(Call& call, ze_device_handle_t handle,
 }  // namespace
 
 ze_device_uuid_t Device::uuid() const {
-  const std::uint32_t words[] = {profile.vendor_id, profile.device_id, pci_address().bus,
-                                 root ? index + 1 : 0};
+  const auto words = root ? profile.uuid(root->index, index + 1) : profile.uuid(index, 0);
   ze_device_uuid_t uuid{};
   static_assert(sizeof words == sizeof uuid.id);
-  std::memcpy(uuid.id, words, sizeof words);
+  std::memcpy(uuid.id, words.data(), sizeof words);
   return uuid;
 }
 
 ze_pci_address_ext_t Device::pci_address() const {
-  return {.bus = 3 + (root ? root->index : index)};
+  return {.bus = scenario::Profile::pci_bus(root ? root->index : index)};
 }
 
 void Device::describe(ze_device_properties_t& properties) const {

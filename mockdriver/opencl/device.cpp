@@ -19,8 +19,8 @@ class SubDevice : public Device {
                                    .bad_error = CL_INVALID_DEVICE,
                                    .reference_counted = true};
 
-  SubDevice(Device& of, cl_uint units, std::vector<cl_device_partition_property> how)
-      : Device(kKind, &of, of.index, units, std::move(how)) {}
+  SubDevice(Device& of, cl_uint nth, cl_uint units, std::vector<cl_device_partition_property> how)
+      : Device(kKind, &of, of.index, nth, units, std::move(how)) {}
 };
 
 struct Partition {
@@ -129,8 +129,8 @@ cl_int clCreateSubDevices(Call& call, cl_device_id handle,
   require(!devices || capacity >= partition.units.size(), CL_INVALID_VALUE,
           "num_devices is less than the number of sub-devices");
   if (count) *count = static_cast<cl_uint>(partition.units.size());
-  for (size_t i = 0; devices && i < partition.units.size(); ++i) {
-    devices[i] = call.create<SubDevice>(device, partition.units[i], partition.properties)
+  for (cl_uint i = 0; devices && i < partition.units.size(); ++i) {
+    devices[i] = call.create<SubDevice>(device, i + 1, partition.units[i], partition.properties)
                      .handle<cl_device_id>();
   }
   return CL_SUCCESS;

@@ -25,7 +25,7 @@ class Device : public api::Object {
                                    .bad_error = CL_INVALID_DEVICE,
                                    .permanent = true};
 
-  Device(cl_uint root_index, cl_uint units) : Device(kKind, nullptr, root_index, units, {}) {}
+  Device(cl_uint root_index, cl_uint units) : Device(kKind, nullptr, root_index, 0, units, {}) {}
 
   /// The device that it was partitioned from, or null.
   [[nodiscard]] Device* whole() const { return static_cast<Device*>(parent()); }
@@ -34,13 +34,18 @@ class Device : public api::Object {
   }
 
   const cl_uint index;  ///< Of its root device.
+  const cl_uint part;   ///< 0 for a root device; sub-devices count from 1.
   const cl_uint compute_units;
   const std::vector<cl_device_partition_property> partition;
 
  protected:
-  Device(const api::Kind& kind, Device* of, cl_uint root_index, cl_uint units,
+  Device(const api::Kind& kind, Device* of, cl_uint root_index, cl_uint nth, cl_uint units,
          std::vector<cl_device_partition_property> how)
-      : Object(kind, of), index(root_index), compute_units(units), partition(std::move(how)) {}
+      : Object(kind, of),
+        index(root_index),
+        part(nth),
+        compute_units(units),
+        partition(std::move(how)) {}
 };
 
 /// A root device or a sub-device.

@@ -20,8 +20,7 @@ cl_int uuid_info(const ExtensionQuery& query) {
   const auto& [profile, device, name, reply] = query;
   switch (name) {
     case CL_DEVICE_UUID_KHR:
-      return reply.array(
-          std::array<cl_uint, 4>{profile.vendor_id | profile.device_id << 16, device.index, 0, 0});
+      return reply.array(profile.uuid(device.index, device.part));
     case CL_DRIVER_UUID_KHR: {
       std::array<char, CL_UUID_SIZE_KHR> uuid{};
       profile.opencl.driver_version.copy(uuid.data(), uuid.size());
@@ -40,7 +39,7 @@ cl_int uuid_info(const ExtensionQuery& query) {
 cl_int pci_info(const ExtensionQuery& query) {
   if (query.name != CL_DEVICE_PCI_BUS_INFO_KHR) return Reply::kUnknownQuery;
   return query.reply.as<cl_device_pci_bus_info_khr>(
-      cl_device_pci_bus_info_khr{0, 3 + query.device.index, 0, 0});
+      cl_device_pci_bus_info_khr{0, scenario::Profile::pci_bus(query.device.index), 0, 0});
 }
 
 cl_int attribute_info(const ExtensionQuery& query) {

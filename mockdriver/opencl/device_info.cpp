@@ -243,8 +243,9 @@ Answered memory_info(const DeviceQuery& query) {
     case CL_DEVICE_GLOBAL_MEM_SIZE:
       return reply.as<cl_ulong>(profile.global_memory);
     case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
-    case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE:
       return reply.as<cl_ulong>(profile.max_allocation);
+    case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE:
+      return reply.as<cl_ulong>(std::min<cl_ulong>(profile.max_allocation, 4 << 20));
     case CL_DEVICE_MAX_CONSTANT_ARGS:
       return reply.as<cl_uint>(8);
     case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:

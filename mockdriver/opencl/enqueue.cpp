@@ -16,9 +16,7 @@ Enqueue::Enqueue(Call& call, Queue& target, cl_uint wait_count, const cl_event* 
   for (cl_event handle :
        optional_list(wait_list, wait_count, CL_INVALID_EVENT_WAIT_LIST, "event_wait_list")) {
     require(handle != nullptr, CL_INVALID_EVENT_WAIT_LIST, "event_wait_list holds a null event");
-    Event& input = context.member<Event>(call, handle, CL_INVALID_EVENT_WAIT_LIST);
-    input.mark_used();
-    inputs_.push_back(input.command);
+    inputs_.push_back(context.member<Event>(call, handle, CL_INVALID_EVENT_WAIT_LIST).command);
   }
 }
 

@@ -16,7 +16,6 @@ cl_int poll_status(Call& call, Event& event) {
   const Ref<Event> held = &event;
   const core::Command& command = *event.command;
   if (call.engine().poll(event.command)) {
-    event.mark_used();
     return command.failure() ? failure_status(command.failure()) : CL_COMPLETE;
   }
   if (!event.queue) return CL_SUBMITTED;
@@ -90,7 +89,6 @@ cl_int clSetUserEventStatus(Call& call, cl_event handle, cl_int status) {
     api::invalid(CL_INVALID_OPERATION,
                  fmt::format("the status of {} is already set", event.name()));
   }
-  event.mark_used();
   call.engine().complete_host_command(
       *event.command,
       status == CL_COMPLETE ? core::Failure{} : core::Failure{core::Failure::Cause::kCode, status});
@@ -104,7 +102,6 @@ cl_int clWaitForEvents(Call& call, cl_uint count, const cl_event* handles) {
   commands.reserve(count);
   for (cl_event handle : list) {
     Event& event = context.member<Event>(call, handle);
-    event.mark_used();
     commands.push_back(event.command);
     if (event.queue && event.command->state() == State::kQueued) event.queue->commands().flush();
   }
@@ -154,7 +151,6 @@ cl_int clSetEventCallback(Call& call, cl_event handle, cl_int status,
   const State state = state_for_callback(status);
   core::Command& command = event->queue && status != CL_COMPLETE ? *event->first : *event->command;
   core::Engine& engine = call.engine();
-  event->mark_used();
   engine.when(command, state, [&engine, event, status, notify, user_data] {
     engine.enter();
     const core::Failure failure = event->command->failure();

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "mockdriver/opencl/handlers.h"
@@ -22,7 +23,17 @@ T read_value(const void* value) {
   return read[0];
 }
 
-void check_image_access(const kernel::ArgumentInfo& parameter, const Mem& image) {
+void check_image_argument(const kernel::ArgumentInfo& parameter, const Mem& image) {
+  // In the order of ImageType. A module need not name its arguments' types.
+  constexpr std::array<std::string_view, 6> kTypeNames = {"image1d_t",       "image1d_buffer_t",
+                                                          "image1d_array_t", "image2d_t",
+                                                          "image2d_array_t", "image3d_t"};
+  const std::string_view given = kTypeNames.at(static_cast<size_t>(image.image->type));
+  if (parameter.type_name != given &&
+      std::count(kTypeNames.begin(), kTypeNames.end(), parameter.type_name) != 0) {
+    api::invalid(CL_INVALID_MEM_OBJECT,
+                 fmt::format("{} is an {}, not an {}", image.name(), given, parameter.type_name));
+  }
   const bool reads = parameter.access == kernel::AccessQualifier::kReadOnly;
   const bool writes = parameter.access == kernel::AccessQualifier::kWriteOnly;
   if ((reads && (image.flags & CL_MEM_WRITE_ONLY)) ||
@@ -63,7 +74,7 @@ Bindings::Slot Bindings::memory_slot(Call& call, const kernel::ArgumentInfo& par
                  fmt::format("{} is not {}", mem.name(), wants_image ? "an image" : "a buffer"));
   }
   if (!wants_image) return {kernel::Pointer{mem.range().begin, mem.range()}, handle};
-  check_image_access(parameter, mem);
+  check_image_argument(parameter, mem);
   return {*mem.image, handle};
 }
 

@@ -64,6 +64,11 @@ struct Profile {
     std::array<std::uint32_t, 3> command_buffer_revision{};
   } opencl;
 
+  [[nodiscard]] static std::uint32_t pci_bus(std::uint32_t device) { return 3 + device; }
+  /// The same through both APIs. `part` is 0 for a root device, and counts its sub-devices from 1.
+  [[nodiscard]] std::array<std::uint32_t, 4> uuid(std::uint32_t device, std::uint32_t part) const {
+    return {vendor_id, device_id, pci_bus(device), part};
+  }
   [[nodiscard]] std::uint32_t compute_units() const {
     return slices * sub_slices_per_slice * units_per_sub_slice;
   }

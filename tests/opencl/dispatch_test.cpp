@@ -151,13 +151,15 @@ class BadInputTest : public DispatchTest {
       if (std::is_same_v<T, cl_mem> && pick >= 5) return reinterpret_cast<T>(image_);
       return pick == 0 ? nullptr : pick == 1 ? static_cast<T>(stale_) : std::get<T>(good_);
     } else if constexpr (std::is_integral_v<T>) {
-      return static_cast<T>(std::array{0, 0, 0, 0, 1, 1, 4, 64}[pick]);
+      // A count of 32 bits must not promise more items than the scratch memory has.
+      return static_cast<T>(
+          std::array<size_t, 8>{0, 0, 0, 1, 1, 4, 64, sizeof(T) == 8 ? SIZE_MAX : 0}[pick]);
     } else if constexpr (std::is_function_v<std::remove_pointer_t<T>>) {
       return nullptr;
     } else if constexpr (std::is_same_v<T, const size_t*>) {
-      static constexpr std::array<std::array<size_t, 64>, 3> kSizes = {
-          {{0, 0, 0}, {1, 1, 1}, {4, 2, 1}}};
-      return pick == 0 ? nullptr : kSizes[pick % 3].data();
+      static constexpr std::array<std::array<size_t, 64>, 4> kSizes = {
+          {{0, 0, 0}, {1, 1, 1}, {4, 2, 1}, {SIZE_MAX, SIZE_MAX, 1}}};
+      return pick == 0 ? nullptr : kSizes[pick % 4].data();
     } else {
       return pick < 4 ? nullptr : reinterpret_cast<T>(scratch_.data());
     }

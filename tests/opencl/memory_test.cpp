@@ -314,6 +314,11 @@ TEST_F(ImageTest, KernelsSampleAndWriteIt) {
           clReleaseSampler)));
   ASSERT_CL(run(kernel, 4));
   EXPECT_THAT(pixels_of(to, kZero, {4, 1, 1}), ElementsAre(2, 3, 3, 3));
+
+  if (Driver::is_real()) return;  // Few drivers check an image's type.
+  EXPECT_REFUSED(set_arg(kernel, 0, make_image({CL_MEM_OBJECT_IMAGE1D, 4}, {})),
+                 CL_INVALID_MEM_OBJECT);
+  EXPECT_REFUSED(set_arg(kernel, 0, make_buffer({0})), CL_INVALID_MEM_OBJECT);
 }
 
 TEST_F(ImageTest, EveryListedFormatCanBeMade) {

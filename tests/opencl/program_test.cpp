@@ -189,6 +189,25 @@ TEST_F(ProgramTest, TheHostReadsAndWritesItsVariables) {
       CL_INVALID_VALUE);
 }
 
+TEST_F(ProgramTest, UsesEachAdvertisedSubGroupExtension) {
+  Driver::require_mock("PoCL has no sub-groups");
+  cl_program program = source_program(R"(
+    kernel void share(global int* out) {
+      int id = get_sub_group_local_id();
+      int results[] = {sub_group_ballot(id & 1).x, sub_group_clustered_reduce_add(id, 2),
+                       sub_group_reduce_add((char)id), sub_group_non_uniform_reduce_mul(id + 1),
+                       sub_group_non_uniform_any(id == 3), sub_group_shuffle(10 * id, 2),
+                       sub_group_shuffle_down(id, 3)};
+      if (sub_group_elect()) for (int i = 0; i < 7; ++i) out[i] = results[i];
+    })");
+  ASSERT_CL(build(program, "-cl-std=CL3.0")) << log_of(program);
+  cl_mem buffer = make_buffer(Ints(7));
+  cl_kernel kernel = make_kernel("share", program);
+  ASSERT_CL(set_arg(kernel, 0, buffer));
+  ASSERT_CL(run(kernel, 4, 4));
+  EXPECT_THAT(read(buffer), ElementsAre(0b1010, 1, 6, 24, 1, 20, 3));
+}
+
 using KernelTest = ClTest;
 
 TEST_F(KernelTest, DescribesItselfAndItsArguments) {
