@@ -127,6 +127,7 @@ std::shared_ptr<Stream> Queue::open_stream(std::uint32_t ordinal) {
 
 Work Queue::plan(const std::shared_ptr<Stream>& stream, const Events& after, Role role) {
   for (const auto& each : streams_) each->retire();
+  while (!loose_ends_.empty() && loose_ends_.back()->was_seen_complete()) loose_ends_.pop_back();
   if (loose_ends_.size() == loose_ends_.capacity()) {
     std::erase_if(loose_ends_, [](const EventPtr& event) { return event->was_seen_complete(); });
     loose_ends_.reserve(2 * loose_ends_.size() + 1);  // So that note_enqueued() cannot fail.

@@ -45,6 +45,8 @@ void ImmediateStream::append(const Command& command, Work work) {
 bool ImmediateStream::retire() {
   const std::lock_guard lock{mutex_};
   while (!in_flight_.empty() && in_flight_.front().done->poll()) in_flight_.pop_front();
+  // Out of order, commands that were waited for would otherwise pile up behind one slow one.
+  while (!in_flight_.empty() && in_flight_.back().done->was_seen_complete()) in_flight_.pop_back();
   return in_flight_.empty();
 }
 

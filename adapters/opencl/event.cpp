@@ -1,5 +1,7 @@
 #include "adapters/opencl/event.h"
 
+#include "adapters/opencl/queue.h"
+
 namespace mockdriver::adapters::opencl {
 
 bool Event::is_complete() {
@@ -13,6 +15,7 @@ bool Event::is_complete() {
 void Event::wait() {
   cl_event event = native_.get();
   CL_CALL(clWaitForEvents, 1, &event);
+  static_cast<Queue&>(*queue_).forget_if_newest(native_);
 }
 
 Profile Event::read_profile() {

@@ -49,6 +49,11 @@ bool Queue::is_empty() {
   return in_flight_.empty();
 }
 
+void Queue::forget_if_newest(const SharedEvent& complete) {
+  const std::lock_guard lock{mutex_};
+  if (!in_flight_.empty() && in_flight_.back().done == complete) in_flight_.pop_back();
+}
+
 std::shared_ptr<adapters::Event> Queue::add_command(std::shared_ptr<const Command> command,
                                                     const Events& after) {
   return add(flushed_wait_list(after), command, [&](const Links& links) {

@@ -23,6 +23,9 @@ class Queue final : public adapters::Queue {
   void finish() override;
   bool is_empty() override;
 
+  // Out of order, commands that were waited for would otherwise pile up behind one slow one.
+  void forget_if_newest(const SharedEvent& complete);
+
  private:
   // OpenCL keeps buffers and kernels alive for a pending command, but not USM or host memory.
   struct Work {

@@ -29,7 +29,7 @@ class Enqueuing {
     refuse_unless(wait_count == 0 || waits, UR_RESULT_ERROR_INVALID_EVENT_WAIT_LIST);
     for (ur_event_handle_t wait : std::span{waits, wait_count}) {
       refuse_unless(wait != nullptr, UR_RESULT_ERROR_INVALID_EVENT_WAIT_LIST);
-      after_.push_back(wait->event);
+      if (auto pending = wait->event()) after_.push_back(std::move(pending));
     }
   }
 
@@ -48,16 +48,18 @@ class Enqueuing {
  private:
   template <typename Enqueue>
   void start(ur_command_t type, bool blocking, const Enqueue& enqueue) const {
+    std::shared_ptr<Event> event = enqueue(*queue_->queue);
+    if (blocking) wait_or_finish(*event);
+    if (!event_) return;
     auto handle = std::make_unique<ur_event_handle_t_>(queue_, type);
-    handle->event = enqueue(*queue_->queue);
-    if (blocking) wait_or_finish(*handle->event);
-    if (event_) hand_over(handle, event_);
+    handle->ticket = queue_->events.hold(std::move(event));
+    hand_over(handle, event_);
   }
 
   // After a blocking call, failed or not, the caller may free the memory that the command uses.
   void wait_or_finish(Event& event) const {
     FirstError errors;
-    if (!errors.attempt([&] { event.wait(); })) errors.attempt([&] { queue_->queue->finish(); });
+    if (!errors.attempt([&] { event.wait(); })) errors.attempt([&] { queue_->finish(); });
     errors.rethrow();
   }
 

@@ -10,6 +10,7 @@
 
 #include "adapters/common/context.h"
 #include "adapters/ur/handle.h"
+#include "adapters/ur/held_events.h"
 
 // What Unified Runtime's handles point to: an adapter object, and what queries ask about it.
 namespace mockdriver::adapters::ur {
@@ -36,17 +37,24 @@ struct ContextObject : Handle {
 struct QueueObject : Handle {
   explicit QueueObject(ur_context_handle_t owner) : context(owner) {}
 
+  void finish() { events.finish(*queue); }
+
   Ref<ur_context_handle_t_> context;
   std::shared_ptr<Queue> queue;
   ur_queue_flags_t flags = 0;
+  HeldEvents events;
 };
 
 struct EventObject : Handle {
   EventObject(ur_queue_handle_t owner, ur_command_t command) : queue(owner), type(command) {}
+  ~EventObject();
+
+  // Null once the command is known to have succeeded.
+  std::shared_ptr<Event> event() const;
 
   Ref<ur_queue_handle_t_> queue;
   ur_command_t type;
-  std::shared_ptr<Event> event;
+  HeldEvents::Ticket ticket = 0;
 };
 
 struct BufferObject : Handle {

@@ -31,7 +31,7 @@ void release_queue(ur_queue_handle_t queue) {
 
 void flush_queue(ur_queue_handle_t queue) { use(queue).queue->flush(); }
 
-void finish_queue(ur_queue_handle_t queue) { use(queue).queue->finish(); }
+void finish_queue(ur_queue_handle_t queue) { use(queue).finish(); }
 
 void get_queue_info(ur_queue_handle_t queue, ur_queue_info_t name, std::size_t capacity,
                     void* value, std::size_t* size) {
@@ -52,9 +52,9 @@ void get_queue_info(ur_queue_handle_t queue, ur_queue_info_t name, std::size_t c
   }
 }
 
-ur_event_status_t status_of(Event& event) {
+ur_event_status_t status_of(const std::shared_ptr<Event>& event) {
   try {
-    return event.is_complete() ? UR_EVENT_STATUS_COMPLETE : UR_EVENT_STATUS_SUBMITTED;
+    return !event || event->is_complete() ? UR_EVENT_STATUS_COMPLETE : UR_EVENT_STATUS_SUBMITTED;
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kCommandFailed) throw;
     return UR_EVENT_STATUS_ERROR;
@@ -72,7 +72,7 @@ void get_event_info(ur_event_handle_t event, ur_event_info_t name, std::size_t c
     case UR_EVENT_INFO_COMMAND_TYPE:
       return answer.value<ur_command_t>(use(event).type);
     case UR_EVENT_INFO_COMMAND_EXECUTION_STATUS:
-      return answer.value<ur_event_status_t>(status_of(*use(event).event));
+      return answer.value<ur_event_status_t>(status_of(use(event).event()));
     case UR_EVENT_INFO_REFERENCE_COUNT:
       return answer.references(use(event));
     default:
@@ -85,7 +85,7 @@ void get_profiling_info(ur_event_handle_t event, ur_profiling_info_t name, std::
   const Answer answer{capacity, value, size};
   refuse_unless(use(event).queue->queue->options().profiling,
                 UR_RESULT_ERROR_PROFILING_INFO_NOT_AVAILABLE);
-  const Profile profile = event->event->profile();
+  const Profile profile = event->event()->profile();
   switch (name) {
     case UR_PROFILING_INFO_COMMAND_QUEUED:
     case UR_PROFILING_INFO_COMMAND_SUBMIT:
@@ -103,7 +103,9 @@ void get_profiling_info(ur_event_handle_t event, ur_profiling_info_t name, std::
 void wait_for_events(std::uint32_t count, const ur_event_handle_t* events) {
   FirstError errors;
   for (ur_event_handle_t event : std::span{non_null(events), count}) {
-    errors.attempt([&] { use(event).event->wait(); });
+    errors.attempt([&] {
+      if (const auto pending = use(event).event()) pending->wait();
+    });
   }
   errors.rethrow();
 }
@@ -139,6 +141,10 @@ void get_command_buffer_info(ur_exp_command_buffer_handle_t buffer,
 }
 
 }  // namespace
+
+EventObject::~EventObject() { queue->events.drop(ticket); }
+
+std::shared_ptr<Event> EventObject::event() const { return queue->events.find(ticket); }
 
 void provide_queue_entry_points() {
   PROVIDE(urQueueCreate, create_queue);

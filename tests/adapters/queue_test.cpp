@@ -278,6 +278,22 @@ TEST_P(QueueTimingTest, OutOfOrderCommandsDoNotWaitForEachOther) {
   EXPECT_FALSE(fill->is_complete());
 }
 
+TEST_P(QueueTimingTest, FinishedCommandsDoNotPileUpBehindASlowOne) {
+  if (!configuration.options.immediate_lists) GTEST_SKIP() << "a queue's batches retire in order";
+  const auto queue = rig->queue(Order::kOutOfOrder);
+  const StoppedDevice stopped{driver};
+  const auto data = rig->ints(1);
+  const auto slow = queue->enqueue(fill_with(rig->ints(1), 1));
+  for (int round = 0; round < 50; ++round) {
+    const auto quick = queue->enqueue(fill_with(data, round));
+    queue->flush();
+    driver.complete(driver.pending("fill").back());
+    quick->wait();
+  }
+  EXPECT_FALSE(slow->is_complete());
+  EXPECT_THAT(driver, testing::HasLiveObjects("*_event", ::testing::Le(3)));
+}
+
 TEST_P(QueueTimingTest, ProfilesTheTimeThatACommandTook) {
   driver.set_timing("timed");
   driver.add_rules("[[rule]]\ncommand = 'fill'\ntakes = '5ms'");

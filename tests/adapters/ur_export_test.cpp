@@ -178,6 +178,26 @@ TEST_P(UrExportTest, RunsACommandBuffer) {
   EXPECT_THAT(read(), ElementsAre(7, 2, 7, 2));
 }
 
+TEST_P(UrExportTest, KeptHandlesOfFinishedCommandsHoldNoNativeEvent) {
+  ur_queue_handle_t unprofiled = nullptr;
+  ASSERT_UR(urQueueCreate(context, device, nullptr, &unprofiled));
+  std::array<ur_event_handle_t, 20> kept{};
+  for (ur_event_handle_t& event : kept) {
+    EXPECT_UR(urEnqueueEventsWait(unprofiled, 0, nullptr, &event));
+    EXPECT_UR(urQueueFinish(unprofiled));
+  }
+  EXPECT_THAT(driver, testing::HasLiveObjects("*_event", ::testing::Le(2)));
+
+  ur_event_status_t status = UR_EVENT_STATUS_QUEUED;
+  EXPECT_UR(urEventGetInfo(kept[0], UR_EVENT_INFO_COMMAND_EXECUTION_STATUS, sizeof status, &status,
+                           nullptr));
+  EXPECT_EQ(status, UR_EVENT_STATUS_COMPLETE);
+  EXPECT_UR(urEventWait(kept.size(), kept.data()));
+  EXPECT_UR(urEnqueueEventsWait(queue, kept.size(), kept.data(), nullptr));
+  for (ur_event_handle_t event : kept) EXPECT_UR(urEventRelease(event));
+  EXPECT_UR(urQueueRelease(unprofiled));
+}
+
 TEST_P(UrExportTest, TranslatesADriversError) {
   if (GetParam() == UR_BACKEND_OPENCL) {
     driver.fail_call("clCreateBuffer", "CL_MEM_OBJECT_ALLOCATION_FAILURE");
