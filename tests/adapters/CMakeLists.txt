@@ -23,6 +23,19 @@ set_tests_properties(adapter_test.real_opencl PROPERTIES
 add_executable(adapter_workload workload.cpp)
 target_link_libraries(adapter_workload PRIVATE adapter_rig)
 
+set(MOCKDRIVER_ADAPTER_SCHEDULES 100 CACHE STRING "How many schedules each adapter is explored in")
+if(MOCKDRIVER_SANITIZE)
+  set(sweep_options "")  # Each call site: a sanitizer makes every run slow to start and to end.
+else()
+  set(sweep_options --all)
+endif()
+foreach(configuration level_zero level_zero_batched_uncached opencl opencl_replay)
+  mockdriver_add_test(NAME adapter_sweep.${configuration} SWEEP OPTIONS ${sweep_options}
+                      COMMAND adapter_workload ${configuration} LABELS adapters search)
+  mockdriver_add_test(NAME adapter_explore.${configuration} EXPLORE ${MOCKDRIVER_ADAPTER_SCHEDULES}
+                      COMMAND adapter_workload ${configuration} LABELS adapters search)
+endforeach()
+
 add_subdirectory(regressions)
 
 if(TARGET mockdriver_adapters_ur AND MOCKDRIVER_SYCL_ROOT)
@@ -34,4 +47,34 @@ if(TARGET mockdriver_adapters_ur AND MOCKDRIVER_SYCL_ROOT)
   target_include_directories(ur_export_test SYSTEM PRIVATE ${MOCKDRIVER_UR_INCLUDE_DIR})
   add_dependencies(ur_export_test
     ur_adapter_mockdriver_level_zero ur_adapter_mockdriver_opencl)
+endif()
+
+# Programs that were built without a sanitizer cannot load a library that was built with one.
+if(TARGET mockdriver_adapters_ur AND MOCKDRIVER_SYCL_ROOT AND NOT MOCKDRIVER_SANITIZE)
+  # adapter_sycl_test(BACKEND PROGRAM MODE [argument...])
+  function(adapter_sycl_test backend program mode)
+    mockdriver_add_test(NAME adapter_sycl.${backend}.${program}.${mode} TIMING instant lazy
+      COMMAND ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${program} ${mode} ${ARGN} LABELS adapters sycl
+      ENVIRONMENT LD_LIBRARY_PATH=${MOCKDRIVER_SYCL_ROOT}/lib
+                  UR_ADAPTERS_FORCE_LOAD=$<TARGET_FILE:ur_adapter_mockdriver_${backend}>)
+  endfunction()
+
+  foreach(backend level_zero opencl)
+    foreach(mode wait no-wait)
+      adapter_sycl_test(${backend} barrier_wait_list ${mode})
+    endforeach()
+    foreach(mode direct record finalize submit)
+      adapter_sycl_test(${backend} graph_finalize ${mode} 16 10)
+    endforeach()
+    foreach(mode threads callback buffers copies two-queues profiling)
+      adapter_sycl_test(${backend} sycl_workloads ${mode})
+    endforeach()
+  endforeach()
+  foreach(mode in-order out-of-order)
+    adapter_sycl_test(opencl queue_event_cycle ${mode})
+  endforeach()
+
+  add_test(NAME compare_adapters
+           COMMAND ${PROJECT_SOURCE_DIR}/scripts/compare-adapters --expect-bugs ${PROJECT_BINARY_DIR})
+  set_tests_properties(compare_adapters PROPERTIES LABELS "adapters;sycl" TIMEOUT 600)
 endif()
