@@ -73,17 +73,19 @@ class ProgramRunner {
       job_.timeout_seconds =
           std::max(kLeastTimeoutSeconds, std::ceil(kTimeoutFactor * run->outcome.seconds));
     }
-    run->timeout_seconds = job.timeout_seconds;
+    run->job = std::move(job);
     judge_without_added_rules(*run, scenario);
 
     search::Trial trial = trial_of(run->outcome, run->report);
+    const bool unexplained =
+        trial.symptoms.empty() || run->outcome.status == report::kOwnErrorStatus;
     if (run->outcome.ending == Ending::kNotStarted ||
-        (trial.symptoms.empty() && !run->report.errors.empty())) {
+        (unexplained && !run->report.errors.empty())) {
       throw UnusableRun(run);
     }
     keep_tail(run->outcome.standard_output);
     keep_tail(run->outcome.standard_error);
-    if (!job.trace) run->outcome.processes = {};
+    if (trace == search::Trace::kOff) run->outcome.processes = {};
     trial.evidence = std::shared_ptr<const JudgedRun>(run);
     return trial;
   }

@@ -16,7 +16,7 @@ namespace mockdriver::cli {
 struct JudgedRun {
   report::Outcome outcome;
   report::Report report;
-  std::optional<double> timeout_seconds;
+  Job job;
 };
 const JudgedRun& judged_run(const std::any& evidence);
 

@@ -77,7 +77,7 @@ int replay_run(const Arguments& arguments) {
     note_departure(*job.scenario.recording, trial, outcome, style_from(arguments), report);
     note_failures(*job.scenario.recording, trial, report);
   }
-  return publish(outcome, report, arguments);
+  return publish(&job.scenario, outcome, report, arguments);
 }
 
 }  // namespace

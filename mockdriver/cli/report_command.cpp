@@ -28,7 +28,7 @@ int report_on_ledgers(const Arguments& arguments) {
     if (!wants_timeline(arguments) || !process.snapshot.trace.empty()) continue;
     outcome.notes.emplace_back("a process that ran without MOCKDRIVER_TRACE=1 has no timeline");
   }
-  return publish(outcome, report::judge(outcome, policy), arguments);
+  return publish(nullptr, outcome, report::judge(outcome, policy), arguments);
 }
 
 }  // namespace

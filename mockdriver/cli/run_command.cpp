@@ -15,7 +15,7 @@ int run_once(const Arguments& arguments) {
   const report::Outcome outcome = run_job(job);
   report::Report report = report::judge(outcome, policy);
   report.repeat = repeat_command(arguments);
-  return publish(outcome, report, arguments);
+  return publish(&job.scenario, outcome, report, arguments);
 }
 
 }  // namespace

@@ -29,6 +29,12 @@ double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
+Job search_job(const Arguments& arguments) {
+  Job job = job_from(arguments);
+  job.scenario.recording.reset();
+  return job;
+}
+
 search::Shard shard_from(const Arguments& arguments) {
   const auto text = arguments.value("shard");
   if (!text) return {};
@@ -73,7 +79,7 @@ Options search_options() {
 
 SearchSession::SearchSession(const Arguments& arguments)
     : arguments_(arguments),
-      job_(job_from(arguments)),
+      job_(search_job(arguments)),
       policy_(policy_from(arguments)),
       style_(style_from(arguments)),
       shard_(shard_from(arguments)),
@@ -149,9 +155,10 @@ std::string SearchSession::save(const search::Trial& trial, std::string_view des
   if (expected && !named) return {};
   scenario::Recording recording{.heap_leaks = job_.heap_leaks,
                                 .processes = search::record_calls(trial.processes)};
+  for (auto& process : recording.processes) process.program = report::printable(process.program);
   for (const search::Symptom& symptom : trial.symptoms) recording.failures.push_back(symptom.name);
   if (trial.shows(search::Symptom::Type::kTimeout)) {
-    recording.timeout_seconds = judged_run(trial.evidence).timeout_seconds;
+    recording.timeout_seconds = judged_run(trial.evidence).job.timeout_seconds;
   }
   const std::string text =
       fmt::format("{}#\n{}\n{}\n{}", as_comment(description),
@@ -178,9 +185,8 @@ int SearchSession::finish(std::string_view text, const report::Report& report,
   of_shown.exit = report.exit;
   of_shown.repeat = report.repeat;
   of_shown.notes = report.notes;
-  of_shown.explore = report.explore;
   of_shown.sweep = report.sweep;
-  write_timelines(shown.outcome, of_shown, arguments_);
+  write_timelines(&shown.job.scenario, shown.outcome, of_shown, arguments_);
   if (os::interrupt_signal() != 0) os::die_of(os::interrupt_signal());
   return report.exit;
 }

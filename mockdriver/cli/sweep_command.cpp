@@ -96,7 +96,8 @@ search::Trial run_to_keep(SearchSession& session, const search::Sweep& sweep, Sw
 int present_sweep(SearchSession& session, const search::Sweep& sweep, SweepReport result) {
   report::Report& report = result.report;
   const search::Trial kept = run_to_keep(session, sweep, result);
-  if (sweep.sites.empty() && !sweep.abandoned && session.arguments().has("call")) {
+  if (sweep.sites.empty() && !sweep.abandoned &&
+      (session.arguments().has("call") || session.arguments().has("nth"))) {
     report.errors.emplace_back("the program made no call that can fail and that was asked for");
   }
   if (report.passed() && !report.errors.empty()) report.exit = report::kOwnErrorStatus;

@@ -20,8 +20,8 @@ bool wants_timeline(const Arguments& arguments) {
   return arguments.has("timeline") || arguments.has("html");
 }
 
-void write_timelines(const report::Outcome& outcome, const report::Report& report,
-                     const Arguments& arguments) {
+void write_timelines(const scenario::Scenario* scenario, const report::Outcome& outcome,
+                     const report::Report& report, const Arguments& arguments) {
   if (!wants_timeline(arguments)) return;
   const std::vector<report::Timeline> timelines =
       report::timelines_of(outcome, report, [](std::string_view call, std::int32_t result) {
@@ -31,16 +31,17 @@ void write_timelines(const report::Outcome& outcome, const report::Report& repor
     os::write_file(*path, report::to_perfetto(timelines, report));
   }
   if (const auto path = arguments.value("html")) {
-    os::write_file(*path, report::to_html(timelines, report, os::working_folder()));
+    os::write_file(*path, report::to_html(timelines, report, os::working_folder(),
+                                          scenario ? to_toml(*scenario) : ""));
   }
 }
 
-int publish(const report::Outcome& outcome, const report::Report& report,
-            const Arguments& arguments) {
+int publish(const scenario::Scenario* scenario, const report::Outcome& outcome,
+            const report::Report& report, const Arguments& arguments) {
   // First, since publishing may end the process; but a failure here must not cost the report.
   std::exception_ptr failure;
   try {
-    write_timelines(outcome, report, arguments);
+    write_timelines(scenario, outcome, report, arguments);
   } catch (const std::runtime_error&) {
     failure = std::current_exception();
   }

@@ -2,7 +2,7 @@ find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 
 mockdriver_library(os LINKS Threads::Threads ${CMAKE_DL_LIBS}
-                   SOURCES files.cpp host.cpp fmt.cpp growing_file.cpp log.cpp pages.cpp self.cpp shared_pages.cpp tool.cpp
+                   SOURCES files.cpp fmt.cpp growing_file.cpp log.cpp pages.cpp self.cpp shared_pages.cpp tool.cpp
                            unwind.cpp)
 # Only their headers: fmt.cpp and log.cpp compile what is needed.
 target_include_directories(mockdriver_os SYSTEM PUBLIC
@@ -15,7 +15,7 @@ set_source_files_properties(fmt.cpp log.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSIO
 # What only reports and the command need, so that the driver does not link libdw.
 find_path(MOCKDRIVER_LIBDW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
 find_library(MOCKDRIVER_LIBDW dw REQUIRED)
-mockdriver_library(os_tools SOURCES child.cpp symbols.cpp
+mockdriver_library(os_tools SOURCES child.cpp host.cpp symbols.cpp
                    LINKS mockdriver_os ${MOCKDRIVER_LIBDW})
 target_include_directories(mockdriver_os_tools SYSTEM PRIVATE ${MOCKDRIVER_LIBDW_INCLUDE_DIR})
 

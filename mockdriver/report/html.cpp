@@ -70,8 +70,9 @@ std::set<std::size_t> steps_around(const Timeline& line, const Timeline::Mark& m
 
 class Page {
  public:
-  Page(const std::vector<Timeline>& timelines, const Report& report, const std::string& folder)
-      : timelines_(timelines), report_(report), style_{.folder = folder} {}
+  Page(const std::vector<Timeline>& timelines, const Report& report, const std::string& folder,
+       std::string_view scenario)
+      : timelines_(timelines), report_(report), style_{.folder = folder}, scenario_(scenario) {}
 
   [[nodiscard]] std::string text() const {
     const std::string command = report_.command.empty() ? "ledgers" : shell_line(report_.command);
@@ -105,9 +106,7 @@ class Page {
         time_text(report_.virtual_time), report_.seed, report_.schedule_hash);
     html += remarks();
     if (!report_.repeat.empty()) html += "<h4>To repeat this run</h4>" + block(report_.repeat);
-    if (report_.explore && !report_.explore->scenario.empty()) {
-      html += folded("Its scenario", block(report_.explore->scenario));
-    }
+    if (!scenario_.empty()) html += folded("Its scenario", block(scenario_));
     return card(html);
   }
 
@@ -155,9 +154,10 @@ class Page {
     std::string text;
     const std::string indented = to_text(stack, style);
     for (const std::string_view line : lines_of(indented)) {
-      text += fmt::format("{}\n", line.substr(std::min(line.find_first_not_of(' '), line.size())));
+      const std::size_t indent = std::min(line.find_first_not_of(' '), line.size());
+      text += fmt::format("<span>{}</span>", markup_escaped(line.substr(indent)));
     }
-    return block(text);
+    return fmt::format(R"(<pre class="stack">{}</pre>)", text);
   }
 
   [[nodiscard]] std::string finding_body(const Finding& finding) const {
@@ -296,13 +296,14 @@ class Page {
   const std::vector<Timeline>& timelines_;
   const Report& report_;
   TextStyle style_;
+  std::string_view scenario_;
 };
 
 }  // namespace
 
 std::string to_html(const std::vector<Timeline>& timelines, const Report& report,
-                    const std::string& folder) {
-  return Page(timelines, report, folder).text();
+                    const std::string& folder, std::string_view scenario) {
+  return Page(timelines, report, folder, scenario).text();
 }
 
 }  // namespace mockdriver::report

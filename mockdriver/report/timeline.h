@@ -98,8 +98,9 @@ std::vector<Timeline> timelines_of(const Outcome& outcome, const Report& report,
 /// The JSON trace format, which Perfetto and chrome://tracing open.
 std::string to_perfetto(const std::vector<Timeline>& timelines, const Report& report);
 
-/// One page with no script that loads nothing. Files under `folder` are shown relative to it.
+/// One page, which has no script and loads nothing. Files under `folder` are shown relative to it.
+/// `scenario` is the run's, as text; it may be empty.
 std::string to_html(const std::vector<Timeline>& timelines, const Report& report,
-                    const std::string& folder);
+                    const std::string& folder, std::string_view scenario);
 
 }  // namespace mockdriver::report

@@ -89,9 +89,14 @@ class TraceReader {
   bool in_call_ = false;
 };
 
+/// A scenario file is UTF-8, which a command line need not be, and drops blanks at a value's end.
 std::string literal_glob(const std::string& text) {
   std::string glob;
-  for (const char letter : text) {
+  for (const char& letter : text) {
+    if (letter < ' ' || letter > '~' || (letter == ' ' && &letter == &text.back())) {
+      glob += '*';
+      continue;
+    }
     if (letter == '*' || letter == '?' || letter == '[' || letter == '\\') glob += '\\';
     glob += letter;
   }

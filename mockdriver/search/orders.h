@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <vector>
 
 #include "mockdriver/search/trial.h"
@@ -28,7 +29,7 @@ class Orders {
   [[nodiscard]] State state() const { return state_; }
   [[nodiscard]] std::size_t known() const { return known_; }
 
-  /// The scripts to run next. Empty once the state is no longer kOpen.
+  /// A few scripts to run next. Empty once the state is no longer kOpen.
   std::vector<Script> next_batch();
   /// Each script of a batch must be reported before the next batch, in any order.
   void report(const Script& script, const Trial& trial);
@@ -38,7 +39,8 @@ class Orders {
   Shard shard_;
   State state_ = State::kOpen;
   std::size_t known_ = 1;
-  std::vector<Script> next_{Script{}};
+  std::deque<Script> waiting_{Script{}};
+  std::vector<Script> found_;  ///< In the present batch.
 };
 
 }  // namespace mockdriver::search

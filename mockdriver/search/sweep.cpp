@@ -113,7 +113,10 @@ FaultResult judge_fault(const Sweep& sweep, const Fault& fault, Trial& trial) {
 bool called_again(const Fault& fault, const Trial& trial) {
   return std::ranges::any_of(trial.processes, [&](const History& process) {
     const auto count = process.call_counts.find(fault.call);
-    return count != process.call_counts.end() && count->second > fault.nth;
+    const bool aimed_at = fault.process.empty() ||
+                          os::glob_matches(fault.process, process.program) ||
+                          os::glob_matches(fault.process, process.command_line);
+    return aimed_at && count != process.call_counts.end() && count->second > fault.nth;
   });
 }
 
