@@ -180,6 +180,7 @@ ze_result_t zeCommandListImmediateAppendCommandListsWithParameters(
     Call& call, ze_command_list_handle_t list, std::uint32_t count, ze_command_list_handle_t* lists,
     const void* next, ze_event_handle_t signal, std::uint32_t wait_count,
     ze_event_handle_t* waits) {
+  call.get<CommandList>(list);
   require_no_parameters(next);
   return zeCommandListImmediateAppendCommandListsExp(call, list, count, lists, signal, wait_count,
                                                      waits);

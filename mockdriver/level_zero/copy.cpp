@@ -135,6 +135,7 @@ ze_result_t zeCommandListAppendMemoryCopyWithParameters(Call& call, ze_command_l
                                                         ze_event_handle_t signal,
                                                         std::uint32_t wait_count,
                                                         ze_event_handle_t* waits) {
+  call.get<CommandList>(list);
   require_no_parameters(next);
   return zeCommandListAppendMemoryCopy(call, list, target, source, size, signal, wait_count, waits);
 }
@@ -145,6 +146,7 @@ ze_result_t zeCommandListAppendMemoryFillWithParameters(Call& call, ze_command_l
                                                         const void* next, ze_event_handle_t signal,
                                                         std::uint32_t wait_count,
                                                         ze_event_handle_t* waits) {
+  call.get<CommandList>(list);
   require_no_parameters(next);
   return zeCommandListAppendMemoryFill(call, list, target, pattern, pattern_size, size, signal,
                                        wait_count, waits);

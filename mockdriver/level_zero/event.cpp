@@ -73,8 +73,15 @@ ze_result_t zeEventCreate(Call& call, ze_event_pool_handle_t pool_handle,
     if (pool.flags & ZE_EVENT_POOL_FLAG_HOST_VISIBLE) traits.counter_flags |= kCounterHostVisible;
     if (traits.timestamps) traits.counter_flags |= kCounterDeviceTimestamp;
   }
+  traits.index = desc->index;
+  if (pool.indices.contains(desc->index)) {
+    // A real driver makes the event, and the two then share their state.
+    call.report({.kind = ledger::FindingKind::kInvalidUsage,
+                 .object = Event::kKind.name,
+                 .message = fmt::format("another event of {} has the same index", pool.name())});
+  }
   *handle = call.create<Event>(pool.context, &pool, traits).handle<ze_event_handle_t>();
-  ++pool.events;
+  pool.indices.insert(desc->index);
   return ZE_RESULT_SUCCESS;
 }
 
@@ -96,7 +103,7 @@ ze_result_t zexCounterBasedEventCreate2(Call& call, ze_context_handle_t context_
 
 ze_result_t zeEventDestroy(Call& call, ze_event_handle_t handle) {
   Event& event = call.get<Event>(handle);
-  if (event.pool) --event.pool->events;
+  if (event.pool) event.pool->indices.erase(event.pool->indices.find(event.traits.index));
   call.release(event);
   return ZE_RESULT_SUCCESS;
 }

@@ -46,6 +46,7 @@ class Event : public api::Object {
     bool timestamps = false;
     /// ze_event_counter_based_flags_t; 0 for an ordinary event.
     std::uint32_t counter_flags = 0;
+    std::uint32_t index = 0;  ///< In its pool.
   };
 
   /// A counter-based event may have no pool.

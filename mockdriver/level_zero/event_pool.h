@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
+#include <unordered_set>
 
 #include "mockdriver/level_zero/context.h"
 
@@ -23,7 +23,8 @@ class EventPool : public api::Object {
   const std::uint32_t capacity;
   /// ze_event_pool_counter_based_exp_flags_t; 0 for a pool of ordinary events.
   const std::uint32_t counter_flags;
-  std::size_t events = 0;  ///< That the program has not destroyed.
+  /// The indices of the events that the program has not destroyed.
+  std::unordered_multiset<std::uint32_t> indices;
 };
 
 }  // namespace mockdriver::level_zero

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "mockdriver/api/work.h"
+#include "mockdriver/core/memory.h"
 #include "mockdriver/level_zero/capabilities.h"
 #include "mockdriver/level_zero/command_list.h"
 
@@ -142,6 +143,8 @@ ze_result_t zeImageDestroy(Call& call, ze_image_handle_t handle) {
   const Ref<Image> image = &call.get<Image>(handle);
   image->device.memory_used -= image->storage.range().size();
   call.release(*image);
+  // A kernel in flight has been reported now, and need not be again when it runs.
+  call.engine().memory().defer_free(image->storage.range());
   image->storage.free();
   return ZE_RESULT_SUCCESS;
 }

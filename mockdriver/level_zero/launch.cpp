@@ -68,6 +68,7 @@ ze_result_t zeCommandListAppendLaunchCooperativeKernel(Call& call, ze_command_li
                                                        ze_event_handle_t signal,
                                                        std::uint32_t wait_count,
                                                        ze_event_handle_t* waits) {
+  call.get<CommandList>(list);
   if (groups) require_cooperative_count(*groups);
   return zeCommandListAppendLaunchKernel(call, list, kernel, groups, signal, wait_count, waits);
 }
@@ -151,6 +152,7 @@ ze_result_t zeCommandListAppendLaunchKernelWithParameters(
     Call& call, ze_command_list_handle_t list, ze_kernel_handle_t kernel,
     const ze_group_count_t* groups, const void* next, ze_event_handle_t signal,
     std::uint32_t wait_count, ze_event_handle_t* waits) {
+  call.get<CommandList>(list);
   if (groups) check_launch_parameters(next, *groups);
   return zeCommandListAppendLaunchKernel(call, list, kernel, groups, signal, wait_count, waits);
 }

@@ -29,10 +29,10 @@ void begin_update(Call& call, CommandList& list) {
 ze_result_t zeCommandListGetNextCommandIdWithKernelsExp(
     Call& call, ze_command_list_handle_t handle, const ze_mutable_command_id_exp_desc_t* desc,
     std::uint32_t count, ze_kernel_handle_t* kernels, std::uint64_t* id) {
-  CommandList& list = mutable_list(call, handle);
   CommandList::to_append_to(call, handle);
   require_pointer(desc, "desc");
   require_pointer(id, "pCommandId");
+  CommandList& list = mutable_list(call, handle);
   require_at_most(desc->flags, 0xff, "desc->flags");
   require_array(kernels, count, "phKernels");
   // No flags means all but a change of kernel, which must be asked for.
@@ -54,9 +54,9 @@ ze_result_t zeCommandListGetNextCommandIdExp(Call& call, ze_command_list_handle_
 }
 
 /// Changes to launches, kept aside so that an update which fails changes nothing.
-class LaunchUpdate {
+class LaunchChanges {
  public:
-  explicit LaunchUpdate(CommandList& list) : list_(list) {}
+  explicit LaunchChanges(CommandList& list) : list_(list) {}
 
   KernelLaunch& launch(std::uint64_t id, ze_mutable_command_exp_flag_t mutation) {
     MutableCommands::Command& command = list_.mutations->find(id, mutation);
@@ -76,7 +76,7 @@ class LaunchUpdate {
   std::map<MutableCommands::Command*, KernelLaunch> launches_;
 };
 
-void read_mutation(Call& call, const Chain& chain, LaunchUpdate& update) {
+void read_mutation(Call& call, const Chain& chain, LaunchChanges& update) {
   switch (chain.type()) {
     case ZE_STRUCTURE_TYPE_MUTABLE_KERNEL_ARGUMENT_EXP_DESC: {
       const auto& desc = chain.as<ze_mutable_kernel_argument_exp_desc_t>();
@@ -112,8 +112,10 @@ void read_mutation(Call& call, const Chain& chain, LaunchUpdate& update) {
 
 ze_result_t zeCommandListUpdateMutableCommandsExp(Call& call, ze_command_list_handle_t list,
                                                   const ze_mutable_commands_exp_desc_t* desc) {
-  LaunchUpdate update(mutable_list(call, list));
-  for (Chain chain(required(desc, "desc").pNext); !chain.done(); chain.next()) {
+  call.get<CommandList>(list);
+  require_pointer(desc, "desc");
+  LaunchChanges update(mutable_list(call, list));
+  for (Chain chain(desc->pNext); !chain.done(); chain.next()) {
     read_mutation(call, chain, update);
   }
   update.commit(call);
@@ -123,10 +125,11 @@ ze_result_t zeCommandListUpdateMutableCommandsExp(Call& call, ze_command_list_ha
 ze_result_t zeCommandListUpdateMutableCommandKernelsExp(Call& call, ze_command_list_handle_t handle,
                                                         std::uint32_t count, std::uint64_t* ids,
                                                         ze_kernel_handle_t* kernels) {
-  CommandList& list = mutable_list(call, handle);
+  call.get<CommandList>(handle);
   require_pointer(ids, "pCommandId");
   require_pointer(kernels, "phKernels");
-  LaunchUpdate update(list);
+  CommandList& list = mutable_list(call, handle);
+  LaunchChanges update(list);
   for (std::uint32_t i = 0; i < count; ++i) {
     constexpr auto kMutation = ZE_MUTABLE_COMMAND_EXP_FLAG_KERNEL_INSTRUCTION;
     const Ref<Kernel> kernel = &call.get<Kernel>(kernels[i], ZE_RESULT_ERROR_INVALID_KERNEL_HANDLE);

@@ -176,9 +176,10 @@ ze_result_t zeVirtualMemGetAccessAttribute(Call& call, ze_context_handle_t conte
                                            const void* pointer, std::size_t size,
                                            ze_memory_access_attribute_t* access,
                                            std::size_t* same_size) {
-  const Reservation& reservation = reservation_of(call, context, pointer, size);
+  call.get<Context>(context);
   require_pointer(access, "access");
   require_pointer(same_size, "outSize");
+  const Reservation& reservation = reservation_of(call, context, pointer, size);
   const auto access_at = [&](std::size_t offset) {
     const auto* page = reservation.page_at(static_cast<const std::byte*>(pointer) + offset);
     return page ? page->access : ZE_MEMORY_ACCESS_ATTRIBUTE_NONE;

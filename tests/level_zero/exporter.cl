@@ -1,0 +1,1 @@
+int triple(int value) { return 3 * value; }

@@ -1,0 +1,3 @@
+int triple(int value);
+
+kernel void use_triple(global int* data) { *data = triple(*data); }

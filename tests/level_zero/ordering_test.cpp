@@ -1,0 +1,455 @@
+// Queues, lists, events and fences: what is ordered, and what the host sees.
+
+#include <thread>
+
+#include "tests/level_zero/session.h"
+
+namespace mockdriver::level_zero_test {
+namespace {
+
+using Ordering = LevelZeroPolicyTest;
+INSTANTIATE_FOR_EVERY_POLICY(Ordering);
+
+TEST_P(Ordering, CommandsOfAListAreUnordered) {
+  auto* list = make_list();
+  const auto data = make_ints();
+  fill(list, data, 1);
+  fill(list, data, 2);
+  run(list);
+  EXPECT_THAT(driver.take_findings(), ElementsAre(IsFinding("race")));
+}
+
+TEST_P(Ordering, ABarrierOrdersThem) {
+  auto* list = make_list();
+  const auto from = make_ints(), to = make_ints();
+  fill(list, from, 1);
+  barrier(list);
+  copy(list, to, from);
+  run(list);
+  EXPECT_THAT(to, Each(1));
+}
+
+TEST_P(Ordering, AnEventOrdersThemEvenAgainstTheOrderOfTheList) {
+  auto* list = make_list();
+  auto* filled = make_event();
+  const auto from = make_ints(), to = make_ints();
+  copy(list, to, from, nullptr, {filled});
+  fill(list, from, 1, filled);
+  run(list);
+  EXPECT_THAT(to, Each(1));
+}
+
+TEST_P(Ordering, TheInOrderFlagOrdersThem) {
+  const auto from = make_ints(), to = make_ints();
+  auto* regular = make_list(ZE_COMMAND_LIST_FLAG_IN_ORDER);
+  fill(regular, from, 1);
+  copy(regular, to, from);
+  run(regular);
+  EXPECT_THAT(to, Each(1));
+
+  auto* immediate = make_in_order();
+  fill(immediate, from, 2);
+  copy(immediate, to, from);
+  finish(immediate);
+  EXPECT_THAT(to, Each(2));
+}
+
+TEST_P(Ordering, ABarrierWithAWaitListWaitsForThoseEventsOnly) {
+  auto* list = make_immediate();
+  auto* listed = make_event();
+  const auto a = make_ints(), b = make_ints();
+  fill(list, a, 1, listed);
+  fill(list, b, 1);
+  barrier(list, nullptr, {listed});
+  fill(list, a, 2);
+  finish(list);
+  EXPECT_THAT(driver, HasNoFindings());
+
+  EXPECT_OK(zeEventHostReset(listed));
+  fill(list, a, 1, listed);
+  fill(list, b, 1);
+  barrier(list, nullptr, {listed});
+  fill(list, b, 2);
+  finish(list);
+  EXPECT_THAT(driver.take_findings(), ElementsAre(IsFinding("race")));
+}
+
+TEST_P(Ordering, ASignalDoesNotWaitForEarlierCommands) {
+  auto *first = make_immediate(), *second = make_immediate();
+  auto* event = make_event();
+  const auto data = make_ints();
+  fill(first, data, 1);
+  EXPECT_OK(zeCommandListAppendSignalEvent(first, event));
+  fill(second, data, 2, nullptr, {event});
+  finish(first);
+  finish(second);
+  EXPECT_THAT(driver.take_findings(), ElementsAre(IsFinding("race")));
+}
+
+TEST_P(Ordering, AWaitHoldsBackAllLaterCommands) {
+  auto* list = make_immediate();
+  auto *gate = make_event(), *done = make_event();
+  const auto data = make_ints();
+  EXPECT_OK(zeCommandListAppendWaitOnEvents(list, 1, &gate));
+  fill(list, data, 1, done);
+  EXPECT_EQ(zeEventHostSynchronize(done, 1'000'000), ZE_RESULT_NOT_READY);
+  EXPECT_EQ(NEWER(zeCommandListHostSynchronize)(list, 0), ZE_RESULT_NOT_READY);
+  EXPECT_THAT(data, Each(0));
+  EXPECT_OK(zeEventHostSignal(gate));
+  EXPECT_OK(zeEventHostSynchronize(done, kForever));
+  EXPECT_THAT(data, Each(1));
+}
+
+TEST_P(Ordering, ExecutionsOnOneQueueRunInTheOrderReceived) {
+  auto* queue = make_queue();
+  const auto data = make_ints();
+  std::vector lists{make_list(), make_list(), make_list()};
+  launch(lists[0], make_kernel("add", data, 1), 4);
+  launch(lists[1], make_kernel("multiply", data, 5), 4);
+  launch(lists[2], make_kernel("add", data, 2), 4);
+  for (auto* list : lists) EXPECT_OK(zeCommandListClose(list));
+  EXPECT_OK(zeCommandQueueExecuteCommandLists(queue, 2, lists.data(), nullptr));
+  execute(queue, lists[2]);
+  EXPECT_OK(zeCommandQueueSynchronize(queue, kForever));
+  EXPECT_THAT(data, Each(7));
+}
+
+TEST_P(Ordering, TwoQueuesAreUnordered) {
+  auto *one = make_queue(), *other = make_queue(ZE_COMMAND_QUEUE_MODE_DEFAULT, kCopyGroup);
+  auto *first = make_list(), *second = make_list(0, kCopyGroup);
+  const auto data = make_ints();
+  fill(first, data, 1);
+  fill(second, data, 2);
+  execute(one, first);
+  execute(other, second);
+  EXPECT_OK(zeCommandQueueSynchronize(one, kForever));
+  EXPECT_OK(zeCommandQueueSynchronize(other, kForever));
+  EXPECT_THAT(driver.take_findings(), ElementsAre(IsFinding("race")));
+}
+
+TEST_P(Ordering, AListRunsAgainUntilItIsReset) {
+  auto* queue = make_queue();
+  auto* fence = make_fence(queue);
+  auto* list = make_list();
+  const auto data = make_ints();
+  launch(list, make_kernel("add", data, 1), 4);
+  for (int round = 1; round <= 4; ++round) {
+    if (round == 4) {
+      EXPECT_OK(zeCommandListReset(list));
+    }
+    execute(queue, list, fence);
+    EXPECT_OK(zeFenceHostSynchronize(fence, kForever));
+    EXPECT_THAT(data, Each(std::min(round, 3)));
+    EXPECT_OK(zeFenceReset(fence));
+    EXPECT_EQ(zeFenceQueryStatus(fence), ZE_RESULT_NOT_READY);
+  }
+}
+
+TEST_P(Ordering, EachSignalOfAReusedEventIsItsOwnDependency) {
+  auto *producer = make_in_order(), *consumer = make_in_order();
+  auto *full = make_event(), *empty = make_event();
+  const auto slot = make_ints(1), results = make_ints(3);
+  EXPECT_OK(zeEventHostSignal(empty));
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    barrier(producer, nullptr, {empty});
+    EXPECT_OK(zeCommandListAppendEventReset(producer, empty));
+    fill(producer, slot, static_cast<int>(i) + 1, full);
+    barrier(consumer, nullptr, {full});
+    EXPECT_OK(zeCommandListAppendEventReset(consumer, full));
+    copy(consumer, results.subspan(i, 1), slot, empty);
+  }
+  finish(consumer);
+  EXPECT_THAT(results, ElementsAre(1, 2, 3));
+}
+
+TEST_P(Ordering, TheHostMayResetAnEventWhoseNextSignalItHoldsBack) {
+  auto* list = make_in_order();
+  auto *ping = make_event(), *pong = make_event();
+  barrier(list, ping);
+  barrier(list, ping, {pong});
+  EXPECT_OK(zeEventHostSynchronize(ping, kForever));
+  EXPECT_OK(zeEventHostReset(ping));
+  EXPECT_OK(zeEventHostSignal(pong));
+  EXPECT_OK(zeEventHostSynchronize(ping, kForever));
+}
+
+TEST_P(Ordering, ResettingWhatIsInFlightIsReported) {
+  auto* queue = make_queue();
+  auto* fence = make_fence(queue);
+  auto* list = make_list();
+  auto* event = make_event();
+  barrier(list, event);
+  execute(queue, list, fence);
+  EXPECT_OK(zeEventHostReset(event));
+  EXPECT_OK(zeFenceReset(fence));
+  EXPECT_OK(zeCommandListReset(list));
+  EXPECT_OK(zeCommandQueueSynchronize(queue, kForever));
+  EXPECT_THAT(driver.take_findings(), ElementsAre(IsFinding("destroy_in_flight", "event#1"),
+                                                  IsFinding("destroy_in_flight", "fence#1"),
+                                                  IsFinding("destroy_in_flight", "list#1")));
+}
+
+TEST_P(Ordering, DestroyingWhatIsInFlightIsReported) {
+  auto* queue = make_queue();
+  auto* list = make_list();
+  auto *event = make_event(), *done = make_event();
+  const auto data = make_ints();
+  auto* kernel = make_kernel("add", data, 1);
+  launch(list, kernel, 4, event);
+  barrier(list, done);
+  execute(queue, list);
+  const auto expect_reported = [&](ze_result_t result, const char* name) {
+    EXPECT_OK(result);
+    EXPECT_THAT(driver.take_findings(), ElementsAre(IsFinding("destroy_in_flight", name)));
+  };
+  expect_reported(zeEventDestroy(give_up(event)), "event#1");
+  expect_reported(zeKernelDestroy(give_up(kernel)), "kernel#1");
+  expect_reported(zeMemFree(context, give_up(data.data())), "memory#1");
+  expect_reported(zeCommandListDestroy(give_up(list)), "command_list#1");
+  expect_reported(zeCommandQueueDestroy(give_up(queue)), "command_queue#1");
+  EXPECT_OK(zeEventHostSynchronize(done, kForever));
+}
+
+TEST_P(Ordering, SeeingTheLastCommandCompleteIsEnoughToDestroyItsListAndQueue) {
+  auto* queue = make_queue();
+  auto* list = make_list();
+  auto* done = make_event();
+  fill(list, make_ints(), 1, done);
+  execute(queue, list);
+  while (zeEventQueryStatus(done) == ZE_RESULT_NOT_READY) {
+  }
+  EXPECT_OK(zeCommandListDestroy(give_up(list)));
+  EXPECT_OK(zeCommandQueueDestroy(give_up(queue)));
+  EXPECT_THAT(driver, HasNoFindings());
+}
+
+TEST_P(Ordering, RunningAListWhoseEventIsGoneIsReported) {
+  auto* list = make_list();
+  auto* event = make_event();
+  barrier(list, event);
+  EXPECT_OK(zeEventDestroy(give_up(event)));
+  run(list);
+  EXPECT_THAT(driver.take_findings(), ElementsAre(IsFinding("use_after_destroy", "event#1")));
+}
+
+TEST_P(Ordering, AnInOrderListThatWaitsForItsOwnLaterSignalDeadlocks) {
+  auto* list = make_in_order();
+  auto* event = make_event();
+  barrier(list, nullptr, {event});
+  barrier(list, event);
+  EXPECT_FINDING(NEWER(zeCommandListHostSynchronize)(list, kForever), DEVICE_LOST, "deadlock",
+                 "event#1");
+}
+
+TEST_P(Ordering, SynchronousQueuesAndListsReturnWhenTheWorkIsDone) {
+  const auto data = make_ints();
+  fill(make_immediate(0, ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS), data, 1);
+  EXPECT_THAT(data, Each(1));
+  auto* list = make_list();
+  fill(list, data, 2);
+  execute(make_queue(ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS), list);
+  EXPECT_THAT(data, Each(2));
+}
+
+TEST_P(Ordering, AWaitOnACounterBasedEventKeepsTheCommandThatItThenStoodFor) {
+  auto *producer = make_in_order(), *consumer = make_in_order();
+  auto *event = make_counter_event(), *gate = make_event();
+  const auto from = make_ints(), to = make_ints();
+  EXPECT_OK(zeEventQueryStatus(event));
+  fill(producer, from, 1, event);
+  copy(consumer, to, from, nullptr, {event});
+  barrier(producer, event, {gate});
+  finish(consumer);
+  EXPECT_THAT(to, Each(1));
+  EXPECT_EQ(zeEventQueryStatus(event), ZE_RESULT_NOT_READY);
+  EXPECT_OK(zeEventDestroy(give_up(event)));
+  EXPECT_OK(zeEventHostSignal(gate));
+  finish(producer);
+}
+
+TEST_P(Ordering, ACounterBasedEventInARegularListFollowsEachExecution) {
+  auto* queue = make_queue();
+  auto *list = make_list(ZE_COMMAND_LIST_FLAG_IN_ORDER), *early = make_in_order();
+  auto* event = make_counter_event();
+  const auto data = make_ints(), seen = make_ints();
+  launch(list, make_kernel("add", data, 1), 4, event);
+  EXPECT_EQ(zeEventQueryStatus(event), ZE_RESULT_NOT_READY);
+  copy(early, seen, data, nullptr, {event});
+  execute(queue, list);
+  finish(early);
+  EXPECT_THAT(seen, Each(1));
+  execute(queue, list);
+  EXPECT_OK(zeEventHostSynchronize(event, kForever));
+  EXPECT_THAT(data, Each(2));
+}
+
+TEST_P(Ordering, AnImmediateListRunsRegularListsBetweenItsEvents) {
+  auto* immediate = make_immediate();
+  auto *gate = make_event(), *done = make_event();
+  const auto data = make_ints();
+  std::vector lists{make_list(), make_list()};
+  fill(lists[0], data, 3);
+  launch(lists[1], make_kernel("multiply", data, 2), 4);
+  for (auto* list : lists) EXPECT_OK(zeCommandListClose(list));
+  EXPECT_OK(NEWER(zeCommandListImmediateAppendCommandListsExp)(immediate, 2, lists.data(), done, 1,
+                                                               &gate));
+  EXPECT_EQ(zeEventHostSynchronize(done, 1'000'000), ZE_RESULT_NOT_READY);
+  EXPECT_THAT(data, Each(0));
+  EXPECT_OK(zeEventHostSignal(gate));
+  EXPECT_OK(zeEventHostSynchronize(done, kForever));
+  EXPECT_THAT(data, Each(6));
+}
+
+TEST_P(Ordering, ARegularListKeepsItsOwnOrderInsideAnInOrderList) {
+  auto *immediate = make_in_order(), *list = make_list();
+  const auto data = make_ints();
+  fill(list, data, 1);
+  fill(list, data, 2);
+  EXPECT_OK(zeCommandListClose(list));
+  EXPECT_OK(
+      NEWER(zeCommandListImmediateAppendCommandListsExp)(immediate, 1, &list, nullptr, 0, nullptr));
+  finish(immediate);
+  EXPECT_THAT(driver.take_findings(), ElementsAre(IsFinding("race")));
+}
+
+TEST_P(Ordering, AnotherThreadCanEndAWait) {
+  auto* list = make_immediate();
+  auto* gate = make_event();
+  const auto data = make_ints();
+  fill(list, data, 1, nullptr, {gate});
+  std::thread opener([&] { EXPECT_OK(zeEventHostSignal(gate)); });
+  finish(list);
+  opener.join();
+  EXPECT_THAT(data, Each(1));
+}
+
+using Timing = LevelZeroTest;
+
+TEST_F(Timing, AWaitCompletesOnlyWhatItNeeds) {
+  auto* list = make_immediate();
+  auto *first = make_event(), *second = make_event();
+  const auto a = make_ints(), b = make_ints();
+  fill(list, a, 1, first);
+  fill(list, b, 1, second);
+  EXPECT_OK(zeEventHostSynchronize(second, kForever));
+  EXPECT_THAT(first, IsPending());
+  EXPECT_THAT(a, Each(0));
+  finish(list);
+}
+
+TEST_F(Timing, AWaitTimesOutOnTheVirtualClock) {
+  driver.set_timing("timed");
+  driver.add_rules("[[rule]]\ncommand = 'fill'\ntakes = '10s'");
+  auto* queue = make_queue();
+  auto* fence = make_fence(queue);
+  auto* list = make_list();
+  fill(list, make_ints(), 1);
+  execute(queue, list, fence);
+  EXPECT_EQ(zeFenceHostSynchronize(fence, 4'000'000'000), ZE_RESULT_NOT_READY);
+  EXPECT_EQ(zeCommandQueueSynchronize(queue, 4'000'000'000), ZE_RESULT_NOT_READY);
+  EXPECT_OK(zeFenceHostSynchronize(fence, 4'000'000'000));
+}
+
+TEST_F(Timing, AFenceCanStartSignalled) {
+  EXPECT_OK(zeFenceQueryStatus(make_fence(make_queue(), ZE_FENCE_FLAG_SIGNALED)));
+}
+
+TEST_F(Timing, ACloneOutlivesItsOriginal) {
+  auto* list = make_list(ZE_COMMAND_LIST_FLAG_EXP_CLONEABLE);
+  const auto data = make_ints();
+  fill(list, data, 1);
+  EXPECT_OK(zeCommandListClose(list));
+  ze_command_list_handle_t clone = nullptr;
+  ASSERT_OK(NEWER(zeCommandListCreateCloneExp)(list, &clone));
+  EXPECT_OK(zeCommandListDestroy(give_up(list)));
+  run(own(clone, zeCommandListDestroy));
+  EXPECT_THAT(data, Each(1));
+}
+
+constexpr std::uint64_t kTick = 52;
+
+TEST_F(Timing, TimestampsComeFromTheVirtualClock) {
+  driver.set_timing("timed");
+  driver.add_rules("[[rule]]\ncommand = 'fill'\ntakes = '52us'");
+  auto* list = make_in_order();
+  for (auto* event : {make_event(ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP),
+                      make_counter_event(ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP)}) {
+    std::uint64_t host = 0, before = 0, after = 0;
+    ze_kernel_timestamp_result_t on_host{}, on_device{};
+    EXPECT_OK(zeDeviceGetGlobalTimestamps(device, &host, &before));
+    fill(list, make_ints(), 1, event);
+    EXPECT_EQ(zeEventQueryKernelTimestamp(event, &on_host), ZE_RESULT_NOT_READY);
+    EXPECT_OK(zeCommandListAppendWriteGlobalTimestamp(list, &after, nullptr, 0, nullptr));
+    EXPECT_OK(zeCommandListAppendQueryKernelTimestamps(list, 1, &event, &on_device, nullptr,
+                                                       nullptr, 0, nullptr));
+    finish(list);
+    EXPECT_OK(zeEventQueryKernelTimestamp(event, &on_host));
+    EXPECT_EQ(on_host.global.kernelEnd - on_host.global.kernelStart, 52'000 / kTick);
+    EXPECT_LE(before, on_host.global.kernelStart);
+    EXPECT_LE(on_host.global.kernelEnd, after);
+    EXPECT_EQ(on_device.context.kernelEnd, on_host.context.kernelEnd);
+  }
+}
+
+TEST_F(Timing, KernelTimestampsWrapAtTheirValidBits) {
+  driver.set_timing("timed");
+  driver.add_rules("[[rule]]\ncommand = 'fill'\ntakes = '300s'");
+  auto* event = make_event(ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP);
+  fill(make_immediate(0, ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS), make_ints(), 1, event);
+  ze_kernel_timestamp_result_t result{};
+  EXPECT_OK(zeEventQueryKernelTimestamp(event, &result));
+  EXPECT_NEAR(static_cast<double>(result.global.kernelEnd - result.global.kernelStart),
+              static_cast<double>(300'000'000'000 / kTick % (1ULL << 32U)), 1);
+}
+
+using Faults = LevelZeroPolicyTest;
+INSTANTIATE_FOR_EVERY_POLICY(Faults, 1);
+
+TEST_P(Faults, AFailedCommandShowsInItsEventAndOnceInItsList) {
+  driver.add_rules(
+      "[[rule]]\ncommand = 'fill'\nnth = 1\nfail = 'ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY'");
+  auto* list = make_in_order();
+  auto* event = make_event();
+  const auto data = make_ints();
+  fill(list, data, 1, event);
+  barrier(list);
+  EXPECT_EQ(zeEventHostSynchronize(event, kForever), ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
+  EXPECT_EQ(NEWER(zeCommandListHostSynchronize)(list, kForever),
+            ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
+  EXPECT_THAT(data, Each(0));
+  fill(list, data, 2);
+  finish(list);
+  EXPECT_THAT(data, Each(2));
+}
+
+TEST_P(Faults, AFailedCommandShowsInTheFenceOfItsExecution) {
+  driver.add_rules("[[rule]]\ncommand = 'fill'\nnth = 2\nfail = 'ZE_RESULT_ERROR_UNKNOWN'");
+  auto* queue = make_queue();
+  auto *first = make_fence(queue), *second = make_fence(queue);
+  auto* list = make_list();
+  fill(list, make_ints(), 1);
+  execute(queue, list, first);
+  execute(queue, list, second);
+  EXPECT_OK(zeFenceHostSynchronize(first, kForever));
+  EXPECT_EQ(zeFenceHostSynchronize(second, kForever), ZE_RESULT_ERROR_UNKNOWN);
+}
+
+TEST_P(Faults, OnceTheDeviceIsLostOnlyQueriesOfPropertiesAndDestructionWork) {
+  driver.add_rules("[[rule]]\ncommand = 'fill'\nlose_device = true");
+  auto* list = make_immediate();
+  auto* event = make_event();
+  const auto data = make_ints();
+  EXPECT_OK(zeDeviceGetStatus(device));
+  fill(list, data, 1, event);
+  EXPECT_EQ(zeEventHostSynchronize(event, kForever), ZE_RESULT_ERROR_DEVICE_LOST);
+  EXPECT_EQ(zeEventQueryStatus(event), ZE_RESULT_ERROR_DEVICE_LOST);
+  EXPECT_EQ(zeDeviceGetStatus(device), ZE_RESULT_ERROR_DEVICE_LOST);
+  EXPECT_EQ(zeContextGetStatus(context), ZE_RESULT_ERROR_DEVICE_LOST);
+  EXPECT_EQ(zeCommandListAppendBarrier(list, nullptr, 0, nullptr), ZE_RESULT_ERROR_DEVICE_LOST);
+  ze_device_properties_t properties{ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+  EXPECT_OK(zeDeviceGetProperties(device, &properties));
+  EXPECT_THAT(data, Each(0));
+}
+
+}  // namespace
+}  // namespace mockdriver::level_zero_test
