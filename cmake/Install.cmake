@@ -18,6 +18,15 @@ if(TARGET mockdriver_testing)
                   mockdriver_ledger mockdriver_os_tools mockdriver_os
           EXPORT mockdriver_testing ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/mockdriver
           INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  # CMake strips no archives, and their debug information would be most of a package.
+  install(CODE "set(strip [[${CMAKE_STRIP}]])")
+  install(CODE [[
+    if(CMAKE_INSTALL_DO_STRIP AND strip)
+      set(archives ${CMAKE_INSTALL_MANIFEST_FILES})
+      list(FILTER archives INCLUDE REGEX "/libmockdriver_[a-z_]+\.a$")
+      list(TRANSFORM archives PREPEND "$ENV{DESTDIR}")
+      execute_process(COMMAND ${strip} --strip-debug ${archives})
+    endif()]])
   install(EXPORT mockdriver_testing NAMESPACE mockdriver:: FILE mockdriver-testing-targets.cmake
           DESTINATION ${package_dir})
   install(DIRECTORY mockdriver/testing DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/mockdriver
@@ -73,6 +82,6 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SECTION devel)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "liblsan0, libze1, ocl-icd-libopencl1")
-  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "clang-15, llvm-spirv-15, libgmock-dev")
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "clang-15, llvm-spirv-15, libdw-dev, libgmock-dev")
   include(CPack)
 endif()

@@ -30,6 +30,8 @@ os::Environment environment_of(const Job& job, const os::TemporaryFolder& folder
 
   scenario::Scenario copy = job.scenario;
   copy.device = absolute_device(copy.device);
+  // A file's name need not be the UTF-8 that TOML requires.
+  for (scenario::Rule& rule : copy.rules) rule.location = report::printable(rule.location);
   os::write_file(folder / "scenario.toml", scenario::to_toml_with_locations(copy));
   environment[scenario::kScenarioVariable] = folder / "scenario.toml";
   environment[ledger::kDirectoryVariable] = folder.path().string();

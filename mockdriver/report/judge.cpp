@@ -144,6 +144,23 @@ void decide(const Policy& policy, Report& report) {
   }
 }
 
+/// A crash that a script swallowed would otherwise look like a clean process.
+std::vector<std::string> notes_on(const Outcome& outcome) {
+  std::vector<std::string> notes = outcome.notes;
+  if (outcome.ending != Outcome::Ending::kExited || !outcome.errors.empty()) return notes;
+  // A process's earlier ledgers ended in exec, or in a test's reset of the driver.
+  std::map<std::int32_t, const ledger::Snapshot*> last;
+  for (const Process& process : outcome.processes) {
+    last[process.snapshot.summary.pid] = &process.snapshot;
+  }
+  for (const auto& [pid, snapshot] : last) {
+    if (snapshot->summary.exited != 0) continue;
+    notes.push_back(shell_line(snapshot->argv) +
+                    " ended by a signal, exec or _exit, and so was not checked for leaks");
+  }
+  return notes;
+}
+
 std::vector<std::string> distinct(std::vector<std::string> lines) {
   std::ranges::sort(lines);
   lines.erase(std::ranges::unique(lines).begin(), lines.end());
@@ -159,7 +176,7 @@ Report judge(const Outcome& outcome, const Policy& policy) {
                 .command = outcome.command,
                 .seed = outcome.seed,
                 .errors = distinct(outcome.errors),
-                .notes = distinct(outcome.notes)};
+                .notes = distinct(notes_on(outcome))};
   for (const Suppression& entry : policy.suppressions) {
     report.suppressions.push_back({entry.location, describe(entry), entry.location.empty()});
   }

@@ -40,6 +40,13 @@ std::string nearby_path(const std::string& file, const TextStyle& style) {
   return is_near ? file.substr(style.folder.size() + 1) : file;
 }
 
+std::string process_name(const ProcessSummary& process, const TextStyle& style) {
+  constexpr std::size_t kLongest = 160;
+  std::string name = shell_line(process.argv);
+  if (style.full || name.size() <= kLongest) return name;
+  return name.substr(0, kLongest) + "...";
+}
+
 std::string frame_line(Frame frame, const TextStyle& style) {
   if (!style.full) {
     frame.function = short_name(frame.function);
@@ -117,7 +124,7 @@ std::string findings_text(const Report& report, const TextStyle& style) {
 }
 
 std::string stuck_text(const ProcessSummary& process, const TextStyle& style) {
-  const std::string name = shell_line(process.argv);
+  const std::string name = process_name(process, style);
   std::string text;
   if (!process.running_kernel.empty()) {
     text += note(fmt::format("{} was running the kernel {}", name, process.running_kernel), style);
@@ -226,7 +233,7 @@ std::string to_text(const Finding& finding, const Report& report, const TextStyl
   const std::size_t shown = style.full ? total : std::min(total, kMostProcesses);
   for (std::size_t i = 0; i < shown; ++i) {
     const ProcessSummary& process = report.processes.at(finding.processes[i]);
-    text += fmt::format("  in process: {}\n", printable(shell_line(process.argv)));
+    text += fmt::format("  in process: {}\n", printable(process_name(process, style)));
   }
   if (shown < total) text += fmt::format("  and in {}\n", counted(total - shown, "more process"));
   return text;

@@ -110,6 +110,8 @@ std::array<std::uint32_t, 3> version_of(const Value& value, std::array<std::uint
 
 void read_extensions(const Value& table, std::vector<std::string>& extensions) {
   const auto add = [&](const Value& list) {
+    constexpr std::size_t kMostExtensions = 1024;
+    if (list.elements().size() > kMostExtensions) list.refuse("it lists over 1024 extensions");
     for (const Value& element : list.elements()) {
       std::string name;
       read_field(element, Field{}, name);

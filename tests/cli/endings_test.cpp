@@ -19,6 +19,11 @@ TEST_F(Endings, AKilledProgramKeepsItsFindingsAndIsNotChargedWithLeaks) {
             R"([137,137,"invalid_usage"])");
 }
 
+TEST_F(Endings, ACrashThatAScriptSwallowsIsNoted) {
+  EXPECT_THAT(sh("mockdriver run sh -c 'cli_subject leak crash; true'"),
+              Gives(0, "note: cli_subject leak crash ended by a signal, exec or _exit"));
+}
+
 TEST_F(Endings, AProgramThatCannotStartGivesTheShellsStatus) {
   EXPECT_THAT(sh("mockdriver run ./gone"), Gives(127, "./gone cannot be run: No such file"));
   EXPECT_THAT(sh("touch plain; mockdriver run ./plain"), Gives(126, "Permission denied"));

@@ -44,6 +44,8 @@ MATCHER_P2(Gives, status, text, "") {
 /// and no temporary file behind.
 class ShellTest : public ::testing::Test {
  protected:
+  void SetUp() override { REQUIRE_TOOL("jq"); }
+
   Ran sh(const std::string& command) {
     const os::TemporaryFolder output;
     const os::ChildResult result = os::run_child(
