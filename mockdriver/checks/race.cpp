@@ -13,6 +13,15 @@ using core::CommandRef;
 /// More would only repeat the news, at a cost that grows with the square of the commands.
 constexpr std::size_t kMaxRacesOfCommand = 4;
 
+/// Segments have the top bit of their addresses set. A leak checker would otherwise take them for
+/// pointers, and miss the loss of any host buffer that a command ever touched.
+constexpr core::Address kDisguise = ~(~core::Address{0} >> 1U);
+
+core::Range disguised(core::Range range) {
+  return {range.begin | kDisguise, range.end | kDisguise};
+}
+core::Range revealed(core::Range range) { return {range.begin ^ kDisguise, range.end ^ kDisguise}; }
+
 bool is_forgotten(const CommandRef& command) { return !command || !command->node(); }
 
 const char* verb_of(AccessMode mode) {
@@ -42,11 +51,11 @@ std::vector<ledger::Finding> RaceDetector::check(core::Command& command,
   last_ordered_ = nullptr;
   // Nothing is recorded until all is compared, so that what the races point to stays alive.
   for (const core::Access& access : accesses) {
-    auto segment = segments_.upper_bound(access.range.begin);
+    const auto [begin, end] = disguised(access.range);
+    auto segment = segments_.upper_bound(begin);
     if (segment != segments_.begin()) --segment;
-    for (; segment != segments_.end() && segment->first < access.range.end; ++segment) {
-      const core::Range shared{std::max(segment->first, access.range.begin),
-                               std::min(segment->second.end, access.range.end)};
+    for (; segment != segments_.end() && segment->first < end; ++segment) {
+      const core::Range shared{std::max(segment->first, begin), std::min(segment->second.end, end)};
       if (shared.begin < shared.end) compare(segment->second, shared, {&command, access.mode});
     }
   }
@@ -101,7 +110,7 @@ RaceDetector::Segments::iterator RaceDetector::split_at(core::Address address) {
 }
 
 void RaceDetector::record(core::Command& command, const core::Access& access) {
-  const auto [begin, end] = access.range;
+  const auto [begin, end] = disguised(access.range);
   if (begin >= end) return;
   split_at(end);
   auto segment = split_at(begin);
@@ -127,6 +136,7 @@ void RaceDetector::record(core::Command& command, const core::Access& access) {
 }
 
 void RaceDetector::forget(core::Range range) {
+  range = disguised(range);
   const auto end = split_at(range.end);
   if (range.begin < range.end) segments_.erase(split_at(range.begin), end);
 }
@@ -143,6 +153,7 @@ void RaceDetector::prune() {
 }
 
 ledger::Finding RaceDetector::describe(Race race) const {
+  race.range = revealed(race.range);
   // In the order of submission, so that the text does not depend on which ran first.
   if (race.earlier.command->id() > race.later.command->id()) std::swap(race.earlier, race.later);
   const std::string first = race.earlier.command->describe();

@@ -255,6 +255,8 @@ void Graph::retire(Command& command) {
   set_state(command, Command::State::kComplete);
   history_.completed(command);
   listener_.completed(command, accesses_);
+  // Left in the spare capacity, the addresses would hide the program's leaks from a leak checker.
+  for (Access& access : accesses_) access = {};
   ++changes_;
 
   for (const Ref<Signal>& signal : std::exchange(node.resets, {})) reset(*signal);

@@ -51,6 +51,8 @@ Context::Context(std::vector<Ref<Device>> members, Properties given, Notify noti
 
 Context::~Context() {
   std::erase_if(listeners(), [this](const Listener& listener) { return listener.context == this; });
+  // A stale copy of user_data would hide its loss from a leak checker.
+  listeners().shrink_to_fit();
 }
 
 void Context::refuse(const api::Object& stranger, const Context& home) const {

@@ -104,6 +104,17 @@ void lose_cycle() {
   sink = queue;
 }
 
+/// The driver has seen both blocks' addresses, and must not keep them alive.
+void lose_what_the_driver_saw() {
+  const ze_command_queue_desc_t desc{.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
+                                     .mode = ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS};
+  ze_command_list_handle_t list = nullptr;
+  require(zeCommandListCreateImmediate(context, device, &desc, &list));
+  require(zeCommandListAppendMemoryCopy(list, new char[100], new char[100](), 100, nullptr, 0,
+                                        nullptr));
+  require(zeCommandListDestroy(list));
+}
+
 void lose_in_plugin() {
   void* plugin = dlopen(PLUGIN_PATH, RTLD_NOW);
   if (!plugin) std::exit(4);
@@ -135,6 +146,7 @@ int main(int argc, char** argv) {
       {"fork", fork_and_use_event},
       {"lose", on_a_thread<lose_block>},
       {"lose-cycle", on_a_thread<lose_cycle>},
+      {"lose-copied", on_a_thread<lose_what_the_driver_saw>},
       {"lose-in-plugin", on_a_thread<lose_in_plugin>},
       {"overflow", overflow_block},
   };

@@ -30,6 +30,11 @@ TEST_F(HeapLeaks, AStackLeadsThroughUnloadedCode) {
               ContainsRegex("lose_in_unloaded_code at .*plugin.cpp:6\n    lose_in_plugin at "));
 }
 
+TEST_F(HeapLeaks, TheDriversRecordsKeepNoBlockAlive) {
+  sh("mockdriver run --heap-leaks --report r.json cli_subject lose-copied");
+  EXPECT_EQ(json("[.findings[].bytes] | add"), "200");
+}
+
 TEST_F(HeapLeaks, LeakedDriverObjectsAreNotHeapLeaksToo) {
   sh("mockdriver run --heap-leaks --report r.json cli_subject leak fail");
   EXPECT_EQ(json("[.exit, ([.findings[].kind] | unique)]"), R"([7,["leak"]])");
