@@ -16,7 +16,7 @@ namespace {
 /// The variable's value with `ours` at its end, where it wins.
 std::string extended(const char* variable, const std::string& ours) {
   const char* raw = std::getenv(variable);
-  const std::string theirs = raw ? raw : "";
+  std::string theirs = raw ? raw : "";
   if (theirs.ends_with(ours)) return theirs;
   return theirs.empty() ? ours : theirs + ':' + ours;
 }

@@ -7,10 +7,12 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <mutex>
 #include <numeric>
 
 #include "mockdriver/kernel/float_environment.h"
 #include "mockdriver/kernel/machine.h"
+#include "mockdriver/os/self.h"
 
 namespace mockdriver::kernel {
 namespace {
@@ -88,6 +90,9 @@ Outcome run(const Kernel& kernel, const Launch& launch, const core::AddressSpace
 
   // Never destroyed, because static destructors launch kernels too.
   static std::atomic<Machine*> spare = nullptr;
+  // Its registers would hide from a leak checker any host block that the last kernel was given.
+  static std::once_flag once;
+  std::call_once(once, [] { os::on_process_exit([](int) { delete spare.exchange(nullptr); }); });
   std::unique_ptr<Machine> machine(spare.exchange(nullptr));
   if (!machine) machine = std::make_unique<Machine>();
   const FloatEnvironment environment;
