@@ -57,7 +57,8 @@ INSTANTIATE_TEST_SUITE_P(
 TEST_P(GraphFinalizeTest, EventsAndHeapStayFlatAfterTheFirstRound) {
   const auto queue = rig->queue(Order::kOutOfOrder);
   const auto counters = rig->ints(kNodes);
-  queue->enqueue(fill_with(counters, 0))->wait();
+  queue->enqueue(fill_with(counters, 0));
+  queue->finish();
 
   run_round(*queue, counters);
   driver.mark_round();
