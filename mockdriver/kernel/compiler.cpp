@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <sstream>
 
@@ -20,6 +21,15 @@ using Command = std::vector<std::string>;
 constexpr int kOldestLlvm = 14;
 constexpr int kNewestLlvm = 30;
 constexpr std::string_view kSourceName = "program.cl";
+/// Changes whenever this file does something else with the same tools, source and arguments.
+constexpr const char* kCacheVersion = "1";
+constexpr auto kAssumedByClang = std::to_array<std::string_view>(
+    {"cl_ext_float_atomics", "cl_khr_extended_bit_ops", "cl_khr_integer_dot_product",
+     "cl_khr_subgroup_ballot", "cl_khr_subgroup_clustered_reduce", "cl_khr_subgroup_extended_types",
+     "cl_khr_subgroup_non_uniform_arithmetic", "cl_khr_subgroup_non_uniform_vote",
+     "cl_khr_subgroup_rotate", "cl_khr_subgroup_shuffle", "cl_khr_subgroup_shuffle_relative",
+     "__opencl_c_integer_dot_product_input_4x8bit",
+     "__opencl_c_integer_dot_product_input_4x8bit_packed"});
 
 struct Toolchain {
   fs::path clang;
@@ -61,6 +71,9 @@ int version_of(const Toolchain& tools) {
 /// Clang's header takes a SPIR target to have every feature; the device decides here instead.
 std::string prelude_for(const Source& source) {
   std::string prelude;
+  for (const std::string_view name : kAssumedByClang) {
+    if (!source.extensions.empty()) prelude += fmt::format("#undef {}\n", name);
+  }
   for (const std::string& name : source.extensions) {
     const std::string define = fmt::format("#ifndef {0}\n#define {0} 1\n#endif\n", name);
     prelude += name.starts_with("__opencl_c_")
@@ -73,8 +86,8 @@ std::string prelude_for(const Source& source) {
 Command clang_arguments(const Source& source, const BuildOptions& options) {
   Command command = {
       "-c", "-x", options.language.starts_with("CLC++") ? "clcpp" : "cl", "-target", "spir64",
-      "-emit-llvm", "-cl-std=" + options.language, "-cl-kernel-arg-info", "-fno-color-diagnostics",
-      "-fno-crash-diagnostics",
+      "-emit-llvm", "-cl-std=" + options.language, "-cl-kernel-arg-info",
+      "-fno-discard-value-names", "-fno-color-diagnostics", "-fno-crash-diagnostics",
       // Lanes are the vectors here, and the translator lacks the vectorisers' intrinsics.
       "-fno-vectorize", "-fno-slp-vectorize", "-fno-builtin",
       fmt::format("-D__OPENCL_VERSION__={}", source.device_version)};
@@ -157,11 +170,10 @@ class Compilation {
     command.insert(command.end(), arguments.begin(), arguments.end());
     if (version_ == 15 || version_ == 16)
       command.insert(command.end(), {"-Xclang", "-no-opaque-pointers"});
-    // At -O0 an `inline` function has no body of its own, unless it is read as GNU C89 does.
-    command.insert(command.end(), {"-fgnu89-inline", "-I.", "-include", file("device.h"), "-Xclang",
-                                   "-header-include-file", "-Xclang", file("included"),
-                                   "-fmacro-prefix-map=" + file("").string() + "=",
-                                   file(kSourceName), "-o", file("program.bc")});
+    command.insert(command.end(),
+                   {"-I.", "-include", file("device.h"), "-Xclang", "-header-include-file",
+                    "-Xclang", file("included"), "-fmacro-prefix-map=" + file("").string() + "=",
+                    file(kSourceName), "-o", file("program.bc")});
     const os::ToolResult result = os::run_tool(command);
     if (!result.succeeded) throw BuildError(BuildFailure::kSource, tidy(result.output));
     return tidy(result.output);
@@ -172,11 +184,18 @@ class Compilation {
   os::TemporaryFolder folder_;
 };
 
+Module load(const CacheEntry::Contents& contents) {
+  return Module::from_spirv(std::as_bytes(std::span(contents.spirv)));
+}
+
 CacheEntry::Contents compile_or_recall(const Source& source, const BuildOptions& options) {
   const Toolchain tools = find_toolchain();
   const Command arguments = clang_arguments(source, options);
-  Command key = {identity_of(tools.clang), identity_of(tools.translator),
-                 options.optimise ? "O2" : "O0", std::to_string(source.headers.size()),
+  Command key = {kCacheVersion,
+                 identity_of(tools.clang),
+                 identity_of(tools.translator),
+                 options.optimise ? "O2" : "O0",
+                 std::to_string(source.headers.size()),
                  source.text};
   for (const Header& header : source.headers) key.insert(key.end(), {header.name, header.text});
   key.insert(key.end(), arguments.begin(), arguments.end());
@@ -186,6 +205,15 @@ CacheEntry::Contents compile_or_recall(const Source& source, const BuildOptions&
   try {
     Compilation compilation(tools, source);
     CacheEntry::Contents contents = compilation.run(arguments, options.optimise);
+    // In C99 an `inline` function has no body to call where it is not inlined, yet OpenCL programs
+    // count on one. GNU C89 gives it one, which would clash if every object of a program did so.
+    if (load(contents).has_unresolved_imports() && !options.language.starts_with("CLC++")) {
+      Command gnu = arguments;
+      gnu.emplace_back("-fgnu89-inline");
+      CacheEntry::Contents other = compilation.run(gnu, options.optimise);
+      if (load(other).imports().size() < load(contents).imports().size())
+        contents = std::move(other);
+    }
     entry.store(contents, compilation.included_files());
     return contents;
   } catch (const std::system_error& error) {
@@ -199,7 +227,7 @@ CacheEntry::Contents compile_or_recall(const Source& source, const BuildOptions&
 Compiled compile(const Source& source) {
   const BuildOptions options(source.options);
   CacheEntry::Contents contents = compile_or_recall(source, options);
-  Module::Contents module = Module::from_spirv(std::as_bytes(std::span(contents.spirv))).contents();
+  Module::Contents module = load(contents).contents();
   module.parts[0].needs_uniform_groups |= options.uniform_groups;
   return {Module(std::move(module)), std::move(contents.log)};
 }

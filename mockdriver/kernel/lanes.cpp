@@ -15,14 +15,13 @@ constexpr std::array<T, kChunkLanes> kLaneBits = [] {
 }();
 
 template <class T>
-[[gnu::always_inline]] inline void blend_lanes(void* to, const void* from, const LaneMask& mask,
-                                               Run span) {
+[[gnu::always_inline]] inline void blend_lanes(void* __restrict to, const void* from,
+                                               const LaneMask& mask, Run span) {
   for (std::size_t first = span.begin; first < span.end; first += kChunkLanes) {
     const T bits = mask.chunks[first / kChunkLanes];
     if (bits == 0) continue;
     T* const target = static_cast<T*>(to) + first;
     const T* const source = static_cast<const T*>(from) + first;
-#pragma GCC ivdep
     for (std::size_t i = 0; i < kChunkLanes; ++i) {
       const T keep = (bits & kLaneBits<T>[i]) == 0 ? ~T{0} : 0;
       target[i] = (target[i] & keep) | (source[i] & ~keep);

@@ -74,9 +74,16 @@ bool Lowering::lower_composite(Words words) {
       define(words, result);
       return true;
     }
-    case Op::OpVectorExtractDynamic:
-      define(words, pick(numbers(words, 3).scalars, scalar(words, 4, TypeKind::kInt)));
+    case Op::OpVectorExtractDynamic: {
+      const Scalars vector = numbers(words, 3).scalars;
+      std::vector<Operand> choices(vector.begin(), vector.end());
+      // get_global_size(d) and its kin become this, and OpenCL defines them for any dimension.
+      if (vector.size() == 3 && vector[0].bank() == Bank::kBuiltIn) {
+        choices.push_back(built_in(static_cast<BuiltIn>(vector[0].index() / kBuiltInAxes), 3));
+      }
+      define(words, pick(choices, scalar(words, 4, TypeKind::kInt)));
       return true;
+    }
     case Op::OpVectorInsertDynamic: {
       const Value vector = numbers(words, 3);
       const Operand part = numbers(words, 4).scalars[0];
@@ -104,12 +111,13 @@ void Lowering::lower_select(Words words) {
   });
 }
 
+/// An index past the end takes the last choice.
 Operand Lowering::pick(Scalars choices, Operand index) {
   if (const auto known = linker_.literal_value(index)) {
-    return choices[*known < choices.size() ? *known : 0];
+    return choices[std::min<std::uint64_t>(*known, choices.size() - 1)];
   }
-  Operand result = choices[0];
-  for (std::size_t i = 1; i < choices.size(); ++i) {
+  Operand result = choices.back();
+  for (std::size_t i = 0; i + 1 < choices.size(); ++i) {
     result = out_.select(out_.with(LaneOp::kEqual, index, i), choices[i], result);
   }
   return result;

@@ -21,6 +21,7 @@ bool derives_pointer(Op op) {
 
 }  // namespace
 
+// DPC++ may link in a definition that only records the failure in a buffer which nothing reads.
 bool is_intrinsic(std::string_view name) {
   return name == "__assert_fail" || name == "__devicelib_assert_fail";
 }
@@ -75,8 +76,7 @@ void Lowering::find_blocks(Words words) {
       is_open = false;
     } else if (words.op() == Op::OpPhi) {
       blocks_.back().phis.push_back(words);
-    } else if (words.op() == Op::OpFunctionCall &&
-               !is_intrinsic(unit_.decorations(words[3]).link_name)) {
+    } else if (words.op() == Op::OpFunctionCall && !is_intrinsic(unit_.name(words[3]))) {
       out_.declare_callee(linker_.function(linker_.resolve(scope_, words[3])));
     }
   }
@@ -240,7 +240,7 @@ void Lowering::add_edge(Id label, std::uint64_t case_value) {
 }
 
 void Lowering::lower_call(Words words) {
-  if (is_intrinsic(unit_.decorations(words[3]).link_name)) return lower_assert(words);
+  if (is_intrinsic(unit_.name(words[3]))) return lower_assert(words);
 
   const std::uint32_t index = linker_.function(linker_.resolve(scope_, words[3]));
   std::vector<Operand> arguments;

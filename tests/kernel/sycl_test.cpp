@@ -1,0 +1,90 @@
+// DPC++'s kernels through Intel's runtime and each of its adapters.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "mockdriver/os/tool.h"
+#include "tests/paths.h"
+
+namespace mockdriver::kernel {
+namespace {
+
+using testing::HasSubstr;
+
+struct Adapter {
+  const char* name;
+  const char* backend;
+  const char* second_generation;
+};
+
+/// A newer Level Zero loader may come first.
+std::string library_path() {
+  const char* const inherited = std::getenv("LD_LIBRARY_PATH");
+  return "LD_LIBRARY_PATH=" + (inherited != nullptr ? std::string(inherited) + ":" : "") +
+         MOCKDRIVER_SYCL_ROOT "/lib";
+}
+
+class SyclKernelsTest : public testing::TestWithParam<Adapter> {
+ protected:
+  static os::ToolResult run(const std::string& program, const std::string& mode = "",
+                            const std::string& expected = "") {
+    const std::string bin = MOCKDRIVER_BINARY_DIR "/bin/";
+    std::vector<std::string> command = {
+        "env",
+        std::string("ONEAPI_DEVICE_SELECTOR=") + GetParam().backend,
+        std::string("SYCL_UR_USE_LEVEL_ZERO_V2=") + GetParam().second_generation,
+        library_path(),
+        bin + "mockdriver",
+        "run",
+        "--timeout",
+        "120"};
+    if (!expected.empty()) command.insert(command.end(), {"--expect", expected});
+    command.insert(command.end(), {"--", bin + program, mode});
+    return os::run_tool(command);
+  }
+
+  static void expect_all_cases_pass(const std::string& program) {
+    const os::ToolResult result = run(program);
+    EXPECT_TRUE(result.succeeded) << result.output;
+    int passed = 0;
+    for (std::size_t at = 0; (at = result.output.find("ok ", at)) != std::string::npos; ++at)
+      ++passed;
+    EXPECT_GE(passed, 44) << result.output;
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Kernel, SyclKernelsTest,
+                         testing::Values(Adapter{"LevelZeroV1", "level_zero:gpu", "0"},
+                                         Adapter{"LevelZeroV2", "level_zero:gpu", "1"},
+                                         Adapter{"OpenCL", "opencl:gpu", "0"}),
+                         [](const auto& each) { return each.param.name; });
+
+TEST_P(SyclKernelsTest, OptimisedKernelsGiveTheHostsResults) {
+  expect_all_cases_pass("sycl_kernels");
+}
+
+TEST_P(SyclKernelsTest, UnoptimisedKernelsGiveTheHostsResults) {
+  expect_all_cases_pass("sycl_kernels_O0");
+}
+
+TEST_P(SyclKernelsTest, AnOverrunIsAFindingAndTheProgramLives) {
+  for (const char* program : {"sycl_kernels", "sycl_kernels_O0"}) {
+    const os::ToolResult result = run(program, "overrun", "out_of_bounds");
+    EXPECT_TRUE(result.succeeded) << result.output;
+    EXPECT_THAT(result.output,
+                testing::AllOf(HasSubstr("Overrun"), HasSubstr("work-item (383, 0, 0)"),
+                               HasSubstr("offset 1536 of argument 0")));
+  }
+}
+
+TEST_P(SyclKernelsTest, KernelsPrintAndAssert) {
+  EXPECT_THAT(run("sycl_kernels", "printf").output, HasSubstr("item 0 of two\nitem 1 of two\n"));
+  const os::ToolResult failed = run("sycl_kernels", "assert");
+  EXPECT_FALSE(failed.succeeded);
+  EXPECT_THAT(failed.output, HasSubstr("work-item (200, 0, 0): assertion `i != 200` failed"));
+}
+
+}  // namespace
+}  // namespace mockdriver::kernel
