@@ -17,7 +17,9 @@ using ::testing::IsEmpty;
 using ::testing::Not;
 
 Process process_with(const std::string& name, std::vector<ledger::Finding> findings = {}) {
-  return {.snapshot = {.argv = {name}, .findings = std::move(findings)}, .exit = 0};
+  static std::int32_t pid = 0;
+  return {.snapshot = {.summary = {.pid = ++pid}, .argv = {name}, .findings = std::move(findings)},
+          .exit = 0};
 }
 
 ledger::Finding made(FindingKind kind, Severity severity = Severity::kError) {
