@@ -23,7 +23,7 @@ if(TARGET mockdriver_testing)
   install(CODE [[
     if(CMAKE_INSTALL_DO_STRIP AND strip)
       set(archives ${CMAKE_INSTALL_MANIFEST_FILES})
-      list(FILTER archives INCLUDE REGEX "/libmockdriver_[a-z_]+\.a$")
+      list(FILTER archives INCLUDE REGEX "/libmockdriver_[a-z_]+[.]a$")
       list(TRANSFORM archives PREPEND "$ENV{DESTDIR}")
       execute_process(COMMAND ${strip} --strip-debug ${archives})
     endif()]])

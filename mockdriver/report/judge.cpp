@@ -67,6 +67,14 @@ std::vector<RawFinding> findings_of_process(const Process& process) {
   for (const ledger::Finding& finding : checks::findings_of(process.snapshot)) {
     findings.push_back(raw_finding(process.snapshot, finding));
   }
+  // The largest growth is the story; smaller ones are often its side effects.
+  const auto is_growth = [](const RawFinding& raw) {
+    return raw.finding.kind == FindingKind::kGrowth;
+  };
+  const auto first = std::ranges::find_if(findings, is_growth);
+  std::stable_sort(
+      first, std::find_if_not(first, findings.end(), is_growth),
+      [](const RawFinding& a, const RawFinding& b) { return a.finding.count > b.finding.count; });
   for (const LostBlocks& lost : process.lost) findings.push_back(raw_finding(lost));
   return findings;
 }

@@ -36,15 +36,7 @@ std::string identity(const Finding& finding) {
   if (has_stack && !site_says_all) key += without_numbers(finding.message);
   for (const Party& party : finding.parties) {
     key += '|';
-    for (const Frame& frame : party.stack) {
-      key += to_string(frame);
-      // With no line to tell them apart, two calls in one function would look alike. Blocks that
-      // one function loses together are better shown together.
-      if (frame.file.empty() && finding.kind != FindingKind::kHeapLeak) {
-        key += std::to_string(frame.address.offset);
-      }
-      key += '\n';
-    }
+    for (const Frame& frame : party.stack) key += to_string(frame) + '\n';
   }
   return key;
 }
