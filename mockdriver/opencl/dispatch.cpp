@@ -89,6 +89,7 @@ struct Early<UpdateChainedCommands, kHandler> {
   }
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
 cl_icd_dispatch make_table() {
   cl_icd_dispatch table{};
 #define MOCKDRIVER_CL_SET(name) table.name = kEntry<#name, &name>;
@@ -121,6 +122,8 @@ void* find_extension_function(const scenario::Profile& profile, std::string_view
 #undef MOCKDRIVER_CL_FIND_REVISED
   return nullptr;
 }
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// What a loader asks for before it has a platform.
 void* find_loader_function(std::string_view wanted) {

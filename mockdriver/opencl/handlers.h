@@ -21,6 +21,7 @@ struct HandlerOf<R (*)(Args...)> {
 template <typename Pointer>
 using Handler = typename HandlerOf<Pointer>::Type;
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is the name being declared.
 #define MOCKDRIVER_CL_DECLARE_SLOT(name) Handler<decltype(cl_icd_dispatch::name)> name;
 #define MOCKDRIVER_CL_DECLARE_FUNCTION(name, type, ...) Handler<type> name;
 MOCKDRIVER_CL_IMPLEMENTED(MOCKDRIVER_CL_DECLARE_SLOT)

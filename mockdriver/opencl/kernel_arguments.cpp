@@ -46,8 +46,8 @@ void check_image_argument(const kernel::ArgumentInfo& parameter, const Mem& imag
 std::vector<const void*> pointer_list(size_t size, const void* value) {
   require(size % sizeof(void*) == 0, CL_INVALID_VALUE,
           "param_value_size is no multiple of the size of a pointer");
-  const auto* const pointers = static_cast<const void* const*>(value);
-  return {pointers, pointers + size / sizeof(void*)};
+  const std::span pointers(static_cast<const void* const*>(value), size / sizeof(void*));
+  return {pointers.begin(), pointers.end()};
 }
 
 }  // namespace

@@ -167,6 +167,40 @@ TEST_F(CommandBufferTest, KeepsItsBuffersAliveAndFailsWithItsCommands) {
   EXPECT_EQ(clWaitForEvents(1, &event), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
 }
 
+TEST_F(CommandBufferTest, ASecondExecutionThatWasOnlyLuckyIsAFinding) {
+  driver.set_timing("instant");
+  cl_command_queue unordered = make_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  begin(unordered);
+  ASSERT_CL(finalize());
+  ASSERT_CL(enqueue());
+  ASSERT_CL(clFinish(unordered));
+  ASSERT_CL(enqueue());
+  EXPECT_THAT(driver.findings(), IsEmpty());
+  EXPECT_CL(enqueue());
+  EXPECT_THAT(driver.take_findings(), ElementsAre(IsFinding("invalid_usage", "simultaneous")));
+}
+
+TEST_F(CommandBufferTest, DoesNotKeepSvmAlive) {
+  Driver::require_mock("it uses freed memory");
+  if (revision < opencl::kRevisionWithSvmCommands) {
+    EXPECT_EQ(extension<void*>("clCommandSVMMemFillKHR"), nullptr);
+    return;
+  }
+  auto* const data = static_cast<cl_int*>(clSVMAlloc(context, CL_MEM_SVM_FINE_GRAIN_BUFFER, 4, 0));
+  const cl_int five = 5;
+  begin(queue);
+  ASSERT_CL(record<opencl::RecordSvmFill>("clCommandSVMMemFillKHR", {}, data, &five, 4U, 4U));
+  ASSERT_CL(finalize());
+  ASSERT_CL(enqueue());
+  ASSERT_CL(clFinish(queue));
+  EXPECT_EQ(*data, 5);
+  clSVMFree(context, data);
+  EXPECT_THAT(driver.findings(), IsEmpty());
+  enqueue();
+  clFinish(queue);
+  EXPECT_THAT(driver.take_findings(), ElementsAre(IsFinding("use_after_destroy", "svm#1")));
+}
+
 class MutableCommandBufferTest : public CommandBufferTest {
  protected:
   MutableCommandBufferTest() {

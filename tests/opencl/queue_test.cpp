@@ -308,6 +308,19 @@ TEST_F(EventTest, ItsTimesAreThoseOfTheScenario) {
   EXPECT_NEAR(static_cast<double>(length), 5e6, 200);
 }
 
+TEST_F(EventTest, ItsTimesAreOnTheDevicesTimer) {
+  Driver::require_mock("PoCL has no device timer");
+  cl_ulong before = 0;
+  cl_ulong after = 0;
+  cl_ulong host = 0;
+  ASSERT_CL(clGetDeviceAndHostTimer(device, &before, &host));
+  cl_event event = marker(make_queue(CL_QUEUE_PROFILING_ENABLE));
+  ASSERT_CL(clWaitForEvents(1, &event));
+  ASSERT_CL(clGetDeviceAndHostTimer(device, &after, &host));
+  EXPECT_LT(before, info<cl_ulong>(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_QUEUED));
+  EXPECT_GT(after, info<cl_ulong>(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_END));
+}
+
 TEST_F(EventTest, OneReleaseTooManyIsAFinding) {
   Driver::require_mock("it uses a dead handle");
   cl_event event = clCreateUserEvent(context, &error);
