@@ -13,7 +13,7 @@ namespace {
 using QueueGroups = std::vector<ze_command_queue_group_properties_t>;
 
 PlatformInfo describe_driver(ze_driver_handle_t driver) {
-  ze_api_version_t version{};
+  ze_api_version_t version = ZE_API_VERSION_1_0;
   ZE_CALL(zeDriverGetApiVersion, driver, &version);
   const auto packed = static_cast<std::uint32_t>(version);
   return {.backend = Backend::kLevelZero,
@@ -128,7 +128,8 @@ std::vector<std::shared_ptr<adapters::Device>> Platform::devices() {
     if (!engines) continue;
 
     // This structure type makes the timer's resolution a frequency, which is not rounded.
-    ze_device_properties_t properties{ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2};
+    ze_device_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2,
+                                      .type = ZE_DEVICE_TYPE_GPU};
     ZE_CALL(zeDeviceGetProperties, device, &properties);
     DeviceInfo info = describe_identity(properties);
     info.driver_version = driver_version(driver_);

@@ -53,7 +53,7 @@ bool Queue::is_empty() {
 std::shared_ptr<adapters::Event> Queue::add_command(std::shared_ptr<const Command> command,
                                                     const Events& after) {
   const Role role{.follows_all = after.empty() && std::holds_alternative<Marker>(*command)};
-  return add(std::move(command), after, role);
+  return add(command, after, role);
 }
 
 std::shared_ptr<adapters::Event> Queue::add_barrier(const Events& after) {
@@ -61,7 +61,7 @@ std::shared_ptr<adapters::Event> Queue::add_barrier(const Events& after) {
              {.follows_all = after.empty(), .precedes_all = true});
 }
 
-EventPtr Queue::add(std::shared_ptr<const Command> command, const Events& after, Role role) {
+EventPtr Queue::add(const std::shared_ptr<const Command>& command, const Events& after, Role role) {
   const std::lock_guard lock{mutex_};
   const auto& stream = stream_for(*command);
   Work work = plan(stream, after, role);

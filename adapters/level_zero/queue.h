@@ -33,7 +33,7 @@ class Queue final : public adapters::Queue {
   std::shared_ptr<adapters::Event> add_run(const std::shared_ptr<adapters::Executable>& executable,
                                            const Events& after) override;
 
-  EventPtr add(std::shared_ptr<const Command> command, const Events& after, Role role);
+  EventPtr add(const std::shared_ptr<const Command>& command, const Events& after, Role role);
   std::vector<std::shared_ptr<Stream>> streams();
 
   // These need the lock.

@@ -36,6 +36,26 @@ foreach(configuration level_zero level_zero_batched_uncached opencl opencl_repla
                       COMMAND adapter_workload ${configuration} LABELS adapters search)
 endforeach()
 
+# The default device with other revisions of cl_khr_command_buffer, and with none.
+set(default_profile ${PROJECT_SOURCE_DIR}/fixtures/devices/arc-a770.toml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${default_profile})
+file(READ ${default_profile} default_device)
+foreach(revision 0.9.0 0.9.4 0.9.5 0.9.8 none)
+  if(revision STREQUAL none)
+    string(REGEX REPLACE "\"cl_khr_command_buffer[a-z_]*\"," "" device "${default_device}")
+  else()
+    string(REGEX REPLACE "(command_buffer_revision = )\"[0-9.]*\"" "\\1\"${revision}\""
+           device "${default_device}")
+  endif()
+  if(device STREQUAL default_device)
+    message(FATAL_ERROR "${default_profile} has no command-buffer setting to change")
+  endif()
+  set(profile ${CMAKE_CURRENT_BINARY_DIR}/command-buffers-${revision}.toml)
+  file(WRITE ${profile} "${device}")
+  mockdriver_add_test(NAME adapter_command_buffers.${revision} DEVICE ${profile} TIMING lazy
+                      COMMAND adapter_workload opencl LABELS adapters)
+endforeach()
+
 add_subdirectory(regressions)
 
 if(TARGET mockdriver_adapters_ur AND MOCKDRIVER_SYCL_ROOT)
