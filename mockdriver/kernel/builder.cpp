@@ -90,6 +90,9 @@ Operand Builder::offset(Operand address, Operand index, std::uint32_t bits, std:
 Operand Builder::convert_float(Operand x, std::uint32_t from, std::uint32_t to, Rounding rounding) {
   if (from == to) return x;
   if (from == 16) return convert_float(apply(half_to_float_function(), x), 32, to);
+  if (from == 32 && to == 16 && rounding == Rounding::kNearestEven) {
+    return apply(float_to_half_function(), x);
+  }
   if (to == 64 || (to == 32 && rounding == Rounding::kNearestEven)) {
     return apply(LaneOp::kFResize, x);
   }

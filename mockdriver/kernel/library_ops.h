@@ -21,6 +21,8 @@ std::optional<LaneFunction> bits_function(std::uint32_t instruction);
 
 LaneFunction bit_reverse_function();
 LaneFunction half_to_float_function();
+/// Rounds to the nearest.
+LaneFunction float_to_half_function();
 
 enum class Number : std::uint8_t { kDouble, kSigned, kUnsigned };
 

@@ -204,10 +204,6 @@ std::optional<LaneFunction> second_result_function(std::uint32_t instruction) {
 #undef MOCKDRIVER_OF_X
 #undef MOCKDRIVER_OF_XY
 
-LaneFunction half_to_float_function() {
-  return lane_by_lane([](std::uint32_t half) { return half_to_float(half); });
-}
-
 LaneFunction rounding_function(Number from, std::uint32_t bits) {
   if (from == Number::kSigned) return rounding_from<std::int64_t>(bits);
   if (from == Number::kUnsigned) return rounding_from<std::uint64_t>(bits);

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "mockdriver/kernel/half.h"
+#include "mockdriver/kernel/library_ops.h"
 #include "tests/kernel/support.h"
 
 namespace mockdriver::kernel {
@@ -186,6 +187,18 @@ TEST(HalfTest, EveryValueRoundTripsAndMidpointsRoundAsAsked) {
   }
   EXPECT_EQ(to_half(65520), 0x7c00);
   EXPECT_EQ(to_half(1e9, Rounding::kDown), 0x7bff);
+}
+
+TEST(HalfTest, TheVectorisedConversionAgreesAroundEveryMidpoint) {
+  std::vector<std::uint32_t> floats;
+  for (std::uint32_t top = 0; top < 1 << 20; ++top) {
+    floats.insert(floats.end(), {(top << 12) - 1, top << 12, (top << 12) + 1});
+  }
+  std::vector<std::uint32_t> halves(floats.size());
+  float_to_half_function().run(halves.data(), floats.data(), nullptr, nullptr, floats.size(), 0);
+  for (std::size_t i = 0; i < floats.size(); ++i) {
+    ASSERT_EQ(halves[i], to_half(std::bit_cast<float>(floats[i]))) << floats[i];
+  }
 }
 
 TEST_F(ExecutionTest, TheHostsRoundingModeNeitherAppliesNorIsLost) {
