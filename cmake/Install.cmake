@@ -5,6 +5,7 @@ include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/mockdriver)
 
 install(TARGETS mockdriver mockdriver_heap LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+install(TARGETS mockdriver_probe RUNTIME DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(TARGETS mockdriver_cli mockdriver_control EXPORT mockdriver)
 install(EXPORT mockdriver NAMESPACE mockdriver:: FILE mockdriver-targets.cmake
         DESTINATION ${package_dir})
@@ -15,7 +16,8 @@ install(FILES mockdriver/control/control.h
 if(TARGET mockdriver_testing)
   # It is a static library, so what it links goes with it.
   install(TARGETS mockdriver_testing mockdriver_report mockdriver_checks mockdriver_core
-                  mockdriver_ledger mockdriver_os_tools mockdriver_os
+                  mockdriver_ask_probe mockdriver_scenario mockdriver_ledger mockdriver_os_tools
+                  mockdriver_os
           EXPORT mockdriver_testing ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/mockdriver
           INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
   # CMake strips no archives, and their debug information would be most of a package.

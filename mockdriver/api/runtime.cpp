@@ -7,6 +7,7 @@
 
 #include "mockdriver/api/runtime_state.h"
 #include "mockdriver/os/self.h"
+#include "mockdriver/scenario/real.h"
 
 namespace mockdriver::api {
 namespace {
@@ -26,6 +27,14 @@ std::string environment(const char* name) {
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the status still tells.
   }
   os::end_process(kOwnErrorStatus);
+}
+
+/// In front of a real driver the engine only mirrors commands, and completes none by itself.
+scenario::Scenario for_this_process(scenario::Scenario scenario) {
+  if (!scenario::real_device()) return scenario;
+  scenario::check_for_real(scenario);
+  scenario.schedule.timing = core::Timing::kManual;
+  return scenario;
 }
 
 void note_exit(int status) {
@@ -90,7 +99,7 @@ void Runtime::State::leave() {
 
 Runtime::Runtime() {
   try {
-    scenario::Scenario scenario = scenario::scenario_from_environment();
+    scenario::Scenario scenario = for_this_process(scenario::scenario_from_environment());
     scenario::Profile profile = scenario::load_profile(scenario.device);
     state_ = new State(std::move(scenario), std::move(profile));
   } catch (const std::exception& error) {
@@ -112,6 +121,7 @@ ledger::Recorder& Runtime::recorder() { return *state_->recorder; }
 Registry& Runtime::registry() { return state_->registry; }
 
 void Runtime::add_rules(const std::vector<scenario::Rule>& rules) {
+  if (scenario::real_device()) scenario::check_for_real({.rules = rules});
   for (const scenario::Rule& rule : rules) {
     state_->scenario.rules.push_back(rule);
     state_->rules->add(rule);
@@ -127,7 +137,7 @@ std::vector<std::byte> Runtime::ledger_bytes() {
 }
 
 void Runtime::restart(scenario::Scenario scenario) {
-  state_->scenario = std::move(scenario);
+  state_->scenario = for_this_process(std::move(scenario));
   state_->restart();
 }
 

@@ -22,6 +22,7 @@ mockdriver_library(commands
           outputs.cpp
           program_runner.cpp
           replay_command.cpp
+          real_devices.cpp
           report_command.cpp
           run_command.cpp
           search_session.cpp
@@ -30,7 +31,7 @@ mockdriver_library(commands
           sweep_command.cpp
           sweep_report.cpp
           timeline_outputs.cpp
-  LINKS mockdriver_report mockdriver_scenario mockdriver_search)
+  LINKS mockdriver_ask_probe mockdriver_report mockdriver_scenario mockdriver_search)
 
 # It has programs load the driver, and never links it.
 add_executable(mockdriver_cli main.cpp)

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "mockdriver/cli/commands.h"
+#include "mockdriver/cli/real_devices.h"
 #include "mockdriver/scenario/profile.h"
 #include "mockdriver/scenario/scenario.h"
 
@@ -19,8 +20,12 @@ std::string profile_table() {
 }
 
 int list_devices(const Arguments& arguments) {
-  if (arguments.operands().empty()) {
+  if (const auto device = arguments.value("capture")) {
+    if (!arguments.operands().empty()) arguments.refuse("capture", "it takes no profile");
+    print(captured_profile(*device));
+  } else if (arguments.operands().empty()) {
     print(profile_table());
+    print("\nReal devices, for --real and --capture:\n" + real_device_table());
   } else {
     print(scenario::to_toml(scenario::load_profile(arguments.operands().front())));
   }
@@ -31,9 +36,10 @@ int list_devices(const Arguments& arguments) {
 
 Command devices_command() {
   return {.name = "devices",
-          .synopsis = "[NAME|FILE]",
-          .summary = "List the device profiles, or print one",
+          .synopsis = "[NAME|FILE | --capture DEVICE]",
+          .summary = "List the profiles and the real devices, or print a profile",
           .description = "A profile is printed whole, as a file to edit and pass to --device.",
+          .options = {{"capture", "DEVICE", "Print a profile of this real device"}},
           .most_operands = 1,
           .run = list_devices};
 }

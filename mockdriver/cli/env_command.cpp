@@ -2,6 +2,7 @@
 
 #include "mockdriver/cli/commands.h"
 #include "mockdriver/cli/environment.h"
+#include "mockdriver/cli/real_devices.h"
 #include "mockdriver/cli/settings.h"
 #include "mockdriver/os/files.h"
 #include "mockdriver/report/words.h"
@@ -14,7 +15,7 @@ constexpr std::array<std::string_view, 2> kSyntaxNames = {"sh", "plain"};
 
 os::Environment unwrapped_environment(const Arguments& arguments) {
   const scenario::Scenario scenario = scenario_from(arguments);
-  os::Environment environment = loader_environment();
+  os::Environment environment = driver_environment(real_device_from(arguments, scenario));
   const auto pass_on = [&](std::string_view option, const char* variable, std::string value) {
     if (arguments.has(option)) environment[variable] = std::move(value);
   };
@@ -76,7 +77,7 @@ Command env_command() {
           .description =
               "Use it as eval \"$(mockdriver env --ledger-dir DIR)\", run any programs, and then "
               "judge them with 'mockdriver report DIR'.",
-          .options = scenario_options() + heap_options() + own,
+          .options = scenario_options() + real_options() + heap_options() + own,
           .run = print_environment};
 }
 

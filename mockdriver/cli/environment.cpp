@@ -43,8 +43,13 @@ std::string library_path(const std::string& name) {
                                        os::absolute_path(bin + '/' + kInstalledLibraryFolder)));
 }
 
+const std::string& driver_path() {
+  static const std::string path = listable_library("libmockdriver.so", ",:");
+  return path;
+}
+
 os::Environment loader_environment() {
-  static const std::string driver = listable_library("libmockdriver.so", ",:");
+  const std::string& driver = driver_path();
   // ocl-icd takes a library in OCL_ICD_VENDORS. The Khronos loader takes it for a folder, finds no
   // drivers there, and loads OCL_ICD_FILENAMES.
   return {{"ZE_ENABLE_ALT_DRIVERS", driver},

@@ -11,6 +11,9 @@ namespace mockdriver::cli {
 /// The absolute path of one of our libraries, in the build tree or an installation. Throws.
 std::string library_path(const std::string& name);
 
+/// The driver's path, which the loaders' variables can hold. Throws.
+const std::string& driver_path();
+
 /// Makes every loader of both APIs load the driver, and no other.
 os::Environment loader_environment();
 

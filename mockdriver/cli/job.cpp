@@ -9,9 +9,11 @@
 
 #include "mockdriver/cli/command.h"
 #include "mockdriver/cli/environment.h"
+#include "mockdriver/cli/real_devices.h"
 #include "mockdriver/os/files.h"
 #include "mockdriver/report/report.h"
 #include "mockdriver/report/words.h"
+#include "mockdriver/scenario/real.h"
 
 namespace mockdriver::cli {
 namespace {
@@ -21,11 +23,12 @@ using report::Outcome;
 constexpr std::size_t kMostCapturedBytes = std::size_t{16} << 20U;
 
 os::Environment environment_of(const Job& job, const os::TemporaryFolder& folder) {
-  os::Environment environment = loader_environment();
+  os::Environment environment;
   // Our own options must not reach the driver twice, nor a mockdriver that the program runs.
   for (const Command& command : commands()) {
     for (const Option& option : command.options) environment[variable_of(option)] = std::nullopt;
   }
+  for (auto& [name, value] : driver_environment(job.real)) environment[name] = std::move(value);
   if (job.heap_leaks) environment.merge(heap_environment());
 
   scenario::Scenario copy = job.scenario;
@@ -107,6 +110,7 @@ std::vector<report::RuleLabel> rule_labels(const scenario::Scenario& scenario) {
 }
 
 Outcome run_job(const Job& job) {
+  if (job.real) scenario::check_for_real(job.scenario);
   const os::TemporaryFolder folder;
   const os::ChildRequest request{.argv = job.argv,
                                  .environment = environment_of(job, folder),

@@ -18,7 +18,8 @@ struct Job {
   std::optional<double> timeout_seconds;
   double linger_seconds = 2;  ///< How long other processes may outlive the program.
   bool heap_leaks = false;
-  bool trace = false;    ///< Fills each Snapshot::trace.
+  std::optional<std::string> real;  ///< The real device to forward to; "" for any.
+  bool trace = false;               ///< Fills each Snapshot::trace.
   bool capture = false;  ///< Gives the program no input, and keeps its output in the outcome.
   os::Environment environment;         ///< Applied last.
   const os::StopFlag* stop = nullptr;  ///< Once raised, the job ends as interrupted.

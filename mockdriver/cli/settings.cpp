@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "mockdriver/cli/real_devices.h"
 #include "mockdriver/cli/suppression_file.h"
 #include "mockdriver/os/files.h"
 #include "mockdriver/scenario/profile.h"
@@ -99,7 +100,7 @@ Options heap_options() {
 }
 
 Options job_options() {
-  return heap_options() +
+  return real_options() + heap_options() +
          Options{
              {"timeout", "SECONDS", "End the program and all its children after this long"},
              {"linger", "SECONDS",
@@ -113,6 +114,7 @@ Job job_from(const Arguments& arguments) {
           .scenario = scenario_from(arguments),
           .timeout_seconds = arguments.seconds("timeout"),
           .heap_leaks = arguments.has("heap-leaks")};
+  job.real = real_device_from(arguments, job.scenario);
   if (job.timeout_seconds == 0.0) arguments.refuse("timeout", "the limit must be above 0");
   job.linger_seconds = arguments.seconds("linger").value_or(job.linger_seconds);
   if (job.heap_leaks) refuse_heap_check_under_tool(arguments);

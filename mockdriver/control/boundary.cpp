@@ -3,7 +3,7 @@
 #include <map>
 #include <mutex>
 
-#include "mockdriver/scenario/scenario.h"
+#include "mockdriver/scenario/real.h"
 
 namespace mockdriver::control {
 namespace {
@@ -33,6 +33,9 @@ mockdriver_status status_of_exception() noexcept {
   } catch (const Refusal& refusal) {
     last_error = refusal.message;
     return refusal.status;
+  } catch (const scenario::NeedsMock& error) {
+    last_error = error.what();
+    return MOCKDRIVER_NEEDS_MOCK;
   } catch (const scenario::InputError& error) {
     last_error = error.what();
     return MOCKDRIVER_BAD_INPUT;

@@ -7,9 +7,15 @@
 #include "mockdriver/api/runtime.h"
 #include "mockdriver/control/boundary.h"
 #include "mockdriver/core/history.h"
+#include "mockdriver/scenario/real.h"
 
 namespace mockdriver::control {
 namespace {
+
+/// In front of a real driver the engine's commands are only a mirror, which lags behind.
+struct Steering : api::Control {
+  Steering() { scenario::require_mock("looking at commands or completing them"); }
+};
 
 /// The commands whose ids the test has been told, so that it can ask about them once they are
 /// complete. Guarded by the engine's lock.
@@ -64,7 +70,7 @@ void forget_commands() { listed_commands().clear(); }
 extern "C" MOCKDRIVER_API mockdriver_status mockdriver_pending(const mockdriver_commands** list) {
   return guarded([&] {
     auto& result = required(list, "the list");
-    const api::Control control;
+    const Steering control;
     result = publish_commands(control.runtime.engine().pending());
   });
 }
@@ -73,7 +79,7 @@ extern "C" MOCKDRIVER_API mockdriver_status
 mockdriver_command_of(const void* event, const mockdriver_commands** list) {
   return guarded([&] {
     auto& result = required(list, "the list");
-    const api::Control control;
+    const Steering control;
     const core::CommandRef command = progress_of(control.runtime, event).command;
     result = command ? publish_commands({command}) : publish_commands({});
   });
@@ -83,7 +89,7 @@ extern "C" MOCKDRIVER_API mockdriver_status
 mockdriver_command_by_id(uint64_t command, const mockdriver_commands** list) {
   return guarded([&] {
     auto& result = required(list, "the list");
-    const api::Control control;
+    const Steering control;
     result = publish_commands({command_with_id(control.runtime.engine(), command)});
   });
 }
@@ -92,14 +98,14 @@ extern "C" MOCKDRIVER_API mockdriver_status mockdriver_event_is_complete(const v
                                                                          int* complete) {
   return guarded([&] {
     int& result = required(complete, "the result");
-    const api::Control control;
+    const Steering control;
     result = progress_of(control.runtime, event).complete;
   });
 }
 
 extern "C" MOCKDRIVER_API mockdriver_status mockdriver_complete(uint64_t id) {
   return guarded([&] {
-    const api::Control control;
+    const Steering control;
     const core::CommandRef command = command_with_id(control.runtime.engine(), id);
     if (!command->complete() && !control.runtime.engine().complete(*command)) {
       throw Refusal(MOCKDRIVER_BLOCKED,
@@ -111,12 +117,12 @@ extern "C" MOCKDRIVER_API mockdriver_status mockdriver_complete(uint64_t id) {
 
 extern "C" MOCKDRIVER_API uint64_t mockdriver_complete_all() {
   std::uint64_t completed = 0;
-  guarded([&] { completed = api::Control().runtime.engine().complete_all(); });
+  guarded([&] { completed = Steering().runtime.engine().complete_all(); });
   return completed;
 }
 
 extern "C" MOCKDRIVER_API void mockdriver_advance(uint64_t nanoseconds) {
-  guarded([&] { api::Control().runtime.engine().advance(nanoseconds); });
+  guarded([&] { Steering().runtime.engine().advance(nanoseconds); });
 }
 
 extern "C" MOCKDRIVER_API uint64_t mockdriver_now() {
@@ -128,7 +134,7 @@ extern "C" MOCKDRIVER_API mockdriver_status mockdriver_happens_before(uint64_t e
                                                                       int* ordered) {
   return guarded([&] {
     int& result = required(ordered, "the result");
-    const api::Control control;
+    const Steering control;
     core::Engine& engine = control.runtime.engine();
     const core::CommandRef first = command_with_id(engine, earlier);
     const core::CommandRef second = command_with_id(engine, later);

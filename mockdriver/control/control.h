@@ -18,6 +18,7 @@ typedef enum mockdriver_status {
   MOCKDRIVER_BAD_INPUT = 1,  ///< Nothing was changed.
   MOCKDRIVER_BLOCKED = 2,    ///< A rule or the host holds the command back.
   MOCKDRIVER_FAILED = 3,
+  MOCKDRIVER_NEEDS_MOCK = 4,  ///< It cannot be done on a real device. Nothing was changed.
 } mockdriver_status;
 
 /// Why this thread's latest failing function failed.
@@ -26,7 +27,8 @@ MOCKDRIVER_API const char* mockdriver_last_error(void);
 // Setting up.
 
 /// Sets the variables that make both loaders load this library and no other driver. Call it before
-/// the first call to either API, and before starting threads.
+/// the first call to either API, and before starting threads. With MOCKDRIVER_REAL set they put
+/// it in front of the real drivers instead.
 MOCKDRIVER_API mockdriver_status mockdriver_install(void);
 
 /// Starts afresh under the text of a scenario file, or the environment's scenario if null: a new

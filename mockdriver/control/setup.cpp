@@ -9,6 +9,7 @@
 #include "mockdriver/api/runtime.h"
 #include "mockdriver/control/boundary.h"
 #include "mockdriver/scenario/catalog.h"
+#include "mockdriver/scenario/real.h"
 #include "mockdriver/scenario/rule_parser.h"
 #include "mockdriver/scenario/toml.h"
 
@@ -38,6 +39,12 @@ std::vector<scenario::Rule> parse_rules(const std::string& text) {
 extern "C" MOCKDRIVER_API mockdriver_status mockdriver_install() {
   return guarded([] {
     const std::string path = path_of_this_library();
+    if (const auto& device = scenario::real_device()) {
+      for (const auto& [name, value] : scenario::real_environment(path, *device)) {
+        value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
+      }
+      return;
+    }
     // ocl-icd takes a library in place of a vendors folder. Khronos's loader finds no vendor there,
     // and reads OCL_ICD_FILENAMES.
     for (const char* name : {"ZE_ENABLE_ALT_DRIVERS", "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"}) {
@@ -69,6 +76,7 @@ extern "C" MOCKDRIVER_API mockdriver_status mockdriver_set_timing(const char* po
   return guarded([&] {
     const auto timing = static_cast<core::Timing>(
         scenario::choose("timing", required_text(policy, "the policy"), core::kTimingNames));
+    scenario::require_mock("choosing when commands complete");
     api::Control().runtime.engine().reschedule({.timing = timing, .seed = seed});
   });
 }

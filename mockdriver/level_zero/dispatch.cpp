@@ -12,8 +12,10 @@
 #include <cstring>
 #include <span>
 
+#include "mockdriver/forward/tables.h"
 #include "mockdriver/level_zero/entry.h"
 #include "mockdriver/level_zero/table_sizes.h"
+#include "mockdriver/scenario/real.h"
 
 namespace mockdriver::level_zero {
 namespace {
@@ -85,8 +87,10 @@ ze_result_t fill_table(const char* getter, ze_api_version_t version, void* table
   if (!table) return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
   // Loaders ask for minor versions newer than the headers', and leave the rest of a table null.
   if (ZE_MAJOR_VERSION(version) != 1) return ZE_RESULT_ERROR_UNSUPPORTED_VERSION;
+  const std::size_t slots = slots_in_version(getter, refusals.size(), version);
+  if (scenario::real_device()) return forward::fill_level_zero_table(getter, version, table, slots);
   auto* slot = static_cast<std::byte*>(table);
-  for (const Binding& each : refusals.first(slots_in_version(getter, refusals.size(), version))) {
+  for (const Binding& each : refusals.first(slots)) {
     AnyFunction function = find_implementation(each.name);
     if (!function) function = each.function;
     std::memcpy(slot, &function, sizeof function);

@@ -12,6 +12,6 @@ endif()
 mockdriver_library(testing
   SOURCES driver.cpp fixture.cpp interception.cpp matchers.cpp printing.cpp support.cpp
   LINKS mockdriver_control GTest::gmock)
-target_link_libraries(mockdriver_testing PRIVATE mockdriver_report)
+target_link_libraries(mockdriver_testing PRIVATE mockdriver_ask_probe mockdriver_report)
 add_library(mockdriver::testing ALIAS mockdriver_testing)
 set_target_properties(mockdriver_testing PROPERTIES EXPORT_NAME testing)

@@ -5,9 +5,12 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <mutex>
 #include <ostream>
 
+#include "mockdriver/forward/ask_probe.h"
 #include "mockdriver/os/glob.h"
+#include "mockdriver/scenario/real.h"
 #include "mockdriver/testing/support.h"
 
 namespace mockdriver::testing {
@@ -20,16 +23,26 @@ bool variable_is_set(const char* name) {
 
 // Before main(), because the loaders read their variables once, and a test may call them first from
 // SetUpTestSuite() or a parameter generator.
-const bool kInstalled = Driver::is_real() || mockdriver_install() == MOCKDRIVER_OK;
+const bool kInstalled = mockdriver_install() == MOCKDRIVER_OK;
 
 bool a_driver_exists = false;
 
-void require_ledger(const char* reason) {
-  if (!has_ledger()) Driver::require_mock(reason);
+/// With a misspelt device every test would be skipped, or fail with no word of the cause.
+void require_the_named_device() {
+  const std::string wanted = scenario::real_device().value_or("");
+  const char* const library = std::getenv("ZE_ENABLE_ALT_DRIVERS");
+  if (wanted.empty() || library == nullptr) return;
+  try {
+    forward::ask_probe(library, {"check", wanted});
+  } catch (const std::runtime_error& error) {
+    fmt::print(stderr, "mockdriver: error: {}\n", error.what());
+    std::exit(125);
+  }
 }
 
 void start(const Policy& policy) {
   check(mockdriver_reset(nullptr));
+  if (Driver::is_real()) return;
   if (!policy.timing.empty()) {
     check(mockdriver_set_timing(policy.timing.c_str(), policy.seed));
   } else if (!variable_is_set("MOCKDRIVER_TIMING") && !variable_is_set("MOCKDRIVER_SCENARIO")) {
@@ -67,13 +80,14 @@ Driver::Driver(const Policy& policy) : policy_(policy) {
   if (!kInstalled) end_as_failed("mockdriver: the loaders' variables could not be set");
   if (a_driver_exists) end_as_failed("a process has one engine, so only one Driver at a time");
   if (policy.timing == "manual") require_mock("it completes commands by hand");
-  if (!is_real()) start(policy);
+  static std::once_flag device_checked;
+  std::call_once(device_checked, require_the_named_device);
+  start(policy);
   a_driver_exists = true;
 }
 
 Driver::~Driver() {
   a_driver_exists = false;
-  if (!has_ledger()) return;
   try {
     // A test that was cut short has not cleaned up, and one that was skipped has proved nothing.
     if (!::testing::Test::IsSkipped()) verify();
@@ -103,11 +117,7 @@ void Driver::verify() const {
   }
 }
 
-bool Driver::is_real() {
-  static const bool real =
-      variable_is_set("MOCKDRIVER_REAL") && std::string_view(std::getenv("MOCKDRIVER_REAL")) != "0";
-  return real;
-}
+bool Driver::is_real() { return scenario::real_device().has_value(); }
 
 void Driver::require_mock(const std::string& reason) {
   if (is_real()) end_as_skipped("needs the mock driver: " + reason);
@@ -119,10 +129,7 @@ void Driver::set_timing(const std::string& timing, std::uint64_t seed) {
   policy_ = {timing, seed};
 }
 
-void Driver::add_rules(const std::string& rules) {
-  require_mock("it has rules");
-  check(mockdriver_add_rules(rules.c_str()));
-}
+void Driver::add_rules(const std::string& rules) { check(mockdriver_add_rules(rules.c_str())); }
 
 void Driver::fail_call(const std::string& call, const std::string& error, std::uint64_t nth) {
   add_rules(fmt::format("[[rule]]\ncall = '{}'\nfail = '{}'\nnth = {}\n", call, error, nth));
@@ -170,7 +177,6 @@ std::chrono::nanoseconds Driver::now() const {
 }
 
 ObjectCount Driver::objects(const std::string& kind) const {
-  require_ledger("it counts objects");
   check_object_kind(kind);
   ObjectCount total;
   for (const auto& count : Owned<mockdriver_object_counts>(mockdriver_objects)) {
@@ -185,34 +191,21 @@ ObjectCount Driver::objects(const std::string& kind) const {
 std::uint64_t Driver::live_objects(const std::string& kind) const { return objects(kind).live(); }
 
 std::uint64_t Driver::calls(const std::string& call) const {
-  require_ledger("it counts calls");
   std::uint64_t count = 0;
   check(mockdriver_call_count(call.c_str(), &count));
   return count;
 }
 
-void Driver::mark_round() {
-  if (has_ledger()) mockdriver_mark_round();
-}
+void Driver::mark_round() { mockdriver_mark_round(); }
 
-std::vector<Finding> Driver::findings() const {
-  require_ledger("it reads findings");
-  return read_findings(0);
-}
+std::vector<Finding> Driver::findings() const { return read_findings(0); }
 
-std::vector<Finding> Driver::take_findings() {
-  require_ledger("it reads findings");
-  return read_findings(MOCKDRIVER_TAKE);
-}
+std::vector<Finding> Driver::take_findings() { return read_findings(MOCKDRIVER_TAKE); }
 
-std::vector<Finding> Driver::final_findings() const {
-  require_ledger("it reads findings");
-  return read_findings(MOCKDRIVER_AT_END);
-}
+std::vector<Finding> Driver::final_findings() const { return read_findings(MOCKDRIVER_AT_END); }
 
 void Driver::expect_finding(const std::string& kind, const std::string& text) {
   check_finding_kind(kind);
-  require_ledger("it expects a finding");
   expectations_.push_back({kind, text, true});
 }
 

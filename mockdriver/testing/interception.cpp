@@ -9,7 +9,6 @@ Interception::~Interception() {
 }
 
 void Interception::begin(const char* call, void (*function)(), void* context) {
-  Driver::require_mock(std::string("it mocks ") + call);
   check(mockdriver_intercept(call, function, context));
   call_ = call;
 }

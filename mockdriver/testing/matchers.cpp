@@ -81,8 +81,6 @@ bool is_complete(const Operation& operation, std::ostream* out) {
 ::testing::Matcher<const Driver&> HasNoFindings() {
   return Described<Driver>{
       "has no findings", "has findings", [](const Driver& driver, std::ostream* out) {
-        // What a test checks besides is still worth checking on a real driver.
-        if (!has_ledger()) return true;
         std::vector<Finding> errors = driver.findings();
         std::erase_if(errors, [](const Finding& finding) { return !finding.is_error; });
         explain_findings(errors, out);

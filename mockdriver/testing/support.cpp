@@ -61,8 +61,6 @@ void end_as_skipped(const std::string& message) {
   unwind(::testing::TestPartResult::kSkip, message);
 }
 
-bool has_ledger() { return !Driver::is_real(); }
-
 void check_finding_kind(const std::string& kind) {
   check_among(kind, ledger::kFindingKindNames, "finding");
 }

@@ -16,11 +16,9 @@ namespace mockdriver::testing {
 [[noreturn]] void end_as_skipped(const std::string& message);
 
 inline void check(mockdriver_status status) {
+  if (status == MOCKDRIVER_NEEDS_MOCK) Driver::require_mock(mockdriver_last_error());
   if (status != MOCKDRIVER_OK) end_as_failed(std::string("mockdriver: ") + mockdriver_last_error());
 }
-
-/// Whether calls are recorded, so that there are counts and findings.
-bool has_ledger();
 
 /// Ends the test if `kind` is misspelt: a test that looks for nothing proves nothing.
 void check_finding_kind(const std::string& kind);

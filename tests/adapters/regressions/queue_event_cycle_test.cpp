@@ -36,7 +36,6 @@ TEST_P(QueueEventCycleTest, ReleasingEverythingDestroysEverything) {
   EXPECT_TRUE(event.expired()) << "the event is still alive";
   EXPECT_TRUE(context.expired()) << "the context is still alive";
   EXPECT_TRUE(device.expired()) << "the device is still alive";
-  if (testing::Driver::is_real()) return;
   EXPECT_THAT(driver, testing::HasNoLiveObjects());
 }
 

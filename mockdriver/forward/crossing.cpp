@@ -1,0 +1,171 @@
+#include "mockdriver/forward/crossing.h"
+
+#include <algorithm>
+
+#include "mockdriver/forward/gates.h"
+#include "mockdriver/os/glob.h"
+
+namespace mockdriver::forward {
+namespace {
+
+using core::CommandKind;
+
+constexpr std::int32_t kClInvalidEventWaitList = -57;
+
+CommandKind command_named(const char* name) {
+  return first_match<CommandKind>(name,
+                                  {{"*Timestamp*", CommandKind::kTimestamp},
+                                   {"*Kernel*", CommandKind::kKernel},
+                                   {"*Task", CommandKind::kKernel},
+                                   {"*Fill*", CommandKind::kFill},
+                                   {"*Memset*", CommandKind::kFill},
+                                   {"*Copy*", CommandKind::kCopy},
+                                   {"*Memcpy*", CommandKind::kCopy},
+                                   {"*Read*", CommandKind::kCopy},
+                                   {"*Write*", CommandKind::kCopy},
+                                   {"*Barrier*", CommandKind::kBarrier},
+                                   {"*Signal*", CommandKind::kSignal},
+                                   {"*Wait[OFE]*", CommandKind::kWait},
+                                   {"*Reset", CommandKind::kReset},
+                                   {"*Unmap*", CommandKind::kUnmap},
+                                   {"*Map*", CommandKind::kMap},
+                                   {"*Migrate*", CommandKind::kMigrate},
+                                   {"*Prefetch*", CommandKind::kMigrate},
+                                   {"*Advise*", CommandKind::kMigrate},
+                                   {"*Free", CommandKind::kFree}},
+                                  CommandKind::kMarker);
+}
+
+void work_out(Route& route) {
+  const char* const name = route.entry.name;
+  route.handler = route.choose(name);
+  route.creates = matches_any(name, {"*Create*", "*Clone*", "*Link*", "*Open*", "clEnqueue*"});
+  route.may_block = matches_any(name, {"clEnqueueRead*", "clEnqueueWrite*", "clEnqueueMap*",
+                                       "clEnqueueSVMMap", "clEnqueue*Memcpy*"});
+  route.command = command_named(name);
+}
+
+}  // namespace
+
+bool matches_any(const char* name, std::initializer_list<const char*> globs) {
+  return std::ranges::any_of(globs, [&](const char* glob) { return os::glob_matches(glob, name); });
+}
+
+void cross(Route& route, const Signature& signature, const void* frame, void* const* arguments,
+           void* result) noexcept {
+  Call call(route.entry, frame);
+  Crossing crossing(call, route, signature, arguments, result);
+  try {
+    if (!route.handler) work_out(route);
+    const std::optional<api::Code> injected = call.begin();
+    Gates::instance().tend(call.engine());
+    if (injected) {
+      crossing.answer(*injected);
+    } else {
+      crossing.resolve_handles();
+      route.handler(crossing);
+    }
+  } catch (...) {
+    crossing.answer(call.fail());
+  }
+  call.set_result(crossing.code());
+}
+
+// Level Zero does not mark its arrays const: there a count before one tells that it is read.
+bool Crossing::is_list(std::size_t index) const {
+  if (index == 0 || roles[index - 1].shape != Role::kNumber) return false;
+  return roles[index].shape == Role::kHandleList || (roles[index].shape == Role::kHandlePlaces &&
+                                                     route.entry.name[0] == 'z' && !route.creates);
+}
+
+void Crossing::resolve_handles() {
+  Shadows& shadows = Shadows::instance();
+  for (std::size_t index = 0; index < roles.size(); ++index) {
+    const api::Kind* const kind = roles[index].kind;
+    if (roles[index].shape == Role::kHandle) {
+      shadows_.at(index) = shadows.resolve(call, argument<void*>(index), *kind);
+    }
+    if (!kind || !is_list(index) || !argument<void**>(index)) continue;
+    // In OpenCL the place for a command's event follows its wait list.
+    const bool is_wait_list = index + 1 < roles.size() && roles[index + 1].kind == kind;
+    for (const void* real :
+         std::span(argument<void**>(index), argument<std::uint32_t>(index - 1))) {
+      const api::Code error = is_wait_list ? kClInvalidEventWaitList : kind->bad_error;
+      if (Shadow* const found = shadows.resolve(call, real, *kind, error))
+        listed.emplace_back(found);
+    }
+  }
+}
+
+std::optional<std::size_t> Crossing::find(Role::Shape shape, const api::Kind* kind) const {
+  for (std::size_t index = 0; index < roles.size(); ++index) {
+    if (roles[index].shape == shape && (!kind || roles[index].kind == kind)) return index;
+  }
+  return std::nullopt;
+}
+
+Shadow* Crossing::shadow(const api::Kind& kind) const {
+  const auto index = find(Role::kHandle, &kind);
+  return index ? shadow(*index) : nullptr;
+}
+
+bool Crossing::reports_code_in_place() const {
+  return signature_.result.shape != Role::kCode && !roles.empty() &&
+         roles.back().shape == Role::kCodePlace;
+}
+
+void* Crossing::returned() const {
+  void* pointer = nullptr;
+  const Role::Shape shape = signature_.result.shape;
+  if (shape == Role::kHandle || shape == Role::kAddress) {
+    std::memcpy(static_cast<void*>(&pointer), result_, sizeof pointer);
+  }
+  return pointer;
+}
+
+bool Crossing::forward() {
+  const std::size_t last = roles.size() - 1;
+  const bool in_place = reports_code_in_place();
+  if (in_place && !argument<std::int32_t*>(last)) replace(last, &code_);
+  {
+    const Outside outside(call.engine());
+    signature_.invoke(route.real, arguments_, result_);
+  }
+  if (in_place) code_ = *argument<std::int32_t*>(last);
+  if (signature_.result.shape == Role::kCode) std::memcpy(&code_, result_, sizeof code_);
+  return succeeded_ = code_ == 0;
+}
+
+Shadow* Crossing::adopt(Shadow* parent) {
+  Shadows& shadows = Shadows::instance();
+  Shadow* first = nullptr;
+  const auto take = [&](const api::Kind& kind, void* real, bool made) {
+    if (!real) return;
+    if (!made) return shadows.vouch_for(real);
+    Shadow& shadow = shadows.add(call, kind, parent, real);
+    if (!first) first = &shadow;
+  };
+  // A link that fails still returns a program.
+  if (signature_.result.kind) take(*signature_.result.kind, returned(), route.creates);
+  for (std::size_t index = 0; index < roles.size(); ++index) {
+    if (roles[index].shape != Role::kHandlePlaces || is_list(index)) continue;
+    // After a failure the place may hold anything, a build log among it.
+    if (void** place = argument<void**>(index)) {
+      take(*roles[index].kind, *place, route.creates && succeeded_);
+    }
+  }
+  return first;
+}
+
+void Crossing::answer(api::Code code, void* pointer) {
+  code_ = code.value();
+  const Role::Shape shape = signature_.result.shape;
+  if (shape == Role::kCode) std::memcpy(result_, &code_, sizeof code_);
+  if (shape == Role::kHandle || shape == Role::kAddress) {
+    std::memcpy(result_, static_cast<const void*>(&pointer), sizeof pointer);
+  }
+  if (!reports_code_in_place()) return;
+  if (auto* const place = argument<std::int32_t*>(roles.size() - 1)) *place = code_;
+}
+
+}  // namespace mockdriver::forward

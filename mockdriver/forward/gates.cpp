@@ -1,0 +1,128 @@
+#include "mockdriver/forward/gates.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <stdexcept>
+#include <thread>
+
+#include "mockdriver/api/runtime.h"
+#include "mockdriver/core/node.h"
+#include "mockdriver/forward/crossing.h"
+#include "mockdriver/ledger/recorder.h"
+#include "mockdriver/os/self.h"
+
+namespace mockdriver::forward {
+namespace {
+
+/// Null once the command is forgotten.
+const core::Plan* plan_of(const core::Command& command) {
+  return command.node() ? &command.node()->plan : nullptr;
+}
+
+/// A restart completes the commands of the run before it, and so opens their gates.
+bool is_held(const core::CommandRef& command) {
+  const core::Plan* const plan = plan_of(*command);
+  return !command->complete() && plan && (plan->holds != 0 || plan->hang);
+}
+
+std::chrono::nanoseconds delay_of(const std::vector<core::CommandRef>& commands) {
+  constexpr core::Nanoseconds kLongest = core::kForever / 4;
+  core::Nanoseconds delay = 0;
+  for (const core::CommandRef& command : commands) {
+    const core::Plan* const plan = plan_of(*command);
+    if (plan && plan->slow) delay = core::saturating_add(delay, plan->duration);
+  }
+  return std::chrono::nanoseconds(std::min(delay, kLongest));
+}
+
+}  // namespace
+
+bool is_delayed(const core::Command& command) {
+  const core::Plan* const plan = plan_of(command);
+  return plan && (plan->holds != 0 || plan->hang || plan->slow);
+}
+
+Gates& Gates::instance() {
+  static auto* const gates = new Gates;
+  return *gates;
+}
+
+void Gates::add(core::Engine& engine, std::shared_ptr<Gate> gate,
+                std::vector<core::CommandRef> commands, Shadow* context) {
+  const std::chrono::nanoseconds delay = delay_of(commands);
+  // An OpenCL event keeps its own context alive.
+  if (context && context->kind().reference_counted) context = nullptr;
+  if (delay.count() != 0 && !has_timer_) {
+    has_timer_ = os::start_background_thread([this] { keep_time(); }) != os::ThreadId::kNone;
+    if (!has_timer_) throw std::runtime_error("cannot start the thread that ends delays");
+  }
+  entries_.push_back({std::move(gate), std::move(commands), context, Clock::now() + delay});
+  describe_holds();
+  tend(engine);
+}
+
+void Gates::tend_entries(core::Engine& engine) {
+  const Clock::time_point now = Clock::now();
+  std::vector<std::shared_ptr<Gate>> to_open;
+  std::vector<std::shared_ptr<Gate>> to_destroy;
+  for (Entry& entry : entries_) {
+    const bool over =
+        std::ranges::all_of(entry.commands, &core::Command::observed, &core::CommandRef::operator*);
+    const bool orphaned = entry.context && entry.context->references() == 0;
+    if (orphaned) {
+      entry.gate->abandon();
+    } else if (!entry.open && (over || (now >= entry.not_before &&
+                                        std::ranges::none_of(entry.commands, is_held)))) {
+      entry.open = true;
+      to_open.push_back(entry.gate);
+      // After a restart the real command has yet to pass the gate, and nothing will tell us when.
+      if (over) entry.gate->abandon();
+    }
+    if (over || orphaned) to_destroy.push_back(std::move(entry.gate));
+  }
+  if (to_open.empty() && to_destroy.empty()) return;
+  std::erase_if(entries_, [](const Entry& entry) { return !entry.gate; });
+  describe_holds();
+
+  const Outside outside(engine);
+  for (const std::shared_ptr<Gate>& gate : to_open) gate->open();
+  to_open.clear();
+  to_destroy.clear();
+}
+
+// For the report of a run that times out.
+void Gates::describe_holds() const {
+  constexpr std::size_t kMostLines = 8;
+  std::string text;
+  std::size_t lines = 0;
+  for (const Entry& entry : entries_) {
+    for (const core::CommandRef& command : entry.commands) {
+      if (!is_held(command) || ++lines > kMostLines) continue;
+      text += fmt::format("{}{} is held by the rule at {}", text.empty() ? "" : "\n",
+                          command->describe(), plan_of(*command)->held_by);
+    }
+  }
+  api::Runtime::instance().recorder().set_wait_graph(text);
+}
+
+void Gates::keep_time() {
+  // A gate that is added meanwhile may be due sooner than any other.
+  constexpr auto kLongestNap = std::chrono::milliseconds(1);
+  while (true) {
+    Clock::time_point next = Clock::time_point::max();
+    {
+      const api::Control control;
+      const Clock::time_point now = Clock::now();
+      tend(control.runtime.engine());
+      for (const Entry& entry : entries_) {
+        if (!entry.open && entry.not_before > now) next = std::min(next, entry.not_before);
+      }
+      has_timer_ = next != Clock::time_point::max();
+      if (!has_timer_) return;
+    }
+    std::this_thread::sleep_until(std::min(next, Clock::now() + kLongestNap));
+  }
+}
+
+}  // namespace mockdriver::forward

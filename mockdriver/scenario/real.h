@@ -1,0 +1,41 @@
+#pragma once
+
+// The settings of a run on a real driver, and which scenarios such a run can honour.
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "mockdriver/scenario/scenario.h"
+
+namespace mockdriver::scenario {
+
+inline constexpr const char* kRealVariable = "MOCKDRIVER_REAL";
+/// The Level Zero libraries to forward to, with commas between, in place of the installed ones.
+inline constexpr const char* kRealLevelZeroVariable = "MOCKDRIVER_REAL_LEVEL_ZERO";
+/// The program that finds real devices. It lies beside the driver library.
+inline constexpr const char* kProbeFileName = "mockdriver-probe";
+
+/// Only the mock driver can do what was asked.
+struct NeedsMock : InputError {
+  using InputError::InputError;
+};
+
+/// What the value of --real or MOCKDRIVER_REAL asks for: no real device, any (""), or a named one.
+std::optional<std::string> real_device_named(const std::string& value);
+/// What MOCKDRIVER_REAL asked for when this was first called.
+const std::optional<std::string>& real_device();
+
+/// Throw NeedsMock, which names what cannot hold on a real device.
+void check_for_real(const Rule& rule);
+void check_for_real(const Scenario& scenario);
+/// Throws NeedsMock if this process forwards to a real driver. `what` is, say, "moving the clock".
+void require_mock(std::string_view what);
+
+/// The changes to this process's variables that put `library`, which is the driver, between the
+/// loaders and the real drivers. No value removes a variable. A second application changes nothing.
+std::map<std::string, std::optional<std::string>> real_environment(const std::string& library,
+                                                                   const std::string& device);
+
+}  // namespace mockdriver::scenario

@@ -1,0 +1,169 @@
+// --real and --capture as a user meets them, and the mock against a real driver.
+
+#include <algorithm>
+#include <sstream>
+#include <string_view>
+
+#include "tests/cli/shell.h"
+
+namespace mockdriver {
+namespace {
+
+/// Puts the second driver library in the place of the machine's drivers, for both APIs.
+constexpr const char* kOnSecondDriver =
+    "export ZE_ENABLE_ALT_DRIVERS=$BUILD/lib/libsecond_driver.so "
+    "OCL_ICD_VENDORS=$BUILD/lib/libsecond_driver.so "
+    "OCL_ICD_FILENAMES=$BUILD/lib/libsecond_driver.so "
+    "SECOND_MOCKDRIVER_DEVICE=arc-b580\n";
+
+class RealOption : public ShellTest {
+ protected:
+  Ran on_second(const std::string& command) { return sh(kOnSecondDriver + command); }
+};
+
+TEST_F(RealOption, ListsTheDevicesOfBothApis) {
+  EXPECT_THAT(on_second("mockdriver devices").out,
+              AllOf(ContainsRegex("level_zero:0 +Intel.*B580.*libsecond_driver.so"),
+                    ContainsRegex("opencl:0 +Intel.*B580"), HasSubstr("arc-a770")));
+}
+
+TEST_F(RealOption, RefusesADeviceThatIsNotThereAndListsThoseThatAre) {
+  const Ran ran = on_second("mockdriver run --real=A770 -- echo started");
+  EXPECT_THAT(ran, AllOf(Gives(125, "no real device matches 'A770'"), Gives(125, "opencl:0")));
+  EXPECT_EQ(ran.out, "");
+  EXPECT_THAT(
+      sh("OCL_ICD_VENDORS=$PWD ZE_ENABLE_ALT_DRIVERS=absent.so mockdriver run --real -- true"),
+      AllOf(Gives(125, "no real device was found"), Gives(125, "cannot load absent.so")));
+  EXPECT_THAT(on_second("MOCKDRIVER_REAL=A770 forward_test"), Gives(125, "matches 'A770'"));
+}
+
+TEST_F(RealOption, RefusesByNameWhatCannotHold) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"timing = 'instant'", "the timing 'instant'"},
+      {"device_clock = 0", "'device_clock'"},
+      {"[[rule]]\ncommand = 'kernel'\nskip = true", "s.toml:2: 'skip'"},
+      {"[[rule]]\ncommand = 'kernel'\nnot_ready_once = true", "'not_ready_once'"},
+      {"[[rule]]\ncommand = 'copy'\nfail = 'CL_OUT_OF_RESOURCES'", "'fail'"},
+      {"[[rule]]\ncommand = 'copy'\nhold_until = { command = 'fill' }", "'hold_until.command'"},
+      {"[[rule]]\ncall = 'clFinish'\nlose_device = true", "'lose_device'"},
+      {"[[rule]]\nmemory_budget = '1MiB'", "'memory_budget'"}};
+  for (const auto& [text, name] : cases) {
+    write("s.toml", std::string("format = 1\n") + text);
+    const Ran ran = on_second("mockdriver run --real --scenario s.toml -- echo started");
+    EXPECT_THAT(ran, Gives(125, std::string(name) + " cannot hold on a real device"));
+    EXPECT_EQ(ran.out, "");
+  }
+  EXPECT_THAT(on_second("mockdriver run --real --device arc-a770 -- true"), Gives(125, "--device"));
+  EXPECT_THAT(on_second("mockdriver explore --real -- adapter_workload opencl"),
+              Gives(125, "cannot hold on a real device"));
+}
+
+TEST_F(RealOption, ShowsOnlyTheApiThatWasNamed) {
+  EXPECT_EQ(on_second("mockdriver run --real=opencl:0 -- adapter_workload opencl").status, 0);
+  EXPECT_NE(on_second("mockdriver run --real=opencl:0 -- adapter_workload level_zero").status, 0);
+  EXPECT_NE(on_second("mockdriver run --real=level_zero -- adapter_workload opencl").status, 0);
+}
+
+// The second driver keeps a ledger too, and so judges what forwarding and gates do to it.
+TEST_F(RealOption, CountsWhatTheMockCountsAndUsesTheDriverCorrectly) {
+  write("slow.toml", "format = 1\n[[rule]]\ncommand = '*'\ntakes = '1ms'");
+  for (const std::string configuration : {"level_zero", "level_zero_batched", "opencl"}) {
+    const std::string program = " -- adapter_workload " + configuration;
+    ASSERT_THAT(sh("mockdriver run --device arc-b580 --timing instant --report r.json" + program),
+                Gives(0, ""));
+    const std::string objects = json(".objects");
+    ASSERT_THAT(on_second("SECOND_MOCKDRIVER_TIMING=instant mockdriver run --real --report r.json" +
+                          program),
+                Gives(0, ""));
+    EXPECT_EQ(json(".objects | map_values(.created)"),
+              sh("echo '" + objects + "' | jq -cj 'map_values(.created)'").out);
+    EXPECT_EQ(json(".findings"), "[]");
+    EXPECT_THAT(on_second("mkdir " + configuration + "; SECOND_MOCKDRIVER_LEDGER_DIR=$PWD/" +
+                          configuration + " mockdriver run --real --scenario slow.toml" + program +
+                          " && mockdriver report " + configuration),
+                Gives(0, ""));
+  }
+}
+
+TEST_F(RealOption, CapturesAProfileThatImpersonatesTheDevice) {
+  ASSERT_THAT(on_second("mockdriver devices --capture B580 >captured.toml"), Gives(0, ""));
+  // Extensions are listed as the driver advertises them, and in its order.
+  const std::string compared = " | grep -v '^  \"'";
+  EXPECT_EQ(sh("mockdriver devices captured.toml" + compared).out,
+            sh("mockdriver devices arc-b580" + compared).out);
+  EXPECT_THAT(sh("mockdriver run --device captured.toml -- adapter_workload level_zero"),
+              Gives(0, ""));
+  EXPECT_THAT(on_second("mockdriver devices --capture A770"), Gives(125, "no real device matches"));
+}
+
+/// On the machine's own OpenCL driver.
+class RealOpenCl : public ShellTest {
+ protected:
+  void SetUp() override {
+    if (sh("mockdriver run --real=opencl -- true").status == 0) return;
+    if (std::getenv("CI")) FAIL() << "there is no OpenCL driver";
+    GTEST_SKIP() << "there is no OpenCL driver";
+  }
+};
+
+TEST_F(RealOpenCl, CatchesTheQueueEventCycleAndPassesItsFix) {
+  const std::string run = "mockdriver run --real=opencl --report r.json -- ";
+  EXPECT_THAT(sh(run + "adapter_workload opencl"), Gives(0, ""));
+  EXPECT_EQ(json(".findings"), "[]");
+  const Ran ran = sh(run + "queue_event_cycle_pre_fix_test --gtest_filter=*/InOrder");
+  EXPECT_THAT(ran.out, AllOf(HasSubstr("command_queue#1 is alive"), HasSubstr("event#1 is alive")));
+  EXPECT_EQ(ran.status, 1);
+}
+
+TEST_F(RealOpenCl, NamesTheRuleThatHoldsARunUntilItTimesOut) {
+  write("s.toml", "format = 1\n[[rule]]\ncommand = 'copy'\nhang = true");
+  EXPECT_THAT(
+      sh("mockdriver run --real=opencl --scenario s.toml --timeout 4 -- random_programs 1 1"),
+      AllOf(Gives(124, "copy#"), Gives(124, "held by the rule at s.toml:2")));
+}
+
+/// A mistake to which a real driver gives another result than the mock does.
+struct KnownDifference {
+  std::string_view mistake;
+  std::string_view real_result;
+};
+
+// docs/real-devices.md says what the specification has to say about each.
+constexpr KnownDifference kKnownDifferences[] = {
+    {"", ""},
+};
+
+bool is_known_difference(const std::string& real_line) {
+  return std::ranges::any_of(kKnownDifferences, [&](const KnownDifference& known) {
+    return real_line.ends_with(" mistake " + std::string(known.mistake) + ": " +
+                               std::string(known.real_result));
+  });
+}
+
+TEST_F(RealOpenCl, AgreesWithTheMockOnRandomPrograms) {
+  const char* const seeds = std::getenv("MOCKDRIVER_SEEDS");
+  const std::string program = std::string(" -- random_programs 1 ") + (seeds ? seeds : "60");
+  // The programs make mistakes on purpose, and those are invalid_usage or out_of_bounds.
+  const std::string run =
+      "mockdriver run --timeout 250 --fail-on "
+      "leak,race,deadlock,use_after_destroy,destroy_in_flight ";
+  const Ran real = sh(run + "--real=opencl" + program);
+  ASSERT_EQ(real.status, 0) << real.err;
+  for (const char* timing : {"lazy", "instant", "random"}) {
+    const Ran mock = sh(run + "--timing " + timing + program);
+    ASSERT_EQ(mock.status, 0) << mock.err;
+    std::istringstream mock_lines(mock.out);
+    std::istringstream real_lines(real.out);
+    std::size_t lines = 0;
+    for (std::string ours, theirs; std::getline(mock_lines, ours); ++lines) {
+      ASSERT_TRUE(std::getline(real_lines, theirs)) << "the real driver stopped before " << ours;
+      if (!is_known_difference(theirs)) {
+        ASSERT_EQ(ours, theirs) << "under " << timing;
+      }
+    }
+    EXPECT_GT(lines, 100U);
+  }
+}
+
+}  // namespace
+}  // namespace mockdriver
