@@ -47,11 +47,8 @@ struct View {
   cl_mem mem;
   size_t size;
   std::shared_ptr<Use> last;
+  bool is_part = false;
 };
-
-bool is_part(const View& view) {
-  return info<cl_mem>(clGetMemObjectInfo, view.mem, CL_MEM_ASSOCIATED_MEMOBJECT) != nullptr;
-}
 
 struct Box {
   Triple origin;
@@ -171,18 +168,22 @@ class Program {
   void create_sub_buffer() {
     const View whole = any_view();
     const size_t origin = kPage * random_.below(4);
-    if (is_part(whole) || origin >= whole.size) return;
+    if (whole.is_part || origin >= whole.size) return;
     const cl_buffer_region region{origin, kPage};
     cl_int code = 0;
     cl_mem mem = clCreateSubBuffer(whole.mem, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &code);
     say("create_sub_buffer", code);
-    views_.push_back({mem, kPage, whole.last});
+    views_.push_back({mem, kPage, whole.last, true});
   }
 
   /// Its commands may still be pending, and its sub-buffers alive.
   void release_view() {
     if (views_.size() <= 2) return;
     const auto view = views_.begin() + static_cast<std::ptrdiff_t>(random_.below(views_.size()));
+    if (std::ranges::count(left_out_, "release_before_sub_buffers") != 0 && !view->is_part &&
+        view->last.use_count() > 1) {
+      return;
+    }
     say("release_mem", clReleaseMemObject(view->mem));
     views_.erase(view);
   }
@@ -285,7 +286,7 @@ class Program {
     const View from = any_view();
     const View to = any_view();
     // PoCL 3.1 crashes when either is a sub-buffer.
-    if (from.last == to.last || is_part(from) || is_part(to)) return;
+    if (from.last == to.last || from.is_part || to.is_part) return;
     const Triple region = any_region();
     const Box source = box_for(region);
     const Box target = box_for(region);
@@ -323,7 +324,7 @@ class Program {
   void migrate() {
     const View view = any_view();
     // NVIDIA's driver refuses some sub-buffers, and crashes on others.
-    if (is_part(view)) return;
+    if (view.is_part) return;
     const cl_mem_migration_flags flags = random_.below(2) ? CL_MIGRATE_MEM_OBJECT_HOST : 0;
     command("migrate", {view}, [&](auto... sync) {
       return clEnqueueMigrateMemObjects(queue(), 1, &view.mem, flags, sync...);
