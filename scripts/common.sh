@@ -2,6 +2,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 deps=$root/.deps
+sycl_root=${MOCKDRIVER_SYCL_ROOT:-$deps/sycl}
 
 say() { printf '\n== %s\n' "$*" >&2; }
 die() {

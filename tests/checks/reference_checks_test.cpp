@@ -9,6 +9,8 @@ using testing::HasFinding;
 
 class References : public ClTest {
  protected:
+  References() { driver.set_timing("lazy"); }
+
   cl_event new_marker(cl_command_queue on) {
     cl_event event = nullptr;
     EXPECT_CL(clEnqueueMarkerWithWaitList(on, 0, nullptr, &event));
