@@ -200,6 +200,7 @@ TEST_P(Fault, AHungCommandIsADeadlockThatNamesItsRule) {
   fill(left, data, 1, done);
   EXPECT_EQ(zeEventHostSynchronize(done, 1'000'000), ZE_RESULT_NOT_READY);
   EXPECT_EQ(zeEventHostSynchronize(done, kForever), ZE_RESULT_ERROR_DEVICE_LOST);
+  EXPECT_EQ(NEWER(zeCommandListHostSynchronize)(left, kForever), ZE_RESULT_ERROR_DEVICE_LOST);
   driver.expect_finding("deadlock", "hangs, by the rule at");
 }
 
