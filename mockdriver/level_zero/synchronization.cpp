@@ -37,11 +37,18 @@ ze_result_t zeCommandListAppendMemoryRangesBarrier(Call& call, ze_command_list_h
 // A device signals, waits and resets as it reads the list: before it starts any later command, and
 // without waiting for the earlier ones to end.
 
+/// One write to memory, which under `timed` is over before the host's next call.
+Ref<core::Work> event_write(Call& call, core::CommandKind kind) {
+  Ref<core::Work> work = api::no_work(call, kind);
+  work->duration = 100;
+  return work;
+}
+
 ze_result_t zeCommandListAppendSignalEvent(Call& call, ze_command_list_handle_t handle,
                                            ze_event_handle_t event) {
   CommandList& list = CommandList::to_append_to(call, handle);
   list.event(call, event);
-  return list.append(call, api::no_work(call, core::CommandKind::kSignal), {event},
+  return list.append(call, event_write(call, core::CommandKind::kSignal), {event},
                      core::kBeforeLater);
 }
 
@@ -61,7 +68,7 @@ ze_result_t zeCommandListAppendEventReset(Call& call, ze_command_list_handle_t h
     api::invalid(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
                  fmt::format("{} is counter-based, and cannot be reset", event.name()));
   }
-  return list.append(call, {.work = api::no_work(call, core::CommandKind::kReset),
+  return list.append(call, {.work = event_write(call, core::CommandKind::kReset),
                             .order = core::kBeforeLater,
                             .reset = &event});
 }

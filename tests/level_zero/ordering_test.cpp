@@ -350,6 +350,28 @@ TEST_F(Timing, AWaitTimesOutOnTheVirtualClock) {
   EXPECT_OK(zeFenceHostSynchronize(fence, 4'000'000'000));
 }
 
+// As in Intel's first adapter, when it executes a command buffer again.
+TEST_F(Timing, AWaitCanOvertakeAResetOnAnotherQueueButNotUnderTimed) {
+  auto* queue = make_queue();
+  auto *list = make_list(), *waiter = make_immediate();
+  auto* done = make_event();
+  const auto data = make_ints();
+  EXPECT_OK(zeCommandListAppendEventReset(list, done));
+  launch(list, make_kernel("add", data, 1), 4, done);
+  const auto value_after_wait = [&] {
+    execute(queue, list);
+    barrier(waiter, nullptr, {done});
+    finish(waiter);
+    const int value = data[0];
+    EXPECT_OK(zeCommandQueueSynchronize(queue, kForever));
+    return value;
+  };
+  EXPECT_EQ(value_after_wait(), 1);
+  EXPECT_EQ(value_after_wait(), 1);
+  driver.set_timing("timed");
+  EXPECT_EQ(value_after_wait(), 3);
+}
+
 TEST_F(Timing, AFenceCanStartSignalled) {
   EXPECT_OK(zeFenceQueryStatus(make_fence(make_queue(), ZE_FENCE_FLAG_SIGNALED)));
 }
