@@ -82,7 +82,7 @@ void decide_exploration(const SearchSession& session, const search::Trial& trial
   const bool expected = trial.failure() && trial.failure()->expected;
   const bool failed = std::ranges::any_of(report.findings, &report::Finding::fails) ||
                       !report.unmet_expectations.empty() || (trial.failure() && !expected);
-  report.exit = failed ? session.policy().error_exit_code : 0;
+  report.exit = session.exit_status(failed);
 }
 
 report::ExploreSummary summary_of(const Exploration& exploration) {
@@ -181,7 +181,7 @@ Command explore_command() {
   const Options own = {
       {"runs", "N", "The most schedules to try, in all shards together (default: 200)"},
       {"shrink-runs", "N", "The most further runs to spend on shrinking a failure (default: 300)"},
-      {"orders-only", "", "Vary only the order of completion: not callbacks, queries or the timer"},
+      {"orders-only", "", "Vary only the order of completion: not callbacks or the timer"},
   };
   return {.name = "explore",
           .synopsis = "[OPTIONS] -- PROGRAM [ARGS...]",

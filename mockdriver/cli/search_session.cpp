@@ -121,6 +121,11 @@ std::string_view SearchSession::early_end() {
   return os::interrupt_signal() != 0 ? "it was interrupted" : "the time budget ran out";
 }
 
+int SearchSession::exit_status(bool failed) const {
+  if (os::interrupt_signal() != 0) return 128 + os::interrupt_signal();
+  return failed ? policy_.error_exit_code : 0;
+}
+
 void SearchSession::show_progress(std::string_view stage, std::size_t done, std::size_t total) {
   if (Clock::now() - shown_ < kProgressInterval) return;
   shown_ = Clock::now();

@@ -24,12 +24,14 @@ class SearchSession {
 
   [[nodiscard]] const Arguments& arguments() const { return arguments_; }
   [[nodiscard]] const scenario::Scenario& base() const { return job_.scenario; }
-  [[nodiscard]] const report::Policy& policy() const { return policy_; }
   [[nodiscard]] const report::TextStyle& style() const { return style_; }
   [[nodiscard]] search::Shard shard() const { return shard_; }
   search::Workers& workers() { return workers_; }
   /// Why the search stopped early.
   [[nodiscard]] static std::string_view early_end();
+
+  /// A search that was interrupted has not passed.
+  [[nodiscard]] int exit_status(bool failed) const;
 
   /// Writes the replay file of a traced run, and returns its name; or nothing, if none is wanted.
   /// A file that cannot be written is an error in `report`.

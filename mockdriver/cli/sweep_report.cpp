@@ -174,7 +174,7 @@ class SweepReporter {
     const search::Symptom* own = sweep_.fault_free.failure();
     const bool failed = failed_ || (own && !own->expected) || !report.unmet_expectations.empty() ||
                         std::ranges::any_of(report.findings, &report::Finding::fails);
-    report.exit = failed ? session_.policy().error_exit_code : 0;
+    report.exit = session_.exit_status(failed);
   }
 
   const search::Sweep& sweep_;

@@ -198,8 +198,13 @@ class TimelineBuilder {
     for (std::size_t i = 0; i < line_.commands.size(); ++i) {
       const Timeline::Command& command = line_.commands[i];
       if (!ids.contains(command.stack) || !names(finding.message, command.name)) continue;
-      any = true;
       mark.commands.push_back(i);
+      if (!ids.contains(line_.calls[line_.steps[command.submitted_step].index].stack)) {
+        // It was recorded into a list, by a call that is yet to be found.
+        mark.roles.try_emplace(command.submitted_step, "executed");
+        continue;
+      }
+      any = true;
       // Several commands may share a stack, and a role may name one of them.
       std::string& role = mark.roles[command.submitted_step];
       if (role.empty() || names(party.role, command.name)) role = party.role;

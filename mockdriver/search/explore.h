@@ -12,7 +12,7 @@ namespace mockdriver::search {
 struct ExploreOptions {
   std::size_t runs = 200;  ///< Of all shards together.
   Shard shard;
-  bool orders_only = false;  ///< Leave callbacks, queries and the device's timer as they are.
+  bool orders_only = false;  ///< Leave callbacks and the device's timer as they are.
 };
 
 struct Exploration {

@@ -27,7 +27,6 @@ void Swarm::learn(const Trial& trial) {
     for (const auto& [call, count] : process.call_counts) {
       const bool stamps = os::glob_matches("ze*Timestamp*", call);
       callbacks_ = callbacks_ || os::glob_matches("clSet*Callback", call);
-      polls_ = polls_ || call.ends_with("QueryStatus") || call == "clGetEventInfo";
       timestamps_ = timestamps_ || stamps || call == "clGetEventProfilingInfo";
       // OpenCL's timestamps are 64-bit nanoseconds, which no program need expect to wrap.
       timer_wraps_ = timer_wraps_ || stamps;
@@ -38,16 +37,13 @@ void Swarm::learn(const Trial& trial) {
   }
 }
 
-bool Swarm::varies_more_than_order() const { return callbacks_ || polls_ || timestamps_; }
+bool Swarm::varies_more_than_order() const { return callbacks_ || timestamps_; }
 
 scenario::Scenario Swarm::vary(scenario::Scenario base, std::uint64_t seed) const {
   base.schedule = {.timing = core::Timing::kRandom, .seed = seed};
   // Not the scheduler's own sequence, or its style would decide these too.
   core::Random random(~seed);
   if (callbacks_ && random.chance(0.5)) base.rules.push_back(callback_rule(random));
-  if (polls_ && random.chance(0.2)) {
-    base.rules.push_back({.subject = Rule::Subject::kCommand, .not_ready_once = true});
-  }
   if (timestamps_ && !base.device_clock && random.chance(0.75)) {
     const std::uint64_t ticks =
         length_ / scenario::load_profile(base.device).timer_resolution_ns + 1;

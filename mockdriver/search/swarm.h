@@ -20,7 +20,6 @@ class Swarm {
 
  private:
   bool callbacks_ = false;
-  bool polls_ = false;
   bool timestamps_ = false;
   bool timer_wraps_ = false;
   core::Nanoseconds length_ = 0;

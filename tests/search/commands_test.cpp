@@ -77,6 +77,16 @@ TEST_F(ExploreCommand, RefusesBadInputBeforeItRuns) {
   EXPECT_THAT(sh("mockdriver explore -- ./missing"), Gives(127, "cannot be run"));
 }
 
+TEST_F(ExploreCommand, ReportsButDoesNotPassWhenInterrupted) {
+  write("app", "test -e ran && kill -TERM $(cat pid) && sleep 60; touch ran; planted \"$@\"");
+  const Ran ran =
+      sh("bash -c 'echo $$ > pid; exec mockdriver explore --jobs 1 --report r.json -- "
+         "sh app ze_missing_wait fixed'; echo $?");
+  EXPECT_EQ(ran.out, "143\n");
+  EXPECT_THAT(ran.err, HasSubstr("it was interrupted"));
+  EXPECT_EQ(json("[.verdict, .explore.runs]"), R"(["fail",1])");
+}
+
 TEST_F(SweepCommand, GroupsBySiteAndSaysHowToRepeatEachFailure) {
   EXPECT_THAT(sh("mockdriver sweep --report r.json --junit j.xml" + kLeaksOnError),
               Gives(1, "the program leaks when zeEventCreate fails [leaked]"));
