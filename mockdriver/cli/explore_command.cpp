@@ -164,6 +164,9 @@ int explore_schedules(const Arguments& arguments) {
   if (arguments.has("timing")) {
     arguments.refuse("timing", "explore tries every timing; use `run` for just one");
   }
+  if (arguments.has("real")) {
+    arguments.refuse("real", "a real device's order of completion cannot be chosen");
+  }
   search::ExploreOptions options{.orders_only = arguments.has("orders-only")};
   options.runs = arguments.number("runs", 1).value_or(options.runs);
   const std::uint64_t shrink_runs = arguments.number("shrink-runs").value_or(kDefaultShrinkRuns);

@@ -149,6 +149,7 @@ std::string SearchSession::command_line(std::vector<std::string> verb,
       if (!value.empty()) verb.push_back(value);
     }
   }
+  if (job_.real) verb.push_back(job_.real->empty() ? "--real" : "--real=" + *job_.real);
   verb.emplace_back("--");
   verb.insert(verb.end(), job_.argv.begin(), job_.argv.end());
   return report::shell_line(verb);

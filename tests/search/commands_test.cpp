@@ -68,7 +68,7 @@ TEST_F(ExploreCommand, SavesATimeoutWithItsLimit) {
 }
 
 TEST_F(ExploreCommand, RefusesBadInputBeforeItRuns) {
-  for (const char* flags : {"--runs 0", "--jobs 0", "--shard 3/2", "--timing lazy",
+  for (const char* flags : {"--runs 0", "--jobs 0", "--shard 3/2", "--timing lazy", "--real",
                             "--save no/such/folder", "--save x --html x"}) {
     EXPECT_THAT(sh(std::string("mockdriver explore ") + flags + " -- touch ran"),
                 Gives(125, "error: --"));
