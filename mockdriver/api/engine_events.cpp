@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "mockdriver/api/runtime_state.h"
 #include "mockdriver/core/random.h"
 
@@ -29,6 +31,7 @@ void Runtime::State::boundary(Boundary boundary) {
 void Runtime::State::submitted(core::Command& command, std::span<const Ref<core::Object>> needs,
                                core::Plan& plan) {
   registry.growth().work();
+  ++backlog_rise;
   rules->on_submit(command, plan);
   if (plan.skip && command.kind() == core::CommandKind::kKernel) {
     ++recorder->summary().skipped_kernels;
@@ -65,6 +68,7 @@ void Runtime::State::ordered(const core::Command& earlier, const core::Command& 
 
 void Runtime::State::completed(core::Command& command, std::span<const core::Access> accesses) {
   if (abandoning) return;
+  --backlog_rise;
   std::uint64_t& hash = recorder->summary().schedule_hash;
   hash = core::mix(hash ^ calls, command.nth() << 8U | static_cast<std::uint64_t>(command.kind()));
   if (recorder->tracing()) {
@@ -88,9 +92,11 @@ core::CallbackPlan Runtime::State::plan_callback() {
 }
 
 void Runtime::State::synchronized(bool blocking) {
-  if (blocking || engine.history().all_observed()) {
-    boundary(blocking ? Boundary::kCertain : Boundary::kPoll);
-  }
+  const bool idle = engine.history().all_observed();
+  if (!blocking && !idle) return;
+  // While the device falls ever further behind, what piles up may only be waiting for it.
+  const bool falling_behind = std::exchange(backlog_rise, 0) > 0 && !idle;
+  boundary(blocking && !falling_behind ? Boundary::kCertain : Boundary::kPoll);
 }
 
 void Runtime::State::chose(std::uint32_t option, std::uint32_t options) {

@@ -31,6 +31,12 @@ constexpr auto kObjectKinds = std::to_array<std::string_view>({"cl_command_buffe
                                                                "ze_fence",
                                                                "ze_kernel",
                                                                "ze_memory",
+                                                               "ze_image",
+                                                               "ze_sampler",
+                                                               "ze_graph",
+                                                               "ze_executable_graph",
+                                                               "ze_physical_mem",
+                                                               "ze_virtual_mem",
                                                                "ze_module",
                                                                "ze_module_build_log"});
 
