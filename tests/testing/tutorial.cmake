@@ -1,5 +1,5 @@
 # Follows docs/tutorial.md in an empty folder, against a fresh installation.
-#   cmake -DPAGE=... -DBUILD=... -DWORK=... -DCXX=... -DFLAGS=... -P tutorial.cmake
+#   cmake -DPAGE=... -DBUILD=... -DWORK=... -DCXX=... -P tutorial.cmake
 
 file(READ ${PAGE} page)
 
@@ -46,8 +46,7 @@ file(REMOVE_RECURSE ${WORK})
 file(WRITE ${WORK}/CMakeLists.txt "${project}")
 file(WRITE ${WORK}/first.cpp "")
 must(${CMAKE_COMMAND} --install ${BUILD} --prefix ${WORK}/prefix)
-must(${CMAKE_COMMAND} -B build -DCMAKE_PREFIX_PATH=${WORK}/prefix -DCMAKE_CXX_COMPILER=${CXX}
-     "-DCMAKE_CXX_FLAGS=${FLAGS}")
+must(${CMAKE_COMMAND} -B build -DCMAKE_PREFIX_PATH=${WORK}/prefix -DCMAKE_CXX_COMPILER=${CXX})
 try("${source}" 1 "${failure}")
 
 string(REGEX MATCH "-([^\n]*)\n\\+([^\n]*)" unused "${fix}")
