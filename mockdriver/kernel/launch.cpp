@@ -18,6 +18,8 @@ namespace mockdriver::kernel {
 namespace {
 
 constexpr std::size_t kMaxKeptBytes = 64 << 20;
+// A loop that has run away through memory must still end.
+constexpr std::uint32_t kMaxDiversions = 1 << 16;
 
 bool fits(const ArgumentInfo& info, const Argument& argument) {
   switch (info.kind) {
@@ -106,12 +108,12 @@ Outcome Machine::run(const Kernel& kernel, const Launch& launch, const core::Add
   launch_ = &launch;
   executable_ = &kernel.code->executable();
   work_ = 0;
+  diversions_ = 0;
   printed_bytes_ = 0;
   Outcome outcome;
   try {
     run_batches(memory);
-  } catch (Stopped& stopped) {
-    outcome.fault = std::move(stopped.fault);
+  } catch (const Stopped&) {
     for (auto* queue : {&ready_, &yielded_, &at_barrier_}) queue->clear();
     staged.clear();
     flush_printed();
@@ -119,6 +121,7 @@ Outcome Machine::run(const Kernel& kernel, const Launch& launch, const core::Add
   outcome.accesses = memory_.take_accesses();
   outcome.printed.swap(printed_);
   outcome.work = work_;
+  outcome.fault.swap(fault_);
   return outcome;
 }
 
@@ -188,11 +191,27 @@ void Machine::bind_arguments() {
   }
 }
 
-void Machine::stop(std::size_t lane, Fault fault) {
+void Machine::note(std::size_t lane, Fault fault) {
+  if (fault_) return;
   const Size3 id = fault.work_item = batch_.global_id(lane);
   fault.message = fmt::format("kernel '{}', work-item ({}, {}, {}): {}", kernel().name, id[0],
                               id[1], id[2], fault.message);
-  throw Stopped(std::move(fault));
+  fault_ = std::move(fault);
+}
+
+void Machine::stop(std::size_t lane, Fault fault) {
+  note(lane, std::move(fault));
+  throw Stopped();
+}
+
+// A small overrun rarely changes a kernel's other results on hardware, so it does not here.
+core::Address Machine::divert(std::size_t lane, core::Address address, std::uint32_t region,
+                              CheckedAccess access) {
+  if (!fault_) note(lane, memory_.describe(address, region, access.size, lane, access.mode));
+  if (++diversions_ > kMaxDiversions || access.size > kMaxPrivateBytes) throw Stopped();
+  nowhere_.reserve(access.size);
+  std::memset(nowhere_.data(), 0, access.size);
+  return nowhere_.address();
 }
 
 bool Machine::print(std::size_t lane, std::string text) {

@@ -43,7 +43,10 @@ class Machine {
   /// Checks and records one work-item's access, and returns the bytes.
   std::byte* access(std::size_t lane, core::Address address, std::uint32_t region,
                     std::uint64_t size, core::AccessMode mode);
-  /// Ends the launch.
+  /// Notes an access that is out of bounds, and returns the address of zeros to use in its place.
+  core::Address divert(std::size_t lane, core::Address address, std::uint32_t region,
+                       CheckedAccess access);
+  /// Ends the launch. Only its first fault is reported.
   [[noreturn]] void stop(std::size_t lane, Fault fault);
   /// Notes a read that may be waiting for another work-item.
   void poll(bool made_progress) { polls_ += made_progress ? 1 : 16; }
@@ -52,6 +55,9 @@ class Machine {
 
   Pattern pattern = Pattern::kScattered;
   std::uint32_t checked_size = 0;
+  /// The addresses that the last check let through: its register, or else `diverted`.
+  const std::uint64_t* checked = nullptr;
+  std::array<std::uint64_t, kMaxLanes> diverted = {};
   std::vector<Staged> staged;
   std::array<std::array<std::uint32_t, kMaxLanes>, 4> results = {};
 
@@ -62,10 +68,7 @@ class Machine {
     std::uint32_t block = 0;
     LaneMask lanes;
   };
-  struct Stopped : std::exception {
-    explicit Stopped(Fault reason) : fault(std::move(reason)) {}
-    Fault fault;
-  };
+  struct Stopped : std::exception {};
 
   // launch.cpp
   void run_batches(const core::AddressSpace& memory);
@@ -74,6 +77,7 @@ class Machine {
   void fill(Operand slot, std::uint64_t value) const {
     loops_.fill[slot.wide()](lanes(slot), value, width_);
   }
+  void note(std::size_t lane, Fault fault);
   void flush_printed();
 
   // machine.cpp
@@ -109,6 +113,10 @@ class Machine {
   std::vector<Waiting> at_barrier_;
   std::uint32_t polls_ = 0;
   std::uint64_t work_ = 0;
+
+  std::optional<Fault> fault_;
+  std::uint32_t diversions_ = 0;
+  Scratch nowhere_;
 
   std::vector<std::pair<std::size_t, std::string>> unflushed_;
   std::size_t printed_bytes_ = 0;

@@ -74,7 +74,7 @@ struct Transfer {
   }
 
   static void load(Machine& machine, const Instruction& instruction, Field field) {
-    const auto* const addresses = machine.lanes<std::uint64_t>(instruction.in[0]);
+    const auto* const addresses = machine.checked;
     Lane* __restrict const out = machine.lanes<Lane>(instruction.out);
     for (const Run run : machine.active().runs()) {
       if (is_whole(machine, run)) {
@@ -91,7 +91,7 @@ struct Transfer {
   }
 
   static void store(Machine& machine, const Instruction& instruction, Field field) {
-    const auto* const addresses = machine.lanes<std::uint64_t>(instruction.in[0]);
+    const auto* const addresses = machine.checked;
     const Lane* const values = machine.lanes<Lane>(instruction.in[1]);
     for (const Run run : machine.active().runs()) {
       if (is_whole(machine, run)) {
@@ -165,7 +165,7 @@ template <class T>
 template <class T>
 void apply_atomic(Machine& machine, const Instruction& instruction, Atomic atomic) {
   using Lane = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
-  const auto* const addresses = machine.lanes<std::uint64_t>(instruction.in[0]);
+  const auto* const addresses = machine.checked;
   const Lane* const given = machine.lanes<Lane>(instruction.in[1]);
   const Lane* const comparators = machine.lanes<Lane>(instruction.in[2]);
   Lane* const out = machine.lanes<Lane>(instruction.out);
@@ -240,9 +240,16 @@ void effects::check(Machine& machine, const Instruction& instruction) {
   if (access.polls != 0) machine.poll(false);
   machine.checked_size = access.size;
   machine.pattern = Pattern::kScattered;
+  machine.checked = addresses;
   if (check_together(machine, addresses, regions, access)) return;
+  machine.checked = machine.diverted.data();
   machine.active().for_each([&](std::size_t lane) {
-    machine.access(lane, addresses[lane], regions[lane], access.size, access.mode);
+    const core::Address address = addresses[lane];
+    const std::uint32_t region = machine.memory().admit(address, regions[lane], access.size, lane);
+    machine.diverted[lane] =
+        region == kUnknownRegion
+            ? machine.divert(lane, address, regions[lane], access)
+            : core::address_of(machine.access(lane, address, region, access.size, access.mode));
   });
 }
 

@@ -51,6 +51,25 @@ TEST_P(BoundsTest, CatchesAnOverrunThatLandsInAnotherAllocation) {
   EXPECT_THAT(both, Each(0));
 }
 
+TEST_P(BoundsTest, ABadReadGivesZeroAndTheLaunchGoesOn) {
+  std::vector<int> in = {5, 6};
+  std::vector<int> out(4);
+  const auto copy = program(
+      "kernel void k(global int* in, global int* out) { out[get_global_id(0)] = "
+      "in[get_global_id(0)] + 1; }");
+  EXPECT_EQ(launch(copy, 5, 5, {share(in), share(out)}).fault.value().work_item[0], 2);
+  EXPECT_THAT(out, ElementsAre(6, 7, 1, 1));
+}
+
+TEST_P(BoundsTest, ALoopThatRunsAwayIsStopped) {
+  std::vector<int> data(4);
+  const Outcome outcome =
+      launch(program("kernel void k(volatile global int* p) { while (*p == 0) ++p; }"), 1, 1,
+             {share(data)});
+  EXPECT_EQ(outcome.fault.value().offset, 16);
+  EXPECT_LT(outcome.work, 10'000'000);
+}
+
 TEST_P(BoundsTest, APointerToTheEndReachesBack) {
   std::vector<int> both(64);
   allocations_ = {core::Range::of(both.data(), 128)};
