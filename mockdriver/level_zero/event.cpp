@@ -127,8 +127,16 @@ ze_result_t zeEventHostReset(Call& call, ze_event_handle_t event) {
   return ZE_RESULT_SUCCESS;
 }
 
-ze_result_t zeEventHostSynchronize(Call& call, ze_event_handle_t event, std::uint64_t timeout) {
-  return call.get<Event>(event).wait(call, timeout);
+ze_result_t zeEventHostSynchronize(Call& call, ze_event_handle_t handle, std::uint64_t timeout) {
+  const Ref<Event> event = &call.get<Event>(handle);
+  const ze_result_t result = event->wait(call, timeout);
+  // Runtimes recycle a list's events in order, so one that completes out of turn may have to wait
+  // for the others. Like a polled one, it is weak evidence of growth.
+  const bool out_of_turn = event->follows && !event->follows->observed();
+  if (result == ZE_RESULT_SUCCESS && out_of_turn && event->references() != 0) {
+    call.runtime().registry().mark_polled(*event);
+  }
+  return result;
 }
 
 ze_result_t zeEventQueryStatus(Call& call, ze_event_handle_t handle) {

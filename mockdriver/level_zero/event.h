@@ -76,6 +76,8 @@ class Event : public api::Object {
   Ref<SignalPoint> latest;
   /// The capture in which it has been signalled, until that ends.
   Capture* capture = nullptr;
+  /// The command that was submitted to the same list or queue just before the one that signals it.
+  core::CommandRef follows;
 
  private:
   core::Nanoseconds host_signalled_at_ = 0;

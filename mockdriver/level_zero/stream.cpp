@@ -76,7 +76,10 @@ core::CommandRef Stream::submit(Call& call, const Step& step, api::Object* recor
   if (fence) submission.needs.emplace_back(fence);
   for (const EventUse& use : step.waits) use.event->add_wait(submission, use.point.get());
   if (step.host_function) submission = run_on_host(call, std::move(submission), step);
-  if (step.signal.event) add_signal(submission, step.signal);
+  if (step.signal.event) {
+    add_signal(submission, step.signal);
+    step.signal.event->follows = unchecked_.empty() ? nullptr : unchecked_.back();
+  }
   if (step.reset) {
     submission.resets.push_back(step.reset->signal);
     submission.needs.emplace_back(step.reset);

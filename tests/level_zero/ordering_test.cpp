@@ -1,5 +1,6 @@
 // Queues, lists, events and fences: what is ordered, and what the host sees.
 
+#include <algorithm>
 #include <thread>
 
 #include "tests/level_zero/session.h"
@@ -422,6 +423,29 @@ TEST_F(Timing, KernelTimestampsWrapAtTheirValidBits) {
   EXPECT_OK(zeEventQueryKernelTimestamp(event, &result));
   EXPECT_NEAR(static_cast<double>(result.global.kernelEnd - result.global.kernelStart),
               static_cast<double>(300'000'000'000 / kTick % (1ULL << 32U)), 1);
+}
+
+TEST_P(Ordering, EventsThatPileUpBehindUnfinishedOnesAreOnlyAWarning) {
+  for (const bool in_order : {false, true}) {
+    auto* list = in_order ? make_in_order() : make_immediate();
+    const auto grow = [&](ze_event_handle_t event) {
+      fill(list, make_ints(), 1);
+      fill(list, make_ints(), 1, event);
+      EXPECT_OK(zeEventHostSynchronize(event, kForever));
+    };
+    // Two loops, so that each has a creation site of its own.
+    for (int round = 0; round < 20 && !in_order; ++round) grow(make_event());
+    for (int round = 0; round < 20 && in_order; ++round) grow(make_event());
+    finish(list);
+    const auto findings = driver.final_findings();
+    EXPECT_EQ(std::ranges::any_of(findings,
+                                  [](const testing::Finding& finding) {
+                                    return finding.kind == "growth" &&
+                                           finding.object == "ze_event" && finding.is_error;
+                                  }),
+              in_order);
+  }
+  driver.allow_finding("growth");
 }
 
 using Faults = LevelZeroPolicyTest;
