@@ -55,15 +55,14 @@ void answer_with_list(Crossing& crossing, const std::vector<Handle>& handles, cl
   auto* const list = crossing.argument<Handle*>(first + 1);
   auto* const length = crossing.argument<cl_uint*>(first + 2);
   if (list ? room == 0 : !length) return crossing.answer(CL_INVALID_VALUE);
-  if (list) std::copy_n(handles.begin(), std::min<std::size_t>(room, handles.size()), list);
+  for (std::size_t i = 0; list && i < room && i < handles.size(); ++i) list[i] = handles[i];
   if (length) *length = static_cast<cl_uint>(handles.size());
   crossing.answer(handles.empty() ? if_empty : CL_SUCCESS);
 }
 
 void get_platforms(Crossing& crossing) {
-  std::vector<cl_platform_id> platforms = {chosen_platform(crossing).handle()};
-  std::erase(platforms, nullptr);
-  answer_with_list(crossing, platforms, CL_PLATFORM_NOT_FOUND_KHR);
+  cl_platform_id platform = chosen_platform(crossing).handle();
+  answer_with_list(crossing, std::vector(platform ? 1 : 0, platform), CL_PLATFORM_NOT_FOUND_KHR);
 }
 
 /// The loader's own default for a null platform may be one that is hidden.

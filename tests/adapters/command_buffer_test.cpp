@@ -136,7 +136,7 @@ TEST_P(CommandBufferDriverTest, RecordsOnceOrReplays) {
   buffer->finalize();
   const auto queue = rig->queue();
   for (int run = 0; run < 3; ++run) queue->submit(*buffer);
-  const bool replays = !configuration.options.native_command_buffers;
+  const bool replays = !records_natively();
   EXPECT_EQ(driver.calls("zeCommandListAppendMemoryFill") + driver.calls("clCommandFillBufferKHR"),
             replays ? 0 : 1);
   EXPECT_EQ(driver.calls("clEnqueueFillBuffer"), replays ? 3 : 0);

@@ -113,7 +113,7 @@ TEST_P(DriverFailureTest, FinalizeAndSubmitMayBeTriedAgain) {
   const auto buffer = rig->context()->create_command_buffer(Order::kInOrder);
   buffer->record(fill_with(data, 1));
   buffer->record(rig->multiply_add(data, 2, 1));
-  if (configuration.options.native_command_buffers) {
+  if (records_natively()) {
     fail_next("zeCommandListAppendLaunchKernel", "clCommandNDRangeKernelKHR");
     EXPECT_THAT([&] { buffer->finalize(); }, Fails(ErrorKind::kOutOfHostMemory));
   }

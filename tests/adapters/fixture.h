@@ -7,6 +7,7 @@
 #include <ostream>
 #include <tuple>
 
+#include "adapters/opencl/device.h"
 #include "mockdriver/testing/fixture.h"
 #include "mockdriver/testing/matchers.h"
 #include "tests/adapters/rig.h"
@@ -34,6 +35,13 @@ class RigTest : public testing::DriverTest {
     ASSERT_FALSE(configuration.backend == Backend::kOpenCl && std::getenv("CI"))
         << "no OpenCL device";
     GTEST_SKIP() << "this machine has no device for " << configuration.name;
+  }
+
+  // A real OpenCL device may lack cl_khr_command_buffer.
+  bool records_natively() const {
+    const auto* const device = dynamic_cast<const opencl::Device*>(rig->context()->device().get());
+    return configuration.options.native_command_buffers &&
+           (!device || device->extensions().command_buffers);
   }
 
   Configuration configuration;

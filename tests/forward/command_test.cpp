@@ -122,46 +122,61 @@ TEST_F(RealOpenCl, NamesTheRuleThatHoldsARunUntilItTimesOut) {
       AllOf(Gives(124, "copy#"), Gives(124, "held by the rule at s.toml:2")));
 }
 
-/// A mistake to which a real driver gives another result than the mock does.
-struct KnownDifference {
-  std::string_view mistake;
-  std::string_view real_result;
-};
+// What NVIDIA's driver answers where the specification asks for the mock's error.
+constexpr std::string_view kNvidiaAnswers[] = {"fill_an_odd_size 0",
+                                               "fill_at_an_odd_offset 0",
+                                               "fill_with_null crash",
+                                               "map_nothing 0",
+                                               "misaligned_sub_buffer 0",
+                                               "null_in_wait_list -58",
+                                               "overlapping_sub_buffers crash",
+                                               "rect_with_no_rows 0",
+                                               "status_set_on_a_command 0",
+                                               "sub_buffer_of_a_sub_buffer 0",
+                                               "sub_buffer_past_the_end 0",
+                                               "use_and_copy_host_ptr 0",
+                                               "user_event_set_to_running 0",
+                                               "user_event_set_twice 0",
+                                               "wait_for_a_failed_event 0",
+                                               "wait_in_two_contexts 0"};
 
-// docs/real-devices.md says what the specification has to say about each.
-constexpr KnownDifference kKnownDifferences[] = {
-    {"", ""},
-};
-
-bool is_known_difference(const std::string& real_line) {
-  return std::ranges::any_of(kKnownDifferences, [&](const KnownDifference& known) {
-    return real_line.ends_with(" mistake " + std::string(known.mistake) + ": " +
-                               std::string(known.real_result));
-  });
+std::vector<std::string> lines_of(const Ran& ran) {
+  EXPECT_EQ(ran.status, 0) << ran.err;
+  std::istringstream text(ran.out);
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(text, line);) lines.push_back(line);
+  return lines;
 }
 
 TEST_F(RealOpenCl, AgreesWithTheMockOnRandomPrograms) {
-  const char* const seeds = std::getenv("MOCKDRIVER_SEEDS");
-  const std::string program = std::string(" -- random_programs 1 ") + (seeds ? seeds : "60");
   // The programs make mistakes on purpose, and those are invalid_usage or out_of_bounds.
   const std::string run =
-      "mockdriver run --timeout 250 --fail-on "
-      "leak,race,deadlock,use_after_destroy,destroy_in_flight ";
-  const Ran real = sh(run + "--real=opencl" + program);
-  ASSERT_EQ(real.status, 0) << real.err;
-  for (const char* timing : {"lazy", "instant", "random"}) {
-    const Ran mock = sh(run + "--timing " + timing + program);
-    ASSERT_EQ(mock.status, 0) << mock.err;
-    std::istringstream mock_lines(mock.out);
-    std::istringstream real_lines(real.out);
-    std::size_t lines = 0;
-    for (std::string ours, theirs; std::getline(mock_lines, ours); ++lines) {
-      ASSERT_TRUE(std::getline(real_lines, theirs)) << "the real driver stopped before " << ours;
-      if (!is_known_difference(theirs)) {
-        ASSERT_EQ(ours, theirs) << "under " << timing;
-      }
+      "mockdriver run --fail-on leak,race,deadlock,use_after_destroy,destroy_in_flight ";
+  const bool on_nvidia =
+      sh("mockdriver devices --capture opencl").out.find("NVIDIA") != std::string::npos;
+  const char* const seeds = std::getenv("MOCKDRIVER_SEEDS");
+  std::string program = std::string(" -- random_programs 1 ") + (seeds ? seeds : "60");
+  if (on_nvidia) program += " migrate";
+
+  const std::string mistakes = "mockdriver run --fail-on none ";
+  const auto our_answers = lines_of(sh(mistakes + "-- random_programs mistakes"));
+  for (const auto& answer : lines_of(sh(mistakes + "--real=opencl -- random_programs mistakes"))) {
+    if (on_nvidia && std::ranges::count(kNvidiaAnswers, answer) != 0) {
+      program += " " + answer.substr(0, answer.find(' '));
+    } else {
+      EXPECT_THAT(our_answers, ::testing::Contains(answer));
     }
-    EXPECT_GT(lines, 100U);
+  }
+
+  const auto theirs = lines_of(sh(run + "--real=opencl" + program));
+  ASSERT_GT(theirs.size(), 100U);
+  for (const char* timing : {"lazy", "instant", "random"}) {
+    const auto ours = lines_of(sh(run + "--timing " + timing + program));
+    for (std::size_t i = 0; i < std::min(ours.size(), theirs.size()); ++i) {
+      if (on_nvidia && theirs[i].ends_with(" marker type: 16387")) continue;
+      ASSERT_EQ(ours[i], theirs[i]) << "under " << timing;
+    }
+    EXPECT_EQ(ours.size(), theirs.size());
   }
 }
 

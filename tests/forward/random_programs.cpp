@@ -1,8 +1,8 @@
 // Runs seeded random programs of OpenCL queue, event and memory calls, and prints every result
 // that the specification fixes. Two correct drivers print the same lines.
 //
-//   random_programs FIRST_SEED COUNT [MISTAKE...]   the programs, without the mistakes named
-//   random_programs mistakes                        the result of each mistake, or "crash"
+//   random_programs FIRST_SEED COUNT [NAME...]   the programs, without these mistakes or "migrate"
+//   random_programs mistakes                     the result of each mistake, or "crash"
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -105,6 +105,9 @@ class Program {
   }
   void say(const std::string& what, long long result) const { say(what, std::to_string(result)); }
 
+  bool leaves_out(const std::string& name) const {
+    return std::ranges::count(left_out_, name) != 0;
+  }
   cl_command_queue queue() { return queues_.at(queue_); }
   View any_view() { return views_.at(random_.below(views_.size())); }
   std::pair<size_t, size_t> range_in(size_t size) {
@@ -180,10 +183,6 @@ class Program {
   void release_view() {
     if (views_.size() <= 2) return;
     const auto view = views_.begin() + static_cast<std::ptrdiff_t>(random_.below(views_.size()));
-    if (std::ranges::count(left_out_, "release_before_sub_buffers") != 0 && !view->is_part &&
-        view->last.use_count() > 1) {
-      return;
-    }
     say("release_mem", clReleaseMemObject(view->mem));
     views_.erase(view);
   }
@@ -323,8 +322,7 @@ class Program {
 
   void migrate() {
     const View view = any_view();
-    // NVIDIA's driver refuses some sub-buffers, and crashes on others.
-    if (view.is_part) return;
+    if (leaves_out("migrate")) return;
     const cl_mem_migration_flags flags = random_.below(2) ? CL_MIGRATE_MEM_OBJECT_HOST : 0;
     command("migrate", {view}, [&](auto... sync) {
       return clEnqueueMigrateMemObjects(queue(), 1, &view.mem, flags, sync...);
@@ -416,7 +414,7 @@ class Program {
     static const Words names = mistake_names();
     const size_t index = random_.below(names.size());
     const std::uint64_t seed = random_.next();
-    if (std::ranges::count(left_out_, names[index]) != 0) return;
+    if (leaves_out(names[index])) return;
     say("mistake " + names[index], make_mistake(index, context_, device_, seed));
   }
 
@@ -481,7 +479,7 @@ int try_every_mistake() {
 int run(const Words& words) {
   if (words == Words{"mistakes"}) return try_every_mistake();
   if (words.size() < 2) {
-    std::fputs("usage: random_programs FIRST_SEED COUNT [MISTAKE...] | mistakes\n", stderr);
+    std::fputs("usage: random_programs FIRST_SEED COUNT [NAME...] | mistakes\n", stderr);
     return 2;
   }
   return with_context([&](cl_context context, cl_device_id device) {

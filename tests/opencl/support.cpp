@@ -142,7 +142,7 @@ size_t ClTest::alignment() const {
 }
 
 ::testing::AssertionResult ClTest::refused(cl_int result, cl_int expected) {
-  const bool reported = Driver::is_real() || !driver.take_findings().empty();
+  const bool reported = !driver.take_findings().empty() || Driver::is_real();
   if (result != expected) {
     return ::testing::AssertionFailure() << "the result is " << result << ", not " << expected;
   }
