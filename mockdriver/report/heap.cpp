@@ -63,6 +63,16 @@ bool is_the_drivers(const LostBlocks& lost) {
   return origin != lost.stack.end() && is_driver(origin->module);
 }
 
+/// LeakSanitizer has the C library allocate as a thread starts. A check at that moment does not yet
+/// scan the thread's stack, and takes those blocks for lost.
+bool is_the_sanitizers(const LostBlocks& lost) {
+  const auto in_sanitizer = [](const RawFrame& frame) {
+    return frame.module.find("/liblsan.") != std::string::npos;
+  };
+  return std::ranges::all_of(lost.stack, is_language_runtime, &RawFrame::module) &&
+         std::ranges::any_of(lost.stack, in_sanitizer);
+}
+
 }  // namespace
 
 HeapCheck parse_heap_log(std::string_view text) {
@@ -88,6 +98,7 @@ HeapCheck parse_heap_log(std::string_view text) {
     check.failure = "LeakSanitizer did not finish; it needs ptrace, and room for its report";
   }
   std::erase_if(check.lost, is_the_drivers);
+  std::erase_if(check.lost, is_the_sanitizers);
   // LeakSanitizer's own order depends on addresses.
   std::ranges::sort(check.lost, [](const LostBlocks& a, const LostBlocks& b) {
     return std::tie(a.indirect, b.bytes, a.stack) < std::tie(b.indirect, a.bytes, b.stack);

@@ -125,6 +125,20 @@ TEST(HeapLog, KeepsACallbacksBlocksAndDropsTheDriversOwn) {
   EXPECT_EQ(check.lost[0].stack.at(0), (RawFrame{"/my lib/libadapter.so", 0x821}));
 }
 
+TEST(HeapLog, DropsWhatTheSanitizerAllocatesAsAThreadStarts) {
+  const HeapCheck check = parse_heap_log(R"(module 1000 2000 1000 /lib/liblsan.so.0
+module 2000 3000 2000 /lib/libc.so.6
+Direct leak of 152 byte(s) in 1 object(s) allocated from:
+    #0 0x1010 in malloc
+    #1 0x2010 in pthread_getattr_np
+    #2 0x1020 in GetThreadStackTopAndBottom
+    #3 0x2020 in start_thread
+checked
+)");
+  EXPECT_THAT(check.failure, IsEmpty());
+  EXPECT_TRUE(check.lost.empty());
+}
+
 TEST(HeapLog, OneThatIsCutShortIsAFailure) {
   EXPECT_THAT(parse_heap_log(kHeapLog).failure, HasSubstr("did not finish"));
   EXPECT_THAT(parse_heap_log("").failure, HasSubstr("did not finish"));
