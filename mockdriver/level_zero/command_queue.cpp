@@ -30,6 +30,16 @@ ze_result_t zeCommandQueueDestroy(Call& call, ze_command_queue_handle_t handle) 
   return ZE_RESULT_SUCCESS;
 }
 
+std::vector<Ref<Event>> events_signalled_by(const std::vector<CommandList*>& lists) {
+  std::vector<Ref<Event>> events;
+  for (const CommandList* list : lists) {
+    for (const Step& step : list->steps) {
+      if (step.signal.event) events.push_back(step.signal.event);
+    }
+  }
+  return events;
+}
+
 ze_result_t zeCommandQueueExecuteCommandLists(Call& call, ze_command_queue_handle_t handle,
                                               std::uint32_t count,
                                               ze_command_list_handle_t* list_handles,
@@ -44,6 +54,7 @@ ze_result_t zeCommandQueueExecuteCommandLists(Call& call, ze_command_queue_handl
                  fmt::format("{} belongs to {}, not to {}", fence->name(), fence->queue.name(),
                              queue.name()));
   }
+  if (fence) fence->events = events_signalled_by(lists);
   for (std::size_t i = 0; i < lists.size(); ++i) {
     lists[i]->execute(call, stream, fence);
     stream.end_batch(call, fence && i + 1 == lists.size() ? fence->signal.get() : nullptr);

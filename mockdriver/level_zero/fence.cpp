@@ -1,5 +1,10 @@
 #include "mockdriver/level_zero/fence.h"
 
+#include <utility>
+
+#include "mockdriver/api/registry.h"
+#include "mockdriver/api/runtime.h"
+
 namespace mockdriver::level_zero {
 namespace {
 
@@ -32,8 +37,15 @@ ze_result_t zeFenceHostSynchronize(Call& call, ze_fence_handle_t handle, std::ui
                    ended ? fence->queue.stream->take_failure(end->id()) : core::Failure{});
 }
 
-ze_result_t zeFenceQueryStatus(Call& call, ze_fence_handle_t fence) {
-  return zeFenceHostSynchronize(call, fence, 0);
+ze_result_t zeFenceQueryStatus(Call& call, ze_fence_handle_t handle) {
+  const Ref<Fence> fence = &call.get<Fence>(handle);
+  const ze_result_t result = zeFenceHostSynchronize(call, handle, 0);
+  if (result != ZE_RESULT_SUCCESS) return result;
+  // A runtime learns as much from this as from polling each event.
+  for (const Ref<Event>& event : std::exchange(fence->events, {})) {
+    if (event->references() != 0) call.runtime().registry().mark_polled(*event);
+  }
+  return result;
 }
 
 ze_result_t zeFenceReset(Call& call, ze_fence_handle_t handle) {

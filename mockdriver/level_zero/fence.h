@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "mockdriver/core/command.h"
 #include "mockdriver/level_zero/command_queue.h"
 
@@ -19,6 +21,8 @@ class Fence : public api::Object {
 
   CommandQueue& queue;
   const Ref<core::Signal> signal;
+  /// Those that its latest execution signals, until a query has found it complete.
+  std::vector<Ref<Event>> events;
 };
 
 }  // namespace mockdriver::level_zero

@@ -425,6 +425,12 @@ TEST_F(Timing, KernelTimestampsWrapAtTheirValidBits) {
               static_cast<double>(300'000'000'000 / kTick % (1ULL << 32U)), 1);
 }
 
+bool events_surely_grow(const testing::Driver& driver) {
+  return std::ranges::any_of(driver.final_findings(), [](const testing::Finding& finding) {
+    return finding.kind == "growth" && finding.object == "ze_event" && finding.is_error;
+  });
+}
+
 TEST_P(Ordering, EventsThatPileUpBehindUnfinishedOnesAreOnlyAWarning) {
   for (const bool in_order : {false, true}) {
     auto* list = in_order ? make_in_order() : make_immediate();
@@ -437,14 +443,27 @@ TEST_P(Ordering, EventsThatPileUpBehindUnfinishedOnesAreOnlyAWarning) {
     for (int round = 0; round < 20 && !in_order; ++round) grow(make_event());
     for (int round = 0; round < 20 && in_order; ++round) grow(make_event());
     finish(list);
-    const auto findings = driver.final_findings();
-    EXPECT_EQ(std::ranges::any_of(findings,
-                                  [](const testing::Finding& finding) {
-                                    return finding.kind == "growth" &&
-                                           finding.object == "ze_event" && finding.is_error;
-                                  }),
-              in_order);
+    EXPECT_EQ(events_surely_grow(driver), in_order);
   }
+  driver.allow_finding("growth");
+}
+
+TEST_P(Ordering, EventsWhoseFenceWasPolledAreOnlyAWarning) {
+  auto* queue = make_queue();
+  auto* fence = make_fence(queue);
+  auto* list = make_list();
+  const auto use = [&](ze_event_handle_t event, bool polls) {
+    barrier(list, event);
+    execute(queue, list, fence);
+    EXPECT_OK(zeFenceHostSynchronize(fence, kForever));
+    EXPECT_OK(polls ? zeFenceQueryStatus(fence) : ZE_RESULT_SUCCESS);
+    EXPECT_OK(zeFenceReset(fence));
+    EXPECT_OK(zeCommandListReset(list));
+  };
+  for (int round = 0; round < 20; ++round) use(make_event(), true);
+  EXPECT_FALSE(events_surely_grow(driver));
+  for (int round = 0; round < 20; ++round) use(make_event(), false);
+  EXPECT_TRUE(events_surely_grow(driver));
   driver.allow_finding("growth");
 }
 
