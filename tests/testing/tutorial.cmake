@@ -54,4 +54,4 @@ string(REPLACE "${CMAKE_MATCH_1}" "${CMAKE_MATCH_2}" source "${source}")
 try("${source}" 0 "[  PASSED  ] 6 tests")
 
 string(REPLACE "clReleaseMemObject(buffer);" "" source "${source}")
-try("${source}" 1 "leak\ncl_mem")
+try("${source}" 1 "mem#1 is alive at exit\nTestBody")
