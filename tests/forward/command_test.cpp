@@ -55,7 +55,7 @@ TEST_F(RealOption, RefusesByNameWhatCannotHold) {
   }
   EXPECT_THAT(on_second("mockdriver run --real --device arc-a770 -- true"), Gives(125, "--device"));
   EXPECT_THAT(on_second("mockdriver explore --real -- adapter_workload opencl"),
-              Gives(125, "cannot hold on a real device"));
+              Gives(125, "order of completion cannot be chosen"));
 }
 
 TEST_F(RealOption, ShowsOnlyTheApiThatWasNamed) {

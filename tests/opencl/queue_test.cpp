@@ -299,6 +299,7 @@ TEST_F(EventTest, HasTimesOnlyOnceCompleteOnAProfilingQueue) {
 }
 
 TEST_F(EventTest, ItsTimesAreThoseOfTheScenario) {
+  Driver::require_mock("it reads the virtual clock's times");
   driver.add_rules("[[rule]]\ncommand = 'fill'\ntakes = '5ms'");
   cl_event event = fill(make_queue(CL_QUEUE_PROFILING_ENABLE), make_buffer({0}), 1);
   ASSERT_CL(clWaitForEvents(1, &event));
