@@ -89,7 +89,6 @@ class Object : public core::Object {
   Slot* slot_ = nullptr;
   std::uint64_t serial_ = 0;
   ledger::ObjectRecord* record_ = nullptr;
-  ledger::SiteRecord* site_ = nullptr;
   std::uint32_t references_ = 0;
   std::uint32_t children_ = 0;
   std::uint32_t generation_ = 0;

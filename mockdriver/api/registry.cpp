@@ -86,7 +86,6 @@ void Registry::record(Object& object) {
       .parent = holds_parent ? recorder_->id_of(parent->record_) : ledger::RecordId::kNone,
       .serial = totals.created + 1,
       .references = 1});
-  object.site_ = site;
   object.generation_ = generation_;
   object.serial_ = ++totals.created;
   totals.peak = std::max(totals.peak, totals.created - totals.destroyed);
@@ -166,7 +165,7 @@ void Registry::retire(Object& object) {
   if (std::exchange(object.retired_, true)) return;
   handles_.give_back(*object.slot_);
   if (!counts(object)) return;
-  checks::GrowthTracker::destroyed(*object.site_, *object.record_);
+  checks::GrowthTracker::destroyed(recorder_->site_of(*object.record_), *object.record_);
   recorder_->remove(*object.record_);
   object.generation_ = 0;
   ledger::KindRecord& totals = *state_of(object.kind_).record;
@@ -180,7 +179,8 @@ void Registry::mark_polled(Object& object) const {
 
 void Registry::mark_used(Object& object) const {
   for (Object* used = &object; used; used = used->parent()) {
-    if (counts(*used)) checks::GrowthTracker::used(*used->site_, *used->record_);
+    if (counts(*used))
+      checks::GrowthTracker::used(recorder_->site_of(*used->record_), *used->record_);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <thread>
 
@@ -117,6 +118,7 @@ std::vector<ledger::Finding> growth_of(const ledger::Snapshot& snapshot) {
     const std::uint64_t sure_surplus = surplus - site.destroyed_polled - polled[id];
     const bool sure = sure_surplus * 2 >= risen && site.rises - site.weak_rises >= kRisesForError &&
                       !rose_only_early(site, epochs);
+    const double rate = std::round(10.0 * static_cast<double>(risen) / (site.rises - 1)) / 10;
     const std::string& kind = snapshot.text(site.kind);
     findings.push_back({.kind = ledger::FindingKind::kGrowth,
                         .severity = sure ? ledger::Severity::kError : ledger::Severity::kWarning,
@@ -124,10 +126,7 @@ std::vector<ledger::Finding> growth_of(const ledger::Snapshot& snapshot) {
                         .message = fmt::format(
                             "live {} objects from one site rose by {:.6g} a round for {} rounds, "
                             "to {}; {} were never used again",
-                            kind,
-                            static_cast<double>(risen * 10 / (site.rises - 1)) /
-                                10,  // NOLINT(bugprone-integer-division): one decimal
-                            std::uint64_t{site.rises} + 1, site.peak, surplus),
+                            kind, rate, std::uint64_t{site.rises} + 1, site.peak, surplus),
                         .parties = {{"created", site.stack}},
                         .count = site.peak});
   }

@@ -22,10 +22,11 @@ core::Range disguised(core::Range range) {
 }
 core::Range revealed(core::Range range) { return {range.begin ^ kDisguise, range.end ^ kDisguise}; }
 
-bool is_forgotten(const CommandRef& command) { return !command || !command->node(); }
+bool is_forgotten(const CommandRef& command) { return !command || !command->remembered(); }
 
 const char* verb_of(AccessMode mode) {
   if (mode == AccessMode::kAtomic) return "atomically updates";
+  if (mode == AccessMode::kAtomicRead) return "atomically reads";
   return mode == AccessMode::kRead ? "reads" : "writes";
 }
 
@@ -70,7 +71,7 @@ std::vector<ledger::Finding> RaceDetector::check(core::Command& command,
 
 void RaceDetector::compare(const Segment& segment, core::Range range, Side access) {
   const auto compare_all = [&](const std::vector<CommandRef>& commands, AccessMode mode) {
-    if (mode == access.mode) return;
+    if (mode == access.mode || access.mode == AccessMode::kAtomicRead) return;
     for (const CommandRef& other : commands) {
       if (races_.size() == kMaxRacesOfCommand) return;
       compare({other.get(), mode}, access, range);
@@ -79,6 +80,8 @@ void RaceDetector::compare(const Segment& segment, core::Range range, Side acces
   if (segment.writer) compare({segment.writer.get(), AccessMode::kWrite}, access, range);
   compare_all(segment.readers, AccessMode::kRead);
   compare_all(segment.atomics, AccessMode::kAtomic);
+  if (access.mode == AccessMode::kWrite)
+    compare_all(segment.atomic_readers, AccessMode::kAtomicRead);
 }
 
 void RaceDetector::compare(Side earlier, Side later, core::Range range) {
@@ -121,6 +124,10 @@ void RaceDetector::record(core::Command& command, const core::Access& access) {
       segment = segments_.emplace_hint(segment, at, Segment{.end = gap_end});
     }
     Segment& state = segment->second;
+    if (access.mode == AccessMode::kAtomicRead) {
+      remember(state.atomic_readers, command);
+      continue;
+    }
     if (access.mode != AccessMode::kWrite) {
       remember(access.mode == AccessMode::kRead ? state.readers : state.atomics, command);
       continue;
@@ -129,6 +136,7 @@ void RaceDetector::record(core::Command& command, const core::Access& access) {
     state.writer = &command;
     state.readers.clear();
     state.atomics.clear();
+    state.atomic_readers.clear();
     for (auto next = std::next(segment); next != segments_.end() && next->first < end;) {
       next = segments_.erase(next);
     }
@@ -147,7 +155,9 @@ void RaceDetector::prune() {
     const Segment& segment = entry.second;
     return is_forgotten(segment.writer) &&
            std::all_of(segment.readers.rbegin(), segment.readers.rend(), is_forgotten) &&
-           std::all_of(segment.atomics.rbegin(), segment.atomics.rend(), is_forgotten);
+           std::all_of(segment.atomics.rbegin(), segment.atomics.rend(), is_forgotten) &&
+           std::all_of(segment.atomic_readers.rbegin(), segment.atomic_readers.rend(),
+                       is_forgotten);
   });
   prune_at_ = 2 * segments_.size() + kSlack;
 }

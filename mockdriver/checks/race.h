@@ -31,6 +31,7 @@ class RaceDetector {
     core::CommandRef writer;
     std::vector<core::CommandRef> readers;
     std::vector<core::CommandRef> atomics;
+    std::vector<core::CommandRef> atomic_readers;
   };
   using Segments = std::map<core::Address, Segment>;
 

@@ -28,8 +28,9 @@ struct Range {
   bool operator==(const Range&) const = default;
 };
 
-/// An atomic access conflicts with plain ones, and not with other atomic ones.
-enum class AccessMode : std::uint8_t { kRead, kWrite, kAtomic };
+/// An atomic access conflicts with plain ones, and not with other atomic ones. An atomic read
+/// conflicts with plain writes only.
+enum class AccessMode : std::uint8_t { kRead, kWrite, kAtomic, kAtomicRead };
 
 /// Bytes that a command really read or wrote.
 struct Access {

@@ -156,6 +156,11 @@ class Command : public Counted {
   /// Counts from 1 among the commands of its kind.
   [[nodiscard]] std::uint64_t nth() const;
 
+  /// Whether the history still holds it.
+  [[nodiscard]] bool remembered() const { return node_ != nullptr; }
+  /// Null once it is no longer remembered.
+  [[nodiscard]] const Plan* plan() const;
+
   /// Its place in the graph; private to core (node.h).
   struct Node;
   [[nodiscard]] Node* node() const { return node_.get(); }

@@ -20,7 +20,7 @@ std::string describe_signal(const Signal& signal) {
 std::string describe_blockers(const Command::Node& node) {
   for (const auto& predecessor : node.before) {
     if (predecessor.command->complete()) continue;
-    const std::string first = "waits for " + predecessor.command->describe();
+    std::string first = "waits for " + predecessor.command->describe();
     if (node.incomplete_predecessors == 1) return first;
     return fmt::format("{} and {} more", first, node.incomplete_predecessors - 1);
   }

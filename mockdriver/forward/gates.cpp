@@ -7,7 +7,6 @@
 #include <thread>
 
 #include "mockdriver/api/runtime.h"
-#include "mockdriver/core/node.h"
 #include "mockdriver/forward/crossing.h"
 #include "mockdriver/ledger/recorder.h"
 #include "mockdriver/os/self.h"
@@ -15,14 +14,9 @@
 namespace mockdriver::forward {
 namespace {
 
-/// Null once the command is forgotten.
-const core::Plan* plan_of(const core::Command& command) {
-  return command.node() ? &command.node()->plan : nullptr;
-}
-
 /// A restart completes the commands of the run before it, and so opens their gates.
 bool is_held(const core::CommandRef& command) {
-  const core::Plan* const plan = plan_of(*command);
+  const core::Plan* const plan = command->plan();
   return !command->complete() && plan && (plan->holds != 0 || plan->hang);
 }
 
@@ -30,7 +24,7 @@ std::chrono::nanoseconds delay_of(const std::vector<core::CommandRef>& commands)
   constexpr core::Nanoseconds kLongest = core::kForever / 4;
   core::Nanoseconds delay = 0;
   for (const core::CommandRef& command : commands) {
-    const core::Plan* const plan = plan_of(*command);
+    const core::Plan* const plan = command->plan();
     if (plan && plan->slow) delay = core::saturating_add(delay, plan->duration);
   }
   return std::chrono::nanoseconds(std::min(delay, kLongest));
@@ -39,7 +33,7 @@ std::chrono::nanoseconds delay_of(const std::vector<core::CommandRef>& commands)
 }  // namespace
 
 bool is_delayed(const core::Command& command) {
-  const core::Plan* const plan = plan_of(command);
+  const core::Plan* const plan = command.plan();
   return plan && (plan->holds != 0 || plan->hang || plan->slow);
 }
 
@@ -100,7 +94,7 @@ void Gates::describe_holds() const {
     for (const core::CommandRef& command : entry.commands) {
       if (!is_held(command) || ++lines > kMostLines) continue;
       text += fmt::format("{}{} is held by the rule at {}", text.empty() ? "" : "\n",
-                          command->describe(), plan_of(*command)->held_by);
+                          command->describe(), command->plan()->held_by);
     }
   }
   api::Runtime::instance().recorder().set_wait_graph(text);

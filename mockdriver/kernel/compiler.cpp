@@ -123,12 +123,13 @@ class Compilation {
 
   CacheEntry::Contents run(const Command& arguments, bool optimise) {
     std::string log = to_bitcode(arguments, optimise);
+    const char* const extensions =
+        "--spirv-ext=+SPV_INTEL_arbitrary_precision_integers,+SPV_INTEL_subgroups,"
+        "+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max,"
+        "+SPV_KHR_linkonce_odr";
     const os::ToolResult translated = os::run_tool(
         Command{tools_.translator, "--preserve-ocl-kernel-arg-type-metadata-through-string",
-                "--spirv-ext=+SPV_INTEL_arbitrary_precision_integers,+SPV_INTEL_subgroups,"
-                "+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max,+SPV_KHR_"
-                "linkonce_odr",
-                file("program.bc"), "-o", file("program.spv")});
+                extensions, file("program.bc"), "-o", file("program.spv")});
     auto spirv = translated.succeeded ? read_whole_file(file("program.spv")) : std::nullopt;
     if (spirv) return {std::move(*spirv), std::move(log)};
     // The optimiser can produce what the translator does not know.

@@ -63,8 +63,10 @@ void Lowering::map_math(Words words, const LaneFunction& function) {
   if (const auto second = second_result_function(words[4])) {
     const std::uint32_t at = kFirst + function.arity;
     const Type& type = pointee(words, at);
+    const std::size_t count = result_type(words, TypeKind::kFloat).count;
     std::vector<Operand> stored;
-    for (std::size_t i = 0; i < result_type(words, TypeKind::kFloat).count; ++i) {
+    stored.reserve(count);
+    for (std::size_t i = 0; i < count; ++i) {
       stored.push_back(apply_math(words, *second, i, type));
     }
     store(pointer(words, at), row_of(stored.size(), type.bits), stored);

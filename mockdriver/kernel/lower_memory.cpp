@@ -235,7 +235,8 @@ Operand Lowering::atomic(Words words, std::uint32_t at, AtomicOp op, Operand giv
   const Address target = pointer(words, at);
   const auto scope = linker_.literal_value(scalar(words, at + 1, TypeKind::kInt));
   const bool with_host = !scope || *scope == static_cast<std::uint64_t>(spv::Scope::CrossDevice);
-  check(target, type.size, core::AccessMode::kAtomic);
+  check(target, type.size,
+        op == AtomicOp::kLoad ? core::AccessMode::kAtomicRead : core::AccessMode::kAtomic);
   return out_.produce(
       {.effect = effects::atomic,
        .immediate = pack(Atomic{op, static_cast<std::uint8_t>(type.size), with_host}),

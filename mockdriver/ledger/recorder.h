@@ -63,6 +63,10 @@ class Recorder {
     const auto offset = static_cast<const std::byte*>(record) - file_.data();
     return static_cast<RecordId>(static_cast<std::size_t>(offset) / layout::kAlignment);
   }
+  [[nodiscard]] SiteRecord& site_of(const ObjectRecord& object) const {
+    const std::size_t offset = static_cast<std::size_t>(object.site) * layout::kAlignment;
+    return *std::launder(reinterpret_cast<SiteRecord*>(file_.data() + offset));
+  }
 
  private:
   struct KnownFinding {

@@ -11,11 +11,11 @@ namespace mockdriver::level_zero {
 namespace {
 
 // The bits of ze_event_counter_based_flags_t, which Intel's earlier extension shares.
-constexpr std::uint32_t kCounterImmediate = 0x1;
-constexpr std::uint32_t kCounterAnyList = 0x3;
-constexpr std::uint32_t kCounterHostVisible = 0x4;
-constexpr std::uint32_t kCounterDeviceTimestamp = 0x10;
-constexpr std::uint32_t kCounterHostTimestamp = 0x20;
+constexpr std::uint8_t kCounterImmediate = 0x1;
+constexpr std::uint8_t kCounterAnyList = 0x3;
+constexpr std::uint8_t kCounterHostVisible = 0x4;
+constexpr std::uint8_t kCounterDeviceTimestamp = 0x10;
+constexpr std::uint8_t kCounterHostTimestamp = 0x20;
 
 /// ze_event_counter_based_desc_t, likewise.
 struct CounterEventDesc {
@@ -40,7 +40,7 @@ bool host_holds_work_back() {
     const Event& event = **next;
     if (!event.in_flight()) {
       next = events.erase(next);
-    } else if (!event.signal->is_set() && !event.signal->has_pending_setter()) {
+    } else if (!event.signal()->is_set() && !event.signal()->has_pending_setter()) {
       return true;
     } else {
       ++next;
@@ -49,9 +49,10 @@ bool host_holds_work_back() {
   return false;
 }
 
-void require_scopes(ze_event_scope_flags_t signal, ze_event_scope_flags_t wait) {
+Event::Traits scoped_traits(ze_event_scope_flags_t signal, ze_event_scope_flags_t wait) {
   require_at_most(signal, 0x7, "desc->signal");
   require_at_most(wait, 0x7, "desc->wait");
+  return {static_cast<std::uint8_t>(signal), static_cast<std::uint8_t>(wait)};
 }
 
 ze_result_t zeEventCreate(Call& call, ze_event_pool_handle_t pool_handle,
@@ -59,29 +60,27 @@ ze_result_t zeEventCreate(Call& call, ze_event_pool_handle_t pool_handle,
   EventPool& pool = call.get<EventPool>(pool_handle);
   require_pointer(desc, "desc");
   require_pointer(handle, "phEvent");
-  require_scopes(desc->signal, desc->wait);
+  Event::Traits traits = scoped_traits(desc->signal, desc->wait);
   if (desc->index >= pool.capacity) {
     api::invalid(ZE_RESULT_ERROR_INVALID_ARGUMENT,
                  fmt::format("index {} is past the end of {}, which holds {} events", desc->index,
                              pool.name(), pool.capacity));
   }
-  Event::Traits traits{desc->signal, desc->wait};
   traits.timestamps = (pool.flags & (ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP |
                                      ZE_EVENT_POOL_FLAG_KERNEL_MAPPED_TIMESTAMP)) != 0;
   if (pool.counter_flags != 0) {
-    traits.counter_flags = pool.counter_flags;
+    traits.counter_flags = static_cast<std::uint8_t>(pool.counter_flags);
     if (pool.flags & ZE_EVENT_POOL_FLAG_HOST_VISIBLE) traits.counter_flags |= kCounterHostVisible;
     if (traits.timestamps) traits.counter_flags |= kCounterDeviceTimestamp;
   }
   traits.index = desc->index;
-  if (pool.indices.contains(desc->index)) {
+  *handle = call.create<Event>(pool.context, &pool, traits).handle<ze_event_handle_t>();
+  if (!pool.take(desc->index)) {
     // A real driver makes the event, and the two then share their state.
     call.report({.kind = ledger::FindingKind::kInvalidUsage,
                  .object = Event::kKind.name,
                  .message = fmt::format("another event of {} has the same index", pool.name())});
   }
-  *handle = call.create<Event>(pool.context, &pool, traits).handle<ze_event_handle_t>();
-  pool.indices.insert(desc->index);
   return ZE_RESULT_SUCCESS;
 }
 
@@ -93,17 +92,17 @@ ze_result_t zexCounterBasedEventCreate2(Call& call, ze_context_handle_t context_
   require_pointer(desc, "desc");
   require_pointer(handle, "phEvent");
   require_at_most(desc->flags, 0x7f, "desc->flags");
-  require_scopes(desc->signal, desc->wait);
-  Event::Traits traits{desc->signal, desc->wait};
+  Event::Traits traits = scoped_traits(desc->signal, desc->wait);
   traits.timestamps = (desc->flags & (kCounterDeviceTimestamp | kCounterHostTimestamp)) != 0;
-  traits.counter_flags = desc->flags | (desc->flags & kCounterAnyList ? 0 : kCounterImmediate);
+  traits.counter_flags = static_cast<std::uint8_t>(desc->flags);
+  if ((desc->flags & kCounterAnyList) == 0) traits.counter_flags |= kCounterImmediate;
   *handle = call.create<Event>(context, nullptr, traits).handle<ze_event_handle_t>();
   return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t zeEventDestroy(Call& call, ze_event_handle_t handle) {
   Event& event = call.get<Event>(handle);
-  if (event.pool) event.pool->indices.erase(event.pool->indices.find(event.traits.index));
+  if (EventPool* pool = event.pool()) pool->give_back(event.traits.index);
   call.release(event);
   return ZE_RESULT_SUCCESS;
 }
@@ -170,7 +169,7 @@ ze_result_t zeEventQueryTimestampsExp(Call& call, ze_event_handle_t event,
 
 ze_result_t zeEventGetEventPool(Call& call, ze_event_handle_t event,
                                 ze_event_pool_handle_t* handle) {
-  const EventPool* pool = call.get<Event>(event).pool;
+  const EventPool* pool = call.get<Event>(event).pool();
   required(handle, "phEventPool") = pool ? pool->handle<ze_event_pool_handle_t>() : nullptr;
   return ZE_RESULT_SUCCESS;
 }
@@ -222,25 +221,28 @@ SignalPoint::~SignalPoint() {
 Event::Event(Context& owner, EventPool* from, const Traits& created_with)
     : Object(kKind, from ? static_cast<Object*>(from) : &owner),
       context(owner),
-      pool(from),
-      traits(created_with),
-      signal(counter_based() ? nullptr : core::make<core::Signal>(*this, true)) {}
+      traits(created_with) {}
 
 Event::~Event() {
-  if (!signal) return;
-  signal->disown();
+  if (!signal_) return;
+  signal_->disown();
   awaited_events().erase(this);
 }
 
+const Ref<core::Signal>& Event::signal() const {
+  if (!signal_ && !counter_based()) signal_ = core::make<core::Signal>(*this, true);
+  return signal_;
+}
+
 std::optional<api::Progress> Event::progress() const {
-  if (!counter_based()) return api::Progress::of(*signal);
+  if (!counter_based()) return api::Progress::of(*signal());
   if (!latest) return api::Progress{.complete = true};
   return api::Progress{latest->command && latest->command->complete(), latest->command};
 }
 
 void Event::add_wait(core::Submission& submission, const SignalPoint* point) {
-  if (signal) {
-    submission.waits.push_back(signal);
+  if (!counter_based()) {
+    submission.waits.push_back(signal());
     submission.needs.emplace_back(this);
     awaited_events().insert(this);
     return;
@@ -265,7 +267,7 @@ ze_result_t Event::wait(Call& call, core::Nanoseconds timeout) {
     const core::WaitResult result = call.engine().wait(command, timeout);
     return result_of(call, result, command->failure());
   }
-  const Ref<core::Signal> awaited = point ? point->first_execution : signal;
+  const Ref<core::Signal> awaited = point ? point->first_execution : signal();
   if (!awaited) return result_of(call, core::WaitResult::kDone, {});
   const core::WaitResult result = call.engine().wait(*awaited, timeout);
   const core::CommandRef& setter = awaited->setter();
@@ -274,17 +276,17 @@ ze_result_t Event::wait(Call& call, core::Nanoseconds timeout) {
 
 void Event::signal_from_host(Call& call) {
   host_signalled_at_ = call.engine().now();
-  call.engine().set(*signal);
+  call.engine().set(*signal());
 }
 
 void Event::reset_from_host(Call& call) {
   if (in_flight() && !host_holds_work_back()) call.check_idle(*this, "reset");
-  call.engine().reset(*signal);
+  call.engine().reset(*signal());
 }
 
 ze_kernel_timestamp_result_t Event::timestamps(const SignalPoint* point, std::uint32_t bits) const {
   const core::Command* command = point ? point->command.get() : nullptr;
-  if (signal) command = signal->setter().get();
+  if (signal_) command = signal_->setter().get();
   const ze_kernel_timestamp_data_t times{
       api::device_ticks(command ? command->times().started : host_signalled_at_, bits),
       api::device_ticks(command ? command->times().ended : host_signalled_at_, bits)};

@@ -40,12 +40,13 @@ class Event : public api::Object {
  public:
   static constexpr api::Kind kKind = handle_kind("ze_event", "event");
 
+  /// Packed, because programs keep events by the million.
   struct Traits {
-    ze_event_scope_flags_t signal_scope = 0;
-    ze_event_scope_flags_t wait_scope = 0;
+    std::uint8_t signal_scope = 0;
+    std::uint8_t wait_scope = 0;
     bool timestamps = false;
     /// ze_event_counter_based_flags_t; 0 for an ordinary event.
-    std::uint32_t counter_flags = 0;
+    std::uint8_t counter_flags = 0;
     std::uint32_t index = 0;  ///< In its pool.
   };
 
@@ -54,6 +55,12 @@ class Event : public api::Object {
   ~Event() override;
 
   [[nodiscard]] bool counter_based() const { return traits.counter_flags != 0; }
+
+  [[nodiscard]] EventPool* pool() const {
+    return parent() == &context ? nullptr : static_cast<EventPool*>(parent());
+  }
+  /// An ordinary event's state, made when it is first needed.
+  [[nodiscard]] const Ref<core::Signal>& signal() const;
 
   [[nodiscard]] std::optional<api::Progress> progress() const override;
 
@@ -68,11 +75,8 @@ class Event : public api::Object {
                                                         std::uint32_t bits) const;
 
   Context& context;
-  EventPool* const pool;
   const Traits traits;
-  /// An ordinary event's state.
-  const Ref<core::Signal> signal;
-  /// A counter-based event's. It is complete until a command first signals it.
+  /// A counter-based event's state. It is complete until a command first signals it.
   Ref<SignalPoint> latest;
   /// The capture in which it has been signalled, until that ends.
   Capture* capture = nullptr;
@@ -80,6 +84,7 @@ class Event : public api::Object {
   core::CommandRef follows;
 
  private:
+  mutable Ref<core::Signal> signal_;
   core::Nanoseconds host_signalled_at_ = 0;
 };
 

@@ -28,7 +28,7 @@ ze_result_t zeEventPoolCreate(Call& call, ze_context_handle_t context_handle,
 
 ze_result_t zeEventPoolDestroy(Call& call, ze_event_pool_handle_t handle) {
   EventPool& pool = call.get<EventPool>(handle);
-  check_childless(call, pool, pool.indices.size(), "events");
+  check_childless(call, pool, pool.events(), "events");
   call.release(pool);
   return ZE_RESULT_SUCCESS;
 }

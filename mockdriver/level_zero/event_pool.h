@@ -1,7 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
-#include <unordered_set>
+#include <unordered_map>
 
 #include "mockdriver/level_zero/context.h"
 
@@ -23,8 +24,23 @@ class EventPool : public api::Object {
   const std::uint32_t capacity;
   /// ze_event_pool_counter_based_exp_flags_t; 0 for a pool of ordinary events.
   const std::uint32_t counter_flags;
-  /// The indices of the events that the program has not destroyed.
-  std::unordered_multiset<std::uint32_t> indices;
+
+  /// Counts the events that the program has not destroyed. False if another has this index.
+  bool take(std::uint32_t index) {
+    ++events_;
+    return users_[index / kBlock][index % kBlock]++ == 0;
+  }
+  void give_back(std::uint32_t index) {
+    --events_;
+    --users_[index / kBlock][index % kBlock];
+  }
+  [[nodiscard]] std::size_t events() const { return events_; }
+
+ private:
+  /// In blocks, since a pool may be huge and barely used.
+  static constexpr std::uint32_t kBlock = 64;
+  std::unordered_map<std::uint32_t, std::array<std::uint32_t, kBlock>> users_;
+  std::size_t events_ = 0;
 };
 
 }  // namespace mockdriver::level_zero

@@ -13,7 +13,7 @@ Stream* newest_stream = nullptr;
 
 void add_signal(core::Submission& submission, const EventUse& use) {
   if (!use.point) {
-    submission.sets.push_back(use.event->signal);
+    submission.sets.push_back(use.event->signal());
     submission.needs.emplace_back(use.event);
     return;
   }
@@ -81,7 +81,7 @@ core::CommandRef Stream::submit(Call& call, const Step& step, api::Object* recor
     step.signal.event->follows = unchecked_.empty() ? nullptr : unchecked_.back();
   }
   if (step.reset) {
-    submission.resets.push_back(step.reset->signal);
+    submission.resets.push_back(step.reset->signal());
     submission.needs.emplace_back(step.reset);
   }
   core::CommandRef command = enqueue(std::move(submission), step.order);

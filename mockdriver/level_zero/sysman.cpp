@@ -182,8 +182,10 @@ ze_result_t no_components(Call& call, zes_device_handle_t device, std::uint32_t*
 
 }  // namespace
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `handle` is a type.
 #define MOCKDRIVER_ZES_NONE(name, handle) \
   Binding::of<decltype(&::name)>(#name, &api::EntryPoint<Api, #name, &no_components<handle>>::call)
+// NOLINTEND(bugprone-macro-parentheses)
 
 void bind_sysman(Bindings& bindings) {
   bindings.add({

@@ -16,8 +16,8 @@
 #include <thread>
 
 // Present only in programs built with ThreadSanitizer.
-extern "C" [[gnu::weak, gnu::visibility("default")]] void __tsan_acquire(
-    void*);  // NOLINT(bugprone-reserved-identifier)
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" [[gnu::weak, gnu::visibility("default")]] void __tsan_acquire(void*);
 
 namespace mockdriver::os {
 namespace {

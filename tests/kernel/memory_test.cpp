@@ -160,6 +160,16 @@ TEST_P(BoundsTest, ReportsExactlyTheBytesOfTheWorkItemsThatRan) {
                                             access(base, 8008, 8012, AccessMode::kAtomic)));
 }
 
+TEST_P(BoundsTest, AnAtomicLoadIsOnlyARead) {
+  std::vector<int> data(2);
+  const Pointer base = share(data);
+  const auto loads =
+      program("kernel void k(global atomic_int* p) { atomic_store(p + 1, atomic_load(p)); }");
+  EXPECT_THAT(launch(loads, 4, 4, {base}).accesses,
+              ElementsAre(access(base, 4, 8, AccessMode::kAtomic),
+                          access(base, 0, 4, AccessMode::kAtomicRead)));
+}
+
 TEST_P(BoundsTest, InterleavedWritesStayApart) {
   std::vector<char> data(3000);
   const Pointer base = share(data);

@@ -164,7 +164,7 @@ class VirtualMemory : public Memory {
   }
 
   std::span<int> ints_at(std::size_t index) {
-    return {static_cast<int*>(base) + index * page / sizeof(int), 4};
+    return {reinterpret_cast<int*>(static_cast<char*>(base) + index * page), 4};
   }
   ze_result_t map(std::size_t index, std::size_t physical_page) {
     return zeVirtualMemMap(context, ints_at(index).data(), page, physical, physical_page * page,
