@@ -58,9 +58,9 @@ struct Shuffler {
   Trial run(const Scenario& scenario) {
     const core::Schedule& schedule = scenario.schedule;
     Trial trial{.processes = {{.threads = threads}}};
-    std::vector<std::uint32_t> pending;
+    std::vector<std::uint32_t> pending(count);
+    std::iota(pending.begin(), pending.end(), 0U);
     std::vector<std::uint32_t> order;
-    for (std::uint32_t i = 0; i < count; ++i) pending.push_back(i);
     for (std::uint32_t left = count; left > 0; --left) {
       const std::size_t point = order.size();
       const std::uint32_t taken = point < schedule.choices.size() ? schedule.choices[point] : 0;
