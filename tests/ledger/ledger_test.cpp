@@ -121,7 +121,8 @@ TEST(Reader, ReadsOrRefusesEveryDamagedLedger) {
                                                                 .round = 9,
                                                                 .rises = 8,
                                                                 .boundary = boundary,
-                                                                .boundary_crossings = 9}));
+                                                                .boundary_crossings = 9,
+                                                                .round_of_last_rise = 9}));
   RecordId parent = RecordId::kNone;
   for (int i = 0; i < 4; ++i) {
     parent = recorder.id_of(&recorder.add(ObjectRecord{site, parent, 1, 1}));

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <numeric>
 
 #include "mockdriver/core/random.h"
 #include "mockdriver/scenario/catalog.h"
