@@ -27,10 +27,10 @@ set(MOCKDRIVER_ADAPTER_SCHEDULES 100 CACHE STRING "How many schedules each adapt
 if(MOCKDRIVER_SANITIZE)
   set(sweep_options "")  # Each call site: a sanitizer makes every run slow to start and to end.
 else()
-  set(sweep_options --all)
+  set(sweep_options OPTIONS --all)
 endif()
 foreach(configuration level_zero level_zero_batched_uncached opencl opencl_replay)
-  mockdriver_add_test(NAME adapter_sweep.${configuration} SWEEP OPTIONS ${sweep_options}
+  mockdriver_add_test(NAME adapter_sweep.${configuration} SWEEP ${sweep_options}
                       COMMAND adapter_workload ${configuration} LABELS adapters search)
   mockdriver_add_test(NAME adapter_explore.${configuration} EXPLORE ${MOCKDRIVER_ADAPTER_SCHEDULES}
                       COMMAND adapter_workload ${configuration} LABELS adapters search)
