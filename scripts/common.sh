@@ -68,9 +68,12 @@ unpack_level_zero_headers() {
   rm -rf "$state"
 }
 
-# Configures build/, keeping the generator of one that exists.
+# Parsing headers is most of the cost of compiling and of clang-tidy, so targets build as units.
+unity=(-DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=32)
+
+# Configures build/, keeping the settings of one that exists.
 configure() {
-  local generator=(-G Ninja)
-  [ ! -e "$root/build/CMakeCache.txt" ] || generator=()
-  cmake -S "$root" -B "$root/build" "${generator[@]}" "$@"
+  local fresh=(-G Ninja "${unity[@]}" "-DCMAKE_CXX_FLAGS_RELWITHDEBINFO=-O2 -g1")
+  [ ! -e "$root/build/CMakeCache.txt" ] || fresh=()
+  cmake -S "$root" -B "$root/build" "${fresh[@]}" "$@"
 }

@@ -141,9 +141,9 @@ class Wait {
   /// Another thread acts in wall time, so that is what a timeout must allow it.
   std::chrono::nanoseconds wall_time_left() {
     const auto now = std::chrono::steady_clock::now();
-    if (!asleep_since_) asleep_since_ = now;
+    if (asleep_since_ == decltype(now)()) asleep_since_ = now;
     const auto allowed = static_cast<std::int64_t>(std::min(timeout_, kForever / 2));
-    return std::chrono::nanoseconds(allowed) - (now - *asleep_since_);
+    return std::chrono::nanoseconds(allowed) - (now - asleep_since_);
   }
   bool wall_time_is_up() { return wall_time_left().count() <= 0; }
 
@@ -169,7 +169,7 @@ class Wait {
   Goal& goal_;
   Nanoseconds timeout_ = 0;
   Nanoseconds deadline_ = 0;
-  std::optional<std::chrono::steady_clock::time_point> asleep_since_;
+  std::chrono::steady_clock::time_point asleep_since_;
 };
 
 }  // namespace
