@@ -118,8 +118,11 @@ std::string key_of(const report::Finding& finding) {
     }
     places += frames.empty() ? 0 : report::hash_of(frames);
   }
-  return fmt::format("{} {} {}", ledger::name_of(finding.kind), finding.object,
-                     places == 0 ? finding.id : std::to_string(places));
+  // One call can break several rules, and only the message says which. Its numbers may vary.
+  std::string rule = finding.kind == ledger::FindingKind::kInvalidUsage ? finding.message : "";
+  std::erase_if(rule, [](char letter) { return letter >= '0' && letter <= '9'; });
+  return fmt::format("{} {} {} {}", ledger::name_of(finding.kind), finding.object,
+                     places == 0 ? finding.id : std::to_string(places), rule);
 }
 
 std::string name_in_recording(const report::Finding& finding) {

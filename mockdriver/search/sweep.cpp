@@ -92,8 +92,11 @@ Response response_to(const Symptom& symptom) {
 
 FaultResult judge_fault(const Sweep& sweep, const Fault& fault, Trial& trial) {
   FaultResult result{.fault = fault};
+  // A program that gives up never gets to use what it collected, and its caches never level off.
+  const bool gave_up = trial.shows(Symptom::Type::kExit) || trial.shows(Symptom::Type::kSignal);
   for (const Symptom& symptom : trial.symptoms) {
     if (sweep.fault_free.shows(symptom.key)) continue;
+    if (gave_up && symptom.kind == FindingKind::kGrowth) continue;
     result.response = std::max(result.response, response_to(symptom));
     result.symptoms.push_back(symptom);
   }

@@ -351,6 +351,13 @@ TEST(Sweep, TellsTheResponsesApartAndChargesNoFaultWithTheFaultFreeFindings) {
             Response::kCrashed);
 }
 
+TEST(Sweep, ChargesGrowthOnlyToARunThatWentOnToItsEnd) {
+  const Symptom growth = finding(FindingKind::kGrowth, "growth");
+  EXPECT_EQ(response_with({growth}), Response::kLeaked);
+  EXPECT_EQ(response_with({growth, {.type = Symptom::Type::kExit, .key = "exit 1"}}),
+            Response::kHandled);
+}
+
 TEST(Sweep, DoesNotBlameFaultsForOutputThatChangesByItself) {
   for (const std::uint64_t runs_to_a_tick : {1U, 4U}) {
     std::uint64_t runs = 0;
