@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "mockdriver/scenario/catalog.h"
@@ -43,6 +44,36 @@ constexpr Extension kExtensions[] = {
     {"ZE_extension_relaxed_allocation_limits"},
 #endif
 };
+
+struct ExtensionFunctions {
+  std::string_view part_of_name;
+  std::string_view extension;
+};
+
+constexpr ExtensionFunctions kExtensionFunctions[] = {
+    {"CreateCloneExp", "ZE_experimental_command_list_clone"},
+    {"QueryTimestampsExp", "ZE_experimental_event_query_timestamps"},
+    {"SetGlobalOffsetExp", "ZE_experimental_global_offset"},
+    {"ImageGetMemoryPropertiesExp", "ZE_experimental_image_memory_properties"},
+    {"ImmediateAppendCommandListsExp", "ZE_experimental_immediate_command_list_append"},
+    {"GetNextCommandId", "ZE_experimental_mutable_command_list"},
+    {"Mutable", "ZE_experimental_mutable_command_list"},
+    {"ImageCopyFromMemoryExt", "ZE_extension_image_copy"},
+    {"ImageCopyToMemoryExt", "ZE_extension_image_copy"},
+    {"ImageGetAllocPropertiesExt", "ZE_extension_image_query_alloc_properties"},
+    {"MemFreeExt", "ZE_extension_memory_free_policies"},
+    {"PciGetPropertiesExt", "ZE_extension_pci_properties"},
+    {"Graph", "ZE_extension_record_replay_graph"},
+    {"GetDriverVersionString", "ZE_intel_get_driver_version_string"},
+};
+
+/// Programs take a function that can be looked up as proof that the device has its extension.
+bool lacks_extension_of(const Call& call, std::string_view function) {
+  return std::ranges::any_of(kExtensionFunctions, [&](const ExtensionFunctions& each) {
+    return function.find(each.part_of_name) != std::string_view::npos &&
+           !advertises(call, each.extension);
+  });
+}
 
 ze_result_t zeInit(Call& call, ze_init_flags_t flags) {
   require_at_most(flags, 0x3, "flags");
@@ -115,7 +146,8 @@ ze_result_t zeDriverGetExtensionFunctionAddress(Call& call, ze_driver_handle_t d
                                                 const char* name, void** address) {
   call.get<Driver>(driver);
   require_pointer(name, "name");
-  required(address, "ppFunctionAddress") = reinterpret_cast<void*>(find_implementation(name));
+  required(address, "ppFunctionAddress") =
+      lacks_extension_of(call, name) ? nullptr : reinterpret_cast<void*>(find_implementation(name));
   // Programs probe for functions in this way.
   if (!*address) api::answer(ZE_RESULT_ERROR_INVALID_ARGUMENT);
   return ZE_RESULT_SUCCESS;

@@ -3,7 +3,9 @@
 #include <level_zero/zes_api.h>
 
 #include <array>
+#include <cstdlib>
 #include <cstring>
+#include <iostream>
 #include <set>
 
 #include "tests/level_zero/session.h"
@@ -90,6 +92,32 @@ TEST_F(Discovery, TheDriverHasItsVersionAndOnlyExtensionsThatWork) {
   const char* description = nullptr;
   EXPECT_OK(NEWER(zeDriverGetLastErrorDescription)(ze_driver, &description));
   EXPECT_STREQ(description, "ZE_RESULT_ERROR_INVALID_ARGUMENT");
+}
+
+/// Prints those of some functions that a profile offers by name, and ends the process.
+[[noreturn]] void print_functions_found(const char* profile) {
+  setenv("MOCKDRIVER_DEVICE", profile, 1);
+  std::uint32_t count = 1;
+  ze_driver_handle_t driver = nullptr;
+  EXPECT_OK(zeInit(0));
+  EXPECT_OK(zeDriverGet(&count, &driver));
+  for (const char* name : {"zeCommandListGetNextCommandIdExp", "zeKernelSetGlobalOffsetExp",
+                           "zeCommandListUpdateMutableCommandsExp"}) {
+    void* address = nullptr;
+    if (zeDriverGetExtensionFunctionAddress(driver, name, &address) == ZE_RESULT_SUCCESS) {
+      std::cerr << name << ' ';
+    }
+  }
+  std::_Exit(0);
+}
+
+// A process has one profile, so each is tried in a new one.
+TEST(ExtensionFunctions, AreFoundOnlyIfTheProfileListsTheirExtension) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(print_functions_found("arc-a770"), ::testing::ExitedWithCode(0),
+              "^zeKernelSetGlobalOffsetExp $");
+  EXPECT_EXIT(print_functions_found("arc-b580"), ::testing::ExitedWithCode(0),
+              "CommandIdExp .*GlobalOffsetExp .*MutableCommandsExp");
 }
 
 TEST_F(Discovery, SubDevicesShareTheirRoot) {
