@@ -42,6 +42,14 @@ ze_result_t zeDeviceGetProperties(Call& call, ze_device_handle_t device,
     cleared(*lists).mutableCommandFlags =
         advertises(call, ZE_MUTABLE_COMMAND_LIST_EXP_NAME) ? kMutations : 0;
   }
+  if (auto* timestamps = find_in_chain<ze_event_query_kernel_timestamps_ext_properties_t>(
+          properties->pNext, ZE_STRUCTURE_TYPE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_PROPERTIES)) {
+    cleared(*timestamps);
+    if (advertises(call, ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_NAME)) {
+      timestamps->flags = ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_FLAG_KERNEL |
+                          ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_FLAG_SYNCHRONIZED;
+    }
+  }
 #if MOCKDRIVER_ZE_1_17
   if (auto* graphs = find_in_chain<ze_record_replay_graph_ext_properties_t>(
           properties->pNext, ZE_STRUCTURE_TYPE_RECORD_REPLAY_GRAPH_EXT_PROPERTIES)) {

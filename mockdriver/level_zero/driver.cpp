@@ -29,6 +29,7 @@ constexpr Extension kExtensions[] = {
     {"ZE_extension_device_ip_version"},
     {"ZE_extension_device_memory_properties"},
     {"ZE_extension_eu_count"},
+    {"ZE_extension_event_query_kernel_timestamps"},
     {"ZE_extension_float_atomics"},
     {"ZE_extension_image_copy"},
     {"ZE_extension_image_query_alloc_properties"},

@@ -167,6 +167,36 @@ ze_result_t zeEventQueryTimestampsExp(Call& call, ze_event_handle_t event,
   return zeEventQueryKernelTimestamp(call, event, results);
 }
 
+/// Whether the event may be asked for times on the host's clock.
+bool maps_timestamps(const Event& event) {
+  const EventPool* pool = event.pool();
+  return pool ? (pool->flags & ZE_EVENT_POOL_FLAG_KERNEL_MAPPED_TIMESTAMP) != 0
+              : (event.traits.counter_flags & kCounterHostTimestamp) != 0;
+}
+
+ze_result_t zeEventQueryKernelTimestampsExt(
+    Call& call, ze_event_handle_t handle, ze_device_handle_t device, std::uint32_t* count,
+    ze_event_query_kernel_timestamps_results_ext_properties_t* results) {
+  const Ref<Event> event = &call.get<Event>(handle);
+  call.get<Device>(device);
+  require_pointer(count, "pCount");
+  require_timestamps(*event);
+  if (items_to_fill(count, results, 1).empty()) return ZE_RESULT_SUCCESS;
+  if (results->pSynchronizedTimestampsBuffer && !maps_timestamps(*event)) {
+    api::invalid(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
+                 fmt::format("{} was not created for mapped timestamps", event->name()));
+  }
+  const ze_result_t status = event->wait(call, 0);
+  if (status != ZE_RESULT_SUCCESS) return status;
+  if (auto* ticks = results->pKernelTimestampsBuffer) {
+    *ticks = event->timestamps(event->latest.get(), call.profile().kernel_timestamp_bits);
+  }
+  if (auto* synchronized = results->pSynchronizedTimestampsBuffer) {
+    synchronized->global = synchronized->context = event->host_times(event->latest.get());
+  }
+  return ZE_RESULT_SUCCESS;
+}
+
 ze_result_t zeEventGetEventPool(Call& call, ze_event_handle_t event,
                                 ze_event_pool_handle_t* handle) {
   const EventPool* pool = call.get<Event>(event).pool();
@@ -284,12 +314,17 @@ void Event::reset_from_host(Call& call) {
   call.engine().reset(*signal());
 }
 
-ze_kernel_timestamp_result_t Event::timestamps(const SignalPoint* point, std::uint32_t bits) const {
+ze_synchronized_timestamp_data_ext_t Event::host_times(const SignalPoint* point) const {
   const core::Command* command = point ? point->command.get() : nullptr;
   if (signal_) command = signal_->setter().get();
-  const ze_kernel_timestamp_data_t times{
-      api::device_ticks(command ? command->times().started : host_signalled_at_, bits),
-      api::device_ticks(command ? command->times().ended : host_signalled_at_, bits)};
+  if (!command) return {host_signalled_at_, host_signalled_at_};
+  return {command->times().started, command->times().ended};
+}
+
+ze_kernel_timestamp_result_t Event::timestamps(const SignalPoint* point, std::uint32_t bits) const {
+  const auto [start, end] = host_times(point);
+  const ze_kernel_timestamp_data_t times{api::device_ticks(start, bits),
+                                         api::device_ticks(end, bits)};
   return {times, times};
 }
 
@@ -311,6 +346,7 @@ void bind_event(Bindings& bindings) {
       MOCKDRIVER_ZE_ENTRY(zeEventQueryStatus),
       MOCKDRIVER_ZE_ENTRY(zeEventQueryKernelTimestamp),
       MOCKDRIVER_ZE_ENTRY(zeEventQueryTimestampsExp),
+      MOCKDRIVER_ZE_ENTRY(zeEventQueryKernelTimestampsExt),
       MOCKDRIVER_ZE_ENTRY(zeEventGetEventPool),
       MOCKDRIVER_ZE_ENTRY(zeEventGetSignalScope),
       MOCKDRIVER_ZE_ENTRY(zeEventGetWaitScope),

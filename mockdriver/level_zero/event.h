@@ -71,6 +71,8 @@ class Event : public api::Object {
   void signal_from_host(Call& call);
   void reset_from_host(Call& call);
   /// Of the command that signalled it; for a counter-based event, of `point`.
+  [[nodiscard]] ze_synchronized_timestamp_data_ext_t host_times(const SignalPoint* point) const;
+  /// The same times in ticks of the device's timer.
   [[nodiscard]] ze_kernel_timestamp_result_t timestamps(const SignalPoint* point,
                                                         std::uint32_t bits) const;
 

@@ -20,8 +20,14 @@ Kernel& kernel_for(Call& call, const CommandList& list, ze_kernel_handle_t handl
     api::invalid(ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE,
                  fmt::format("{} is for a queue group that only copies", list.name()));
   }
-  list.placement.context.require_owns(kernel, kernel.module.context,
-                                      ZE_RESULT_ERROR_INVALID_ARGUMENT);
+  if (&kernel.module.context != &list.placement.context) {
+    // The specification forbids it but names no error, and its conformance tests expect the launch.
+    call.report(
+        {.kind = ledger::FindingKind::kInvalidUsage,
+         .object = Kernel::kKind.name,
+         .message = fmt::format("{} belongs to {}, not to {}", kernel.name(),
+                                kernel.module.context.name(), list.placement.context.name())});
+  }
   return kernel;
 }
 

@@ -41,6 +41,17 @@ class Kernels : public LevelZeroTest {
   ze_command_list_handle_t blocking = make_immediate(0, ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS);
 };
 
+TEST_F(Kernels, AKernelOfAnotherContextIsReportedAndRuns) {
+  auto* kernel = make_kernel("add", data, 3);
+  launch(blocking, kernel, 4);
+  EXPECT_THAT(driver.take_findings(), IsEmpty());
+  context = make_context();
+  launch(make_immediate(0, ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS), kernel, 4);
+  EXPECT_THAT(driver.take_findings(),
+              ElementsAre(IsFinding("invalid_usage", "belongs to context#1, not to context#2")));
+  EXPECT_THAT(data, Each(6));
+}
+
 TEST_F(Kernels, ALaunchKeepsTheArgumentsThatItWasAppendedWith) {
   auto* list = make_list(ZE_COMMAND_LIST_FLAG_IN_ORDER);
   auto* kernel = make_kernel("add", data, 1);

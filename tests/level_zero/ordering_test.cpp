@@ -414,6 +414,48 @@ TEST_F(Timing, TimestampsComeFromTheVirtualClock) {
   }
 }
 
+TEST_F(Timing, MappedTimestampsAreOnTheHostsClock) {
+  driver.set_timing("timed");
+  driver.add_rules("[[rule]]\ncommand = 'fill'\ntakes = '52us'");
+  ze_event_query_kernel_timestamps_ext_properties_t offered{
+      ZE_STRUCTURE_TYPE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_PROPERTIES};
+  ze_device_properties_t properties{ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES, &offered};
+  EXPECT_OK(zeDeviceGetProperties(device, &properties));
+  EXPECT_TRUE(offered.flags & ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_FLAG_SYNCHRONIZED);
+
+  const auto query = NEWER(zeEventQueryKernelTimestampsExt);
+  auto* list = make_in_order();
+  auto* mapped = make_event(ZE_EVENT_POOL_FLAG_KERNEL_MAPPED_TIMESTAMP);
+  auto* unmapped = make_event(ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP);
+  ze_kernel_timestamp_result_t ticks{};
+  ze_synchronized_timestamp_result_ext_t times{};
+  ze_event_query_kernel_timestamps_results_ext_properties_t results{
+      ZE_STRUCTURE_TYPE_EVENT_QUERY_KERNEL_TIMESTAMPS_RESULTS_EXT_PROPERTIES, nullptr, &ticks,
+      &times};
+  std::uint32_t count = 0;
+  std::uint64_t before = 0, after = 0, on_device = 0;
+  EXPECT_OK(query(mapped, device, &count, nullptr));
+  EXPECT_EQ(count, 1U);
+  fill(list, make_ints(), 1, unmapped);
+  finish(list);
+  EXPECT_OK(zeDeviceGetGlobalTimestamps(device, &before, &on_device));
+  fill(list, make_ints(), 1, mapped);
+  EXPECT_EQ(query(mapped, device, &count, &results), ZE_RESULT_NOT_READY);
+  EXPECT_EQ(times.global.kernelEnd, 0U);
+  finish(list);
+  EXPECT_OK(zeDeviceGetGlobalTimestamps(device, &after, &on_device));
+  EXPECT_OK(query(mapped, device, &count, &results));
+  EXPECT_LE(before, times.global.kernelStart);
+  EXPECT_LE(times.global.kernelEnd, after);
+  EXPECT_EQ(times.context.kernelEnd - times.context.kernelStart, 52'000U);
+  EXPECT_EQ(ticks.global.kernelEnd - ticks.global.kernelStart, 52'000 / kTick);
+
+  EXPECT_INVALID(query(unmapped, device, &count, &results), INVALID_SYNCHRONIZATION_OBJECT,
+                 "not created for mapped timestamps");
+  results.pSynchronizedTimestampsBuffer = nullptr;
+  EXPECT_OK(query(unmapped, device, &count, &results));
+}
+
 TEST_F(Timing, KernelTimestampsWrapAtTheirValidBits) {
   driver.set_timing("timed");
   driver.add_rules("[[rule]]\ncommand = 'fill'\ntakes = '300s'");
