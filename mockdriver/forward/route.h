@@ -20,7 +20,11 @@ using Handler = void (*)(Crossing&);
 
 /// The kind of object that a type of handle stands for; null for those that are not followed.
 template <typename Handle>
-inline constexpr const api::Kind* kKindOf = nullptr;
+inline constexpr auto kKindOf = nullptr;
+
+/// Told by type: under UndefinedBehaviorSanitizer, GCC cannot compare an address with null here.
+template <typename Handle>
+inline constexpr bool kIsFollowed = !std::is_null_pointer_v<decltype(kKindOf<Handle>)>;
 
 /// What an argument's or a result's type says about it.
 struct Role {
@@ -42,9 +46,9 @@ struct Role {
 template <typename T>
 constexpr Role role_of() {
   using Target = std::remove_pointer_t<T>;
-  if constexpr (kKindOf<T> != nullptr) {
+  if constexpr (kIsFollowed<T>) {
     return {Role::kHandle, kKindOf<T>};
-  } else if constexpr (std::is_pointer_v<T> && kKindOf<std::remove_const_t<Target>> != nullptr) {
+  } else if constexpr (std::is_pointer_v<T> && kIsFollowed<std::remove_const_t<Target>>) {
     return {std::is_const_v<Target> ? Role::kHandleList : Role::kHandlePlaces,
             kKindOf<std::remove_const_t<Target>>};
   } else if constexpr (std::is_pointer_v<T> && std::is_void_v<Target>) {
@@ -60,7 +64,7 @@ template <typename R>
 constexpr Role role_of_result() {
   if constexpr (std::is_enum_v<R> || std::is_same_v<R, std::int32_t>) {
     return {Role::kCode};
-  } else if constexpr (std::is_pointer_v<R> && kKindOf<R> == nullptr) {
+  } else if constexpr (std::is_pointer_v<R> && !kIsFollowed<R>) {
     return {Role::kAddress};
   } else {
     return role_of<R>();
