@@ -1,4 +1,7 @@
-// The checks that depend on OpenCL's reference counts.
+// The checks and rules that depend on OpenCL's reference counts and callbacks.
+
+#include <atomic>
+#include <thread>
 
 #include "tests/opencl/support.h"
 
@@ -77,6 +80,48 @@ TEST_F(References, EventsCollectedForOneFinishAreNoError) {
   }
   EXPECT_CL(clFinish(queue));
   EXPECT_THAT(driver, testing::HasNoFindings());
+}
+
+class Callbacks : public References {
+ protected:
+  /// Finishes a marker that has a completion callback.
+  void finish_watched_marker() {
+    const auto note = [](cl_event, cl_int, void* thread) {
+      *static_cast<std::atomic<std::thread::id>*>(thread) = std::this_thread::get_id();
+    };
+    EXPECT_CL(clSetEventCallback(marker(queue), CL_COMPLETE, note, &called_on));
+    EXPECT_CL(clFinish(queue));
+  }
+
+  std::atomic<std::thread::id> called_on{};
+};
+
+TEST_F(Callbacks, HaveRunOnAnotherThreadWhenTheWaitReturns) {
+  finish_watched_marker();
+  EXPECT_NE(called_on.load(), std::thread::id());
+  EXPECT_NE(called_on.load(), std::this_thread::get_id());
+}
+
+TEST_F(Callbacks, RunOnTheCallersThreadByRule) {
+  driver.add_rules("[[rule]]\ncallback = { thread = \"caller\" }");
+  finish_watched_marker();
+  EXPECT_EQ(called_on.load(), std::this_thread::get_id());
+}
+
+TEST_F(Callbacks, ComeLateByRule) {
+  driver.add_rules("[[rule]]\ncallback = { delay = \"5ms\" }");
+  finish_watched_marker();
+  EXPECT_EQ(called_on.load(), std::thread::id());
+  driver.advance(std::chrono::milliseconds(5));
+  EXPECT_NE(called_on.load(), std::thread::id());
+}
+
+TEST_F(References, AQueryCanSayNotReadyJustBeforeCompletion) {
+  driver.set_timing("instant");
+  driver.add_rules("[[rule]]\ncommand = \"marker\"\nnot_ready_once = true");
+  cl_event event = marker(queue);
+  EXPECT_GT(status_of(event), CL_COMPLETE);
+  EXPECT_THAT(event, IsComplete());
 }
 
 }  // namespace

@@ -91,6 +91,12 @@ TEST_F(RunCommand, AFlagOverridesItsVariableWhichOverridesTheScenario) {
               Gives(0, "2 expected findings"));
 }
 
+TEST_F(RunCommand, AScenarioCanMakeTheDeviceClockWrap) {
+  EXPECT_EQ(sh("mockdriver run -- cli_subject clock").out, "rose\n");
+  sh("echo 'device_clock = -1000' > wrap.toml");
+  EXPECT_EQ(sh("mockdriver run --scenario wrap.toml -- cli_subject clock").out, "wrapped\n");
+}
+
 TEST_F(RunCommand, RulesApplyAndMustFire) {
   write("s.toml", kFailSecondEvent);
   EXPECT_THAT(sh("mockdriver run --scenario s.toml cli_subject use use"),

@@ -38,6 +38,16 @@ TEST_F(Endings, ATimeoutEndsEveryProcessAndShowsTheWait) {
   EXPECT_EQ(json("[.exit, .ending]"), R"([124,"timeout"])");
 }
 
+TEST_F(Endings, AnEndlessKernelIsNamedAtTheTimeoutAndCanBeSkipped) {
+  // The first run also fills the compiler's cache, so that the second reaches the kernel in time.
+  sh(R"(printf '[[rule]]\ncommand = "kernel"\nname = "end*"\nskip = true' > skip.toml)");
+  sh("mockdriver run --scenario skip.toml --report r.json -- cli_subject endless-kernel");
+  EXPECT_EQ(json("[.ending, .skipped_kernels]"), R"(["exit",1])");
+  EXPECT_THAT(sh("mockdriver run --timeout 1.5 --report r.json -- cli_subject endless-kernel"),
+              Gives(124, "timed out"));
+  EXPECT_THAT(json(".processes[0].running_kernel"), HasSubstr("endless"));
+}
+
 TEST_F(Endings, ASignalEndsTheRunWithAReport) {
   const std::string run = blocked_run("--report r.json cli_subject misuse block");
   EXPECT_THAT(sh(run + "kill -INT -- -$!; wait $!"), Gives(130, "interrupted by SIGINT"));

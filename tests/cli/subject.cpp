@@ -82,6 +82,37 @@ void wait_for_ever() {
   zeEventHostSynchronize(make_event(), UINT64_MAX);
 }
 
+void run_endless_kernel() {
+  cl_platform_id platform = nullptr;
+  cl_device_id cl_device = nullptr;
+  clGetPlatformIDs(1, &platform, nullptr);
+  clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &cl_device, nullptr);
+  cl_context cl = clCreateContext(nullptr, 1, &cl_device, nullptr, nullptr, nullptr);
+  const char* source = "kernel void endless(volatile global int* p) { while (*p == 0) {} }";
+  cl_program program = clCreateProgramWithSource(cl, 1, &source, nullptr, nullptr);
+  clBuildProgram(program, 0, nullptr, "", nullptr, nullptr);
+  cl_kernel kernel = clCreateKernel(program, "endless", nullptr);
+  int zero = 0;
+  cl_mem flag = clCreateBuffer(cl, CL_MEM_COPY_HOST_PTR, sizeof zero, &zero, nullptr);
+  clSetKernelArg(kernel, 0, sizeof(cl_mem), &flag);
+  cl_command_queue queue = clCreateCommandQueueWithProperties(cl, cl_device, nullptr, nullptr);
+  clEnqueueTask(queue, kernel, 0, nullptr, nullptr);
+  clFinish(queue);
+}
+
+/// Reads the device's timer before and after a millisecond.
+void print_clock() {
+  std::uint64_t host = 0;
+  std::uint64_t before = 0;
+  std::uint64_t after = 0;
+  ze_event_handle_t never = make_event();
+  require(zeDeviceGetGlobalTimestamps(device, &host, &before));
+  zeEventHostSynchronize(never, 1'000'000);
+  require(zeDeviceGetGlobalTimestamps(device, &host, &after));
+  require(zeEventDestroy(never));
+  std::puts(after < before ? "wrapped" : "rose");
+}
+
 /// The thread's stack goes with it, and so does every stale copy of a pointer.
 template <void (*kStep)()>
 void on_a_thread() {
@@ -143,6 +174,8 @@ int main(int argc, char** argv) {
       {"fail", [] { std::exit(7); }},
       {"block", say_ready_and_block},
       {"wait", wait_for_ever},
+      {"endless-kernel", run_endless_kernel},
+      {"clock", print_clock},
       {"fork", fork_and_use_event},
       {"lose", on_a_thread<lose_block>},
       {"lose-cycle", on_a_thread<lose_cycle>},
