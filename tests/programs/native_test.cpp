@@ -41,7 +41,7 @@ TEST_P(NativeProgram, ChargesAForkedChildWithItsOwnLeaksAlone) {
   const Result result = run({}, {built(name()), "child-leaks"});
   EXPECT_EQ(result.exit, 1);
   EXPECT_THAT(result.processes, SizeIs(2));
-  EXPECT_THAT(result.findings, Each(AllOf(Field(&Found::frames, HasSubstr("Queue at ")),
+  EXPECT_THAT(result.findings, Each(AllOf(Field(&Found::frames, HasSubstr("child_leaks")),
                                           Field(&Found::processes, ElementsAre(_)))));
 }
 
