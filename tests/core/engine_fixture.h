@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <deque>
 #include <functional>
 #include <string>
 #include <utility>
@@ -57,6 +58,16 @@ class Rig : public Listener {
     return call([&] { return engine.submit(std::move(submission)); });
   }
 
+  /// Submits a command with a completion callback. The rig keeps it, because the helper thread
+  /// drops its own reference at a moment that a test cannot know.
+  const CommandRef& submit_watched(Callback callback) {
+    return *call([&] {
+      const CommandRef& command = watched_.emplace_back(engine.submit({.work = make<Touch>()}));
+      engine.when(*command, Command::State::kComplete, std::move(callback));
+      return &command;
+    });
+  }
+
   template <typename Target>
   WaitResult wait(Target& target, Nanoseconds timeout = kForever) {
     return call([&] { return engine.wait(target, timeout); });
@@ -96,6 +107,7 @@ class Rig : public Listener {
  private:
   Ref<Thing> owner_ = make<Thing>();
   bool recording_ = true;
+  std::deque<CommandRef> watched_;
 
  public:
   Engine engine;

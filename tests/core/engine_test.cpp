@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <future>
+#include <memory>
 #include <mutex>
 #include <set>
 #include <thread>
@@ -229,12 +230,9 @@ TEST_P(EveryTiming, TwoThreadsThatWaitForEachOtherAreADeadlock) {
 
 TEST_P(EveryTiming, ACallbackCanEndAWait) {
   const Ref<Signal> signal = rig.signal();
-  const CommandRef unrelated = rig.submit();
   rig.callback_plan.delay = 3 * kMillisecond;
-  rig.call([&] {
-    rig.engine.when(*unrelated, Command::State::kComplete,
-                    [&] { rig.call([&] { rig.engine.set(*signal); }); });
-  });
+  const CommandRef& unrelated =
+      rig.submit_watched([&] { rig.call([&] { rig.engine.set(*signal); }); });
   EXPECT_EQ(rig.wait(*signal), WaitResult::kDone);
   rig.call([&] {
     EXPECT_TRUE(unrelated->observed());
@@ -244,30 +242,27 @@ TEST_P(EveryTiming, ACallbackCanEndAWait) {
 
 TEST_P(EveryTiming, ACallbackMayTakeALockThatTheCallerHolds) {
   std::mutex callers;
-  std::promise<void> called;
-  const CommandRef command = rig.submit();
+  const auto called = std::make_shared<std::promise<void>>();
+  const std::future<void> returned = called->get_future();
   {
     const std::lock_guard held(callers);
-    rig.call([&] {
-      rig.engine.when(*command, Command::State::kComplete, [&] {
-        {
-          const std::lock_guard lock(callers);
-        }
-        called.set_value();
-      });
+    const CommandRef& command = rig.submit_watched([&callers, called] {
+      {
+        const std::lock_guard lock(callers);
+      }
+      called->set_value();
     });
     EXPECT_EQ(rig.wait(command), WaitResult::kDone);
   }
-  called.get_future().get();
+  returned.wait();
 }
 
 TEST_P(EveryTiming, AHostThatSleepsUntilACallbackIsMovedOn) {
-  std::promise<void> called;
+  const auto called = std::make_shared<std::promise<void>>();
+  const std::future<void> returned = called->get_future();
   rig.planner = takes(1000 * kMillisecond);
-  const CommandRef command = rig.submit();
-  rig.call(
-      [&] { rig.engine.when(*command, Command::State::kComplete, [&] { called.set_value(); }); });
-  called.get_future().get();
+  rig.submit_watched([called] { called->set_value(); });
+  returned.wait();
   rig.call([&] { EXPECT_EQ(rig.helper_steps, 1U); });
 }
 
