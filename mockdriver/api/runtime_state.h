@@ -50,6 +50,7 @@ struct Runtime::State final : core::Listener {
   void ordered(const core::Command& earlier, const core::Command& later) override;
   void completed(core::Command& command, std::span<const core::Access> accesses) override;
   core::CallbackPlan plan_callback() override;
+  [[nodiscard]] bool wall_timeouts() const override { return scenario.wall_timeouts; }
   void synchronized(bool blocking) override;
   void chose(std::uint32_t option, std::uint32_t options) override;
   void helper_stepped() override;

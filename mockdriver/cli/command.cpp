@@ -13,14 +13,6 @@
 namespace mockdriver::cli {
 namespace {
 
-/// Whether `text` says yes or no; unset if it says neither.
-std::optional<bool> truth_of(std::string_view text) {
-  const auto is = [&](std::string_view word) { return scenario::same_name(text, word); };
-  if (is("1") || is("true") || is("yes") || is("on")) return true;
-  if (is("0") || is("false") || is("no") || is("off")) return false;
-  return std::nullopt;
-}
-
 [[noreturn]] void refuse_unknown(const Command& command, const std::string& flag) {
   std::vector<std::string> flags = {"--help"};
   for (const Option& option : command.options) flags.push_back("--" + std::string(option.name));
@@ -104,7 +96,7 @@ void Arguments::take_variables() {
     if (has(option.name) || !raw || *raw == '\0') continue;
     std::string_view text = raw;
     if (option.value.empty() || option.form == Option::Form::kOptional) {
-      const std::optional<bool> truth = truth_of(text);
+      const std::optional<bool> truth = scenario::truth_of(text);
       if (!truth && option.value.empty()) {
         throw UsageError(fmt::format("{} must be 1 or 0, not {}", variable, scenario::cite(text)));
       }

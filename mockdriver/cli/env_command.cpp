@@ -26,6 +26,7 @@ os::Environment unwrapped_environment(const Arguments& arguments) {
   pass_on("timing", scenario::kTimingVariable,
           std::string(core::name_of(scenario.schedule.timing)));
   pass_on("seed", scenario::kSeedVariable, std::to_string(scenario.schedule.seed));
+  pass_on("wall-timeouts", scenario::kWallTimeoutsVariable, "1");
 
   const std::optional<std::string> folder = arguments.value("ledger-dir");
   if (arguments.has("heap-leaks")) {

@@ -66,13 +66,14 @@ void refuse_heap_check_under_tool(const Arguments& arguments) {
 
 Options scenario_options() {
   return {
-      {"scenario", "FILE", "Rules for timing and faults. The next three options override it"},
+      {"scenario", "FILE", "Rules for timing and faults. The next four options override it"},
       {"device", "NAME|FILE", "The device to impersonate (default: arc-a770)", Form::kSingle,
        scenario::builtin_profile_names()},
       {"timing", "POLICY",
        "When commands complete: instant, lazy, timed (the default), random or manual",
        Form::kSingle, strings_of(core::kTimingNames)},
       {"seed", "N", "The seed of every random choice (default: 0)"},
+      {"wall-timeouts", "", "A wait that times out also lasts that long in wall time"},
   };
 }
 
@@ -91,6 +92,7 @@ scenario::Scenario overridden(scenario::Scenario scenario, const Arguments& argu
         "timing", [&] { return scenario::choose("timing", *timing, core::kTimingNames); }));
   }
   if (const auto seed = arguments.number("seed")) scenario.schedule.seed = *seed;
+  if (arguments.has("wall-timeouts")) scenario.wall_timeouts = true;
   scenario::load_profile(scenario.device);
   return scenario;
 }

@@ -9,10 +9,10 @@
 
 namespace mockdriver::cli {
 
-/// --scenario, --device, --timing, --seed.
+/// --scenario, --device, --timing, --seed, --wall-timeouts.
 Options scenario_options();
 scenario::Scenario scenario_from(const Arguments& arguments);
-/// Applies --device, --timing and --seed, and checks the device's profile.
+/// Applies those but --scenario, and checks the device's profile.
 scenario::Scenario overridden(scenario::Scenario scenario, const Arguments& arguments);
 
 /// --heap-leaks.

@@ -52,7 +52,8 @@ struct Engine::State {
   struct Sleepers {
     std::condition_variable wake;
     std::uint32_t count = 0;
-    std::uint32_t stuck = 0;  ///< Those in unbounded waits that have seen the latest change.
+    std::uint32_t stuck = 0;       ///< Those in unbounded waits that have seen the latest change.
+    std::uint32_t timing_out = 0;  ///< Not in `count`: those that only let wall time pass.
   };
   std::unique_ptr<Sleepers> sleepers = std::make_unique<Sleepers>();
   std::uint64_t changes_announced = 0;

@@ -146,7 +146,7 @@ void Helper::look_at_host() {
     return;
   }
   quiet_looks_ = 0;
-  if (absence_.calls != engine_.calls) {
+  if (absence_.calls != engine_.calls || engine_.sleepers->timing_out != 0) {
     absence_ = {.calls = engine_.calls, .cpu_at_start = host_cpu_time()};
     return;
   }

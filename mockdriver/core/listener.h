@@ -25,6 +25,8 @@ class Listener {
   virtual void ordered(const Command& /*earlier*/, const Command& /*later*/) {}
   virtual void completed(Command& /*command*/, std::span<const Access> /*accesses*/) {}
   virtual CallbackPlan plan_callback() { return {}; }
+  /// Whether a wait that times out must also last its timeout in wall time.
+  [[nodiscard]] virtual bool wall_timeouts() const { return false; }
 
   /// A wait succeeded, or a poll showed something new.
   virtual void synchronized(bool /*blocking*/) {}

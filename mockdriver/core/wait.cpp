@@ -6,6 +6,7 @@
 #include <bit>
 #include <chrono>
 #include <optional>
+#include <thread>
 
 #include "mockdriver/core/engine_state.h"
 #include "mockdriver/core/force.h"
@@ -24,6 +25,17 @@ constexpr std::uint32_t kPollsThatMeanStuck = 1024;
 /// Threads can end without telling us, so a blocked thread counts them again this often.
 constexpr std::chrono::nanoseconds kRecountInterval = std::chrono::milliseconds(20);
 
+/// A sleep may overrun by about this much, so the end of a timeout is spent awake.
+constexpr std::chrono::nanoseconds kSleepSlack = std::chrono::milliseconds(1);
+
+using WallClock = std::chrono::steady_clock;
+
+void pass_wall_time_until(WallClock::time_point end) {
+  std::this_thread::sleep_until(end - kSleepSlack);
+  while (WallClock::now() < end) {
+  }
+}
+
 class Wait {
  public:
   Wait(Engine::State& engine, Goal& goal) : engine_(engine), goal_(goal) {}
@@ -38,6 +50,8 @@ class Wait {
   WaitResult block(Nanoseconds timeout) {
     timeout_ = timeout;
     deadline_ = saturating_add(engine_.scheduler.now(), timeout);
+    if (bounded() && engine_.listener.wall_timeouts())
+      wall_end_ = WallClock::now() + wall_timeout();
     while (!goal_.met()) {
       if (engine_.helper->deliver() || step()) continue;
       if (const std::optional<WaitResult> result = when_stuck()) return *result;
@@ -50,6 +64,10 @@ class Wait {
  private:
   [[nodiscard]] Timing timing() const { return engine_.scheduler.timing(); }
   [[nodiscard]] bool bounded() const { return timeout_ != kForever; }
+  /// Capped, so that adding it to a reading of the clock cannot overflow.
+  [[nodiscard]] std::chrono::nanoseconds wall_timeout() const {
+    return std::chrono::nanoseconds(static_cast<std::int64_t>(std::min(timeout_, kForever / 4)));
+  }
 
   /// A failed poll lets time pass, and many of them force what they ask about.
   void nudge() {
@@ -112,10 +130,24 @@ class Wait {
 
     if (bounded()) {
       engine_.scheduler.advance_to(deadline_);
+      if (wall_end_) last_until(*wall_end_, graph);
       return WaitResult::kNotReady;
     }
     break_deadlock(graph);
     return WaitResult::kDeadlock;
+  }
+
+  /// The result is settled by now, and the helper thread keeps still, so the run is as it would be
+  /// without this.
+  void last_until(WallClock::time_point end, const WaitGraph& graph) {
+    engine_.post_wait_graph(graph.describe());
+    auto& sleepers = *engine_.sleepers;
+    ++sleepers.timing_out;
+    {
+      const Unlocked unlocked(engine_.mutex);
+      pass_wall_time_until(end);
+    }
+    --sleepers.timing_out;
   }
 
   /// Gives the other threads their chance. False once none of them can help.
@@ -140,10 +172,9 @@ class Wait {
 
   /// Another thread acts in wall time, so that is what a timeout must allow it.
   std::chrono::nanoseconds wall_time_left() {
-    const auto now = std::chrono::steady_clock::now();
-    if (asleep_since_ == decltype(now)()) asleep_since_ = now;
-    const auto allowed = static_cast<std::int64_t>(std::min(timeout_, kForever / 2));
-    return std::chrono::nanoseconds(allowed) - (now - asleep_since_);
+    const auto now = WallClock::now();
+    if (asleep_since_ == WallClock::time_point()) asleep_since_ = now;
+    return wall_timeout() - (now - asleep_since_);
   }
   bool wall_time_is_up() { return wall_time_left().count() <= 0; }
 
@@ -169,7 +200,8 @@ class Wait {
   Goal& goal_;
   Nanoseconds timeout_ = 0;
   Nanoseconds deadline_ = 0;
-  std::chrono::steady_clock::time_point asleep_since_;
+  WallClock::time_point asleep_since_;
+  std::optional<WallClock::time_point> wall_end_;
 };
 
 }  // namespace

@@ -44,8 +44,8 @@ void apply_variable(const char* variable, const Apply& apply) {
 
 Scenario parse_scenario(std::string_view text, const std::string& origin) {
   const Value root = Value::parse(text, origin);
-  root.allow_keys(
-      {"format", "device", "timing", "seed", "choices", "device_clock", "rule", "replay"});
+  root.allow_keys({"format", "device", "timing", "seed", "choices", "device_clock", "wall_timeouts",
+                   "rule", "replay"});
   Scenario scenario;
   if (const Value* device = root.find("device")) {
     const std::string name = device->word();
@@ -53,6 +53,7 @@ Scenario parse_scenario(std::string_view text, const std::string& origin) {
   }
   scenario.schedule = schedule_of(root);
   if (const Value* clock = root.find("device_clock")) scenario.device_clock = clock->integer();
+  if (const Value* wall = root.find("wall_timeouts")) scenario.wall_timeouts = wall->boolean();
   if (const Value* rules = root.find("rule")) {
     for (const Value& rule : rules->elements()) scenario.rules.push_back(parse_rule(rule));
   }
@@ -73,6 +74,11 @@ Scenario scenario_from_environment() {
   });
   apply_variable(kSeedVariable,
                  [&](const char* seed) { scenario.schedule.seed = parse_count(seed); });
+  apply_variable(kWallTimeoutsVariable, [&](const char* text) {
+    const std::optional<bool> truth = truth_of(text);
+    if (!truth) throw InputError(cite(text) + " is not 1 or 0");
+    scenario.wall_timeouts = *truth;
+  });
   return scenario;
 }
 

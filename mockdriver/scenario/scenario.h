@@ -68,6 +68,7 @@ struct Scenario {
   /// `device_clock`: the device's timer at the start, in ticks. Negative: that many before it
   /// wraps.
   std::optional<std::int64_t> device_clock;
+  bool wall_timeouts = false;  ///< A wait that times out also lasts that long in wall time.
   std::vector<Rule> rules;
   std::optional<Recording> recording;  ///< Of a replay file. to_toml leaves it out.
 };
@@ -76,7 +77,7 @@ struct Scenario {
 Scenario parse_scenario(std::string_view text, const std::string& origin);
 Scenario load_scenario(const std::string& path);
 
-/// MOCKDRIVER_SCENARIO, overridden by MOCKDRIVER_DEVICE, MOCKDRIVER_TIMING and MOCKDRIVER_SEED.
+/// MOCKDRIVER_SCENARIO, overridden by the variables of the single settings below.
 Scenario scenario_from_environment();
 
 /// A format 1 file that parses to the same scenario, for a person to read.
@@ -91,6 +92,7 @@ inline constexpr const char* kScenarioVariable = "MOCKDRIVER_SCENARIO";
 inline constexpr const char* kDeviceVariable = "MOCKDRIVER_DEVICE";
 inline constexpr const char* kTimingVariable = "MOCKDRIVER_TIMING";
 inline constexpr const char* kSeedVariable = "MOCKDRIVER_SEED";
+inline constexpr const char* kWallTimeoutsVariable = "MOCKDRIVER_WALL_TIMEOUTS";
 
 /// Set to 1, the driver adds a trace of every call and command to its ledger.
 inline constexpr const char* kTraceVariable = "MOCKDRIVER_TRACE";

@@ -74,6 +74,7 @@ std::string scenario_text(const Scenario& scenario, bool locations) {
     text += choices_text(schedule.choices);
   }
   if (scenario.device_clock) text += fmt::format("device_clock = {}\n", *scenario.device_clock);
+  if (scenario.wall_timeouts) text += "wall_timeouts = true\n";
   for (const Rule& rule : scenario.rules) {
     text += fmt::format("\n[[rule]]\n{}\n", rule_text(rule, "\n"));
     if (locations) text += fmt::format("location = {}\n", toml_string(rule.location));

@@ -142,6 +142,13 @@ bool same_name(std::string_view a, std::string_view b) {
   return std::ranges::equal(trimmed(a), trimmed(b), same_letter);
 }
 
+std::optional<bool> truth_of(std::string_view text) {
+  const auto is = [&](std::string_view word) { return same_name(text, word); };
+  if (is("1") || is("true") || is("yes") || is("on")) return true;
+  if (is("0") || is("false") || is("no") || is("off")) return false;
+  return std::nullopt;
+}
+
 std::string cite(std::string_view text) {
   constexpr std::size_t kLongest = 200;
   std::string result = "'";

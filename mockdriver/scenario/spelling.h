@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -22,6 +23,9 @@ std::string_view trimmed(std::string_view text);
 
 /// Equal but for letter case, surrounding blanks, and `-` in place of `_`.
 bool same_name(std::string_view a, std::string_view b);
+
+/// Whether `text` says yes or no; unset if it says neither.
+std::optional<bool> truth_of(std::string_view text);
 
 /// `text` in quotes for a message: on one line, and cut short if it is long.
 std::string cite(std::string_view text);

@@ -168,6 +168,16 @@ TEST_F(Commands, EnvAndReportJudgeRunsWithNoWrapper) {
               HasSubstr("B580"));
 }
 
+TEST_F(Commands, WallTimeoutsLastAndKeepTheSchedule) {
+  const std::string run = "mockdriver run --report r.json ";
+  ASSERT_EQ(sh(run + "-- cli_subject time-out").status, 0);
+  const std::string plain = json("[.schedule_hash, .virtual_time_ns]");
+  EXPECT_EQ(sh(run + "--wall-timeouts -- cli_subject time-out").out, "lasted\n");
+  EXPECT_EQ(json("[.schedule_hash, .virtual_time_ns]"), plain);
+  EXPECT_EQ(sh("env $(mockdriver env --syntax plain --wall-timeouts) cli_subject time-out").out,
+            "lasted\n");
+}
+
 TEST_F(Commands, ReportNeverPassesAnIncompleteRecord) {
   const std::string env = "eval \"$(mockdriver env --ledger-dir d)\"\n";
   EXPECT_THAT(sh(env + "mkfifo p; cli_subject block >p & read <p; mockdriver report d; s=$?\n"

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -113,6 +114,15 @@ void print_clock() {
   std::puts(after < before ? "wrapped" : "rose");
 }
 
+void time_a_timeout() {
+  constexpr std::chrono::nanoseconds kTimeout = std::chrono::milliseconds(20);
+  ze_event_handle_t never = make_event();
+  const auto start = std::chrono::steady_clock::now();
+  zeEventHostSynchronize(never, kTimeout.count());
+  std::puts(std::chrono::steady_clock::now() - start >= kTimeout ? "lasted" : "ended early");
+  require(zeEventDestroy(never));
+}
+
 /// The thread's stack goes with it, and so does every stale copy of a pointer.
 template <void (*kStep)()>
 void on_a_thread() {
@@ -176,6 +186,7 @@ int main(int argc, char** argv) {
       {"wait", wait_for_ever},
       {"endless-kernel", run_endless_kernel},
       {"clock", print_clock},
+      {"time-out", time_a_timeout},
       {"fork", fork_and_use_event},
       {"lose", on_a_thread<lose_block>},
       {"lose-cycle", on_a_thread<lose_cycle>},

@@ -85,6 +85,7 @@ class Rig : public Listener {
     for (ledger::Finding& race : races_.check(command, accesses)) found(std::move(race));
   }
   CallbackPlan plan_callback() override { return recording_ ? callback_plan : CallbackPlan(); }
+  [[nodiscard]] bool wall_timeouts() const override { return timeouts_last; }
   void chose(std::uint32_t option, std::uint32_t options) override {
     choices.emplace_back(option, options);
   }
@@ -98,6 +99,7 @@ class Rig : public Listener {
 
   std::function<void(Plan&)> planner;
   CallbackPlan callback_plan;
+  bool timeouts_last = false;
   std::vector<std::uint64_t> order;
   std::size_t completed_before_deadlock = SIZE_MAX;
   std::vector<ledger::Finding> findings;

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <atomic>
+#include <chrono>
 #include <future>
 #include <memory>
 #include <mutex>
@@ -296,6 +297,43 @@ TEST(Helper, MovesOnAHostThatSpinsOnMemory) {
   while (!work->flag) {
   }
   rig.call([&] { EXPECT_EQ(rig.helper_steps, 1U); });
+}
+
+TEST(WallTimeouts, LastInWallTimeAndChangeNothingElse) {
+  // Longer than the helper thread leaves alone a host that has a callback pending.
+  constexpr Nanoseconds kTimeout = 60 * kMillisecond;
+  const auto clock_after_wait = [&](bool timeouts_last) {
+    Rig rig({Timing::kTimed});
+    rig.timeouts_last = timeouts_last;
+    rig.planner = takes(1000 * kMillisecond);
+    const CommandRef& command = rig.submit_watched([] {});
+    EXPECT_EQ(rig.wait(command, kTimeout), WaitResult::kNotReady);
+    return rig.call([&] { return rig.engine.now(); });
+  };
+  const auto start = std::chrono::steady_clock::now();
+  const Nanoseconds clock = clock_after_wait(true);
+  EXPECT_GE(std::chrono::steady_clock::now() - start, std::chrono::nanoseconds(kTimeout));
+  EXPECT_EQ(clock, clock_after_wait(false));
+}
+
+TEST(WallTimeouts, LetOtherThreadsCallMeanwhile) {
+  Rig rig({Timing::kTimed});
+  rig.timeouts_last = true;
+  rig.planner = takes(kForever / 2);
+  const CommandRef command = rig.submit();
+  bool waiting = false;
+  std::atomic<bool> seen_waiting = false;
+  std::thread other([&] {
+    while (!seen_waiting) rig.call([&] { seen_waiting = waiting; });
+  });
+  while (!seen_waiting) {
+    rig.call([&] {
+      waiting = true;
+      EXPECT_EQ(rig.engine.wait(command, 2 * kMillisecond), WaitResult::kNotReady);
+      waiting = false;
+    });
+  }
+  other.join();
 }
 
 TEST(Flush, UnderLazyAWaitOnAnUnflushedQueueIsADeadlock) {

@@ -235,6 +235,16 @@ TEST(Scenario, VariablesOverrideTheFile) {
   for (const char* name : {kScenarioVariable, kTimingVariable, kSeedVariable}) unsetenv(name);
 }
 
+TEST(Scenario, WallTimeoutsAreOffUnlessAKeyOrVariableAsks) {
+  EXPECT_FALSE(scenario_from_environment().wall_timeouts);
+  EXPECT_TRUE(parse_scenario(rewritten("wall_timeouts = true"), "s.toml").wall_timeouts);
+  setenv(kWallTimeoutsVariable, "on", 1);
+  EXPECT_TRUE(scenario_from_environment().wall_timeouts);
+  setenv(kWallTimeoutsVariable, "2", 1);
+  EXPECT_EQ(refusal_of(scenario_from_environment), "MOCKDRIVER_WALL_TIMEOUTS: '2' is not 1 or 0");
+  unsetenv(kWallTimeoutsVariable);
+}
+
 TEST(Profile, TheDefaultIsAnArcA770) {
   const Profile profile = load_profile(Scenario().device);
   EXPECT_EQ(profile.name, "Intel(R) Arc(TM) A770 Graphics");
