@@ -227,10 +227,7 @@ CommandList& CommandList::to_submit_to(Call& call, ze_command_list_handle_t hand
 
 Event& CommandList::event(Call& call, ze_event_handle_t handle) const {
   auto& found = call.get<Event>(handle);
-  if (!found.counter_based()) {
-    placement.context.require_owns(found, found.context,
-                                   ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT);
-  }
+  if (!found.counter_based()) placement.context.check_owns(call, found, found.context);
   return found;
 }
 

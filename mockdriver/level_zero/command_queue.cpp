@@ -1,7 +1,5 @@
 #include "mockdriver/level_zero/command_queue.h"
 
-#include <fmt/core.h>
-
 #include "mockdriver/level_zero/command_list.h"
 #include "mockdriver/level_zero/fence.h"
 
@@ -51,8 +49,7 @@ ze_result_t zeCommandQueueExecuteCommandLists(Call& call, ze_command_queue_handl
   auto* fence = call.get_optional<Fence>(fence_handle);
   if (fence && &fence->queue != &queue) {
     api::invalid(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
-                 fmt::format("{} belongs to {}, not to {}", fence->name(), fence->queue.name(),
-                             queue.name()));
+                 belongs_elsewhere(*fence, fence->queue, queue));
   }
   if (fence) fence->events = events_signalled_by(lists);
   for (std::size_t i = 0; i < lists.size(); ++i) {

@@ -103,10 +103,11 @@ Device& Context::device(Call& call, ze_device_handle_t handle) const {
 
 void Context::require_owns(const api::Object& object, const api::Object& owner,
                            ze_result_t error) const {
-  if (&owner != this) {
-    api::invalid(error,
-                 fmt::format("{} belongs to {}, not to {}", object.name(), owner.name(), name()));
-  }
+  if (&owner != this) api::invalid(error, belongs_elsewhere(object, owner, *this));
+}
+
+void Context::check_owns(Call& call, const api::Object& object, const api::Object& owner) const {
+  if (&owner != this) tolerate(call, belongs_elsewhere(object, owner, *this), object.kind().name);
 }
 
 void bind_context(Bindings& bindings) {

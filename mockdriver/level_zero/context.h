@@ -18,6 +18,8 @@ class Context : public api::Object {
   Device& device(Call& call, ze_device_handle_t handle) const;
   /// Throws `error` unless `object`, which was made in `owner`, may be used in this context.
   void require_owns(const api::Object& object, const api::Object& owner, ze_result_t error) const;
+  /// The same rule, for what works in any context all the same: it is only reported.
+  void check_owns(Call& call, const api::Object& object, const api::Object& owner) const;
 
  private:
   std::vector<Device*> devices_;

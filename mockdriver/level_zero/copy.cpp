@@ -96,17 +96,24 @@ ze_result_t zeCommandListAppendMemoryFill(Call& call, ze_command_list_handle_t h
   CommandList& list = CommandList::to_append_to(call, handle);
   require_pointer(target, "ptr");
   require_pointer(pattern, "pattern");
-  const std::size_t limit = max_fill_pattern(list.queue_group());
-  if (!std::has_single_bit(pattern_size) || pattern_size > limit) {
+  if (!std::has_single_bit(pattern_size)) {
+    api::invalid(
+        ZE_RESULT_ERROR_INVALID_SIZE,
+        fmt::format("the pattern has {} bytes, which is not a power of two", pattern_size));
+  }
+  if (const std::size_t limit = max_fill_pattern(list.queue_group()); pattern_size > limit) {
     api::invalid(ZE_RESULT_ERROR_INVALID_SIZE,
-                 fmt::format("the pattern has {} bytes, which is not a power of two up to {}",
+                 fmt::format("the pattern has {} bytes, and its queue group takes up to {}",
                              pattern_size, limit));
   }
 #if MOCKDRIVER_ZE_1_17
   api::require(size % pattern_size == 0, ZE_RESULT_ERROR_INVALID_SIZE,
                "the size is not a multiple of the pattern's");
 #endif
-  const std::span bytes(static_cast<const std::byte*>(pattern), pattern_size);
+  // Nothing else bounds the pattern, so the range is checked before it is read.
+  api::check_range(call, target, size, kBadRange);
+  const std::span bytes(static_cast<const std::byte*>(pattern),
+                        std::clamp<std::size_t>(size, 1, pattern_size));
   return list.append(call, api::fill_work(call, target, size, bytes, kBadRange),
                      {signal, wait_count, waits});
 }
@@ -124,7 +131,10 @@ ze_result_t zeCommandListAppendMemAdvise(Call& call, ze_command_list_handle_t li
                                          ze_device_handle_t device, const void* pointer,
                                          std::size_t size, ze_memory_advice_t advice) {
   call.get<Device>(device);
-  require_at_most(advice, ZE_MEMORY_ADVICE_CLEAR_SYSTEM_MEMORY_PREFERRED_LOCATION, "advice");
+  const auto value = static_cast<std::uint32_t>(advice);
+  if (value > ZE_MEMORY_ADVICE_CLEAR_SYSTEM_MEMORY_PREFERRED_LOCATION) {
+    tolerate(call, fmt::format("the advice is {:#x}, which is no ze_memory_advice_t", value));
+  }
   return zeCommandListAppendMemoryPrefetch(call, list, pointer, size);
 }
 

@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "mockdriver/level_zero/capabilities.h"
-#include "mockdriver/level_zero/driver.h"
+#include "mockdriver/level_zero/extensions.h"
 
 namespace mockdriver::level_zero {
 namespace {
@@ -14,11 +14,6 @@ namespace {
 ze_device_type_t device_type(const scenario::Profile& profile) {
   if (profile.type == "cpu") return ZE_DEVICE_TYPE_CPU;
   return profile.type == "gpu" ? ZE_DEVICE_TYPE_GPU : ZE_DEVICE_TYPE_MCA;
-}
-
-ze_result_t zeDeviceGet(Call& call, ze_driver_handle_t driver, std::uint32_t* count,
-                        ze_device_handle_t* handles) {
-  return get_devices(call, driver, count, handles);
 }
 
 ze_result_t zeDeviceGetSubDevices(Call& call, ze_device_handle_t device, std::uint32_t* count,
@@ -40,12 +35,12 @@ ze_result_t zeDeviceGetProperties(Call& call, ze_device_handle_t device,
   if (auto* lists = find_in_chain<ze_mutable_command_list_exp_properties_t>(
           properties->pNext, ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_PROPERTIES)) {
     cleared(*lists).mutableCommandFlags =
-        advertises(call, ZE_MUTABLE_COMMAND_LIST_EXP_NAME) ? kMutations : 0;
+        advertises(call.profile(), ZE_MUTABLE_COMMAND_LIST_EXP_NAME) ? kMutations : 0;
   }
   if (auto* timestamps = find_in_chain<ze_event_query_kernel_timestamps_ext_properties_t>(
           properties->pNext, ZE_STRUCTURE_TYPE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_PROPERTIES)) {
     cleared(*timestamps);
-    if (advertises(call, ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_NAME)) {
+    if (advertises(call.profile(), ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_NAME)) {
       timestamps->flags = ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_FLAG_KERNEL |
                           ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_FLAG_SYNCHRONIZED;
     }
@@ -54,7 +49,7 @@ ze_result_t zeDeviceGetProperties(Call& call, ze_device_handle_t device,
   if (auto* graphs = find_in_chain<ze_record_replay_graph_ext_properties_t>(
           properties->pNext, ZE_STRUCTURE_TYPE_RECORD_REPLAY_GRAPH_EXT_PROPERTIES)) {
     cleared(*graphs);
-    if (advertises(call, "ZE_extension_record_replay_graph")) {
+    if (advertises(call.profile(), "ZE_extension_record_replay_graph")) {
       graphs->graphFlags = ZE_RECORD_REPLAY_GRAPH_EXT_FLAG_IMMUTABLE_GRAPH;
     }
   }
@@ -289,7 +284,7 @@ const scenario::QueueGroup& Device::queue_group(std::uint32_t ordinal) const {
 }
 
 std::size_t max_fill_pattern(const scenario::QueueGroup& group) {
-  return group.compute ? std::size_t{1} << 16U : 4;
+  return group.compute ? SIZE_MAX : 4;
 }
 
 void return_devices(std::span<Device* const> devices, std::uint32_t* count,
@@ -302,7 +297,6 @@ void return_devices(std::span<Device* const> devices, std::uint32_t* count,
 
 void bind_device(Bindings& bindings) {
   bindings.add({
-      MOCKDRIVER_ZE_ENTRY(zeDeviceGet),
       MOCKDRIVER_ZE_ENTRY(zeDeviceGetSubDevices),
       MOCKDRIVER_ZE_ENTRY(zeDeviceGetRootDevice),
       MOCKDRIVER_ZE_ENTRY(zeDeviceGetProperties),

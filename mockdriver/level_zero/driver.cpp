@@ -1,80 +1,12 @@
 #include "mockdriver/level_zero/driver.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cstring>
 
+#include "mockdriver/level_zero/extensions.h"
 #include "mockdriver/scenario/catalog.h"
 
 namespace mockdriver::level_zero {
 namespace {
-
-struct Extension {
-  std::string_view name;
-  std::uint32_t version = ZE_MAKE_VERSION(1, 0);
-};
-
-/// Those that work. The driver advertises the ones that the profile lists too.
-constexpr Extension kExtensions[] = {
-    {"ZE_experimental_command_list_clone"},
-    {"ZE_experimental_event_pool_counter_based"},
-    {"ZE_experimental_event_query_timestamps"},
-    {"ZE_experimental_global_offset"},
-    {"ZE_experimental_image_memory_properties"},
-    {"ZE_experimental_immediate_command_list_append"},
-    {"ZE_experimental_module_program"},
-    {"ZE_experimental_mutable_command_list", ZE_MAKE_VERSION(1, 1)},
-    {"ZE_experimental_relaxed_allocation_limits"},
-    {"ZE_extension_device_ip_version"},
-    {"ZE_extension_device_memory_properties"},
-    {"ZE_extension_eu_count"},
-    {"ZE_extension_event_query_kernel_timestamps"},
-    {"ZE_extension_float_atomics"},
-    {"ZE_extension_image_copy"},
-    {"ZE_extension_image_query_alloc_properties"},
-    {"ZE_extension_kernel_max_group_size_properties"},
-    {"ZE_extension_linkonce_odr"},
-    {"ZE_extension_memory_free_policies"},
-    {"ZE_extension_pci_properties"},
-    {"ZE_extension_subgroups"},
-    {"ZE_intel_get_driver_version_string"},
-#if MOCKDRIVER_ZE_1_17
-    {"ZE_extension_image_format_support"},
-    {"ZE_extension_record_replay_graph"},
-    {"ZE_extension_relaxed_allocation_limits"},
-#endif
-};
-
-struct ExtensionFunctions {
-  std::string_view part_of_name;
-  std::string_view extension;
-};
-
-constexpr ExtensionFunctions kExtensionFunctions[] = {
-    {"CreateCloneExp", "ZE_experimental_command_list_clone"},
-    {"QueryTimestampsExp", "ZE_experimental_event_query_timestamps"},
-    {"SetGlobalOffsetExp", "ZE_experimental_global_offset"},
-    {"ImageGetMemoryPropertiesExp", "ZE_experimental_image_memory_properties"},
-    {"ImmediateAppendCommandListsExp", "ZE_experimental_immediate_command_list_append"},
-    {"GetNextCommandId", "ZE_experimental_mutable_command_list"},
-    {"Mutable", "ZE_experimental_mutable_command_list"},
-    {"ImageCopyFromMemoryExt", "ZE_extension_image_copy"},
-    {"ImageCopyToMemoryExt", "ZE_extension_image_copy"},
-    {"ImageGetAllocPropertiesExt", "ZE_extension_image_query_alloc_properties"},
-    {"MemFreeExt", "ZE_extension_memory_free_policies"},
-    {"PciGetPropertiesExt", "ZE_extension_pci_properties"},
-    {"Graph", "ZE_extension_record_replay_graph"},
-    {"GetDriverVersionString", "ZE_intel_get_driver_version_string"},
-};
-
-/// Programs take a function that can be looked up as proof that the device has its extension.
-bool lacks_extension_of(const Call& call, std::string_view function) {
-  return std::ranges::any_of(kExtensionFunctions, [&](const ExtensionFunctions& each) {
-    return function.find(each.part_of_name) != std::string_view::npos &&
-           !advertises(call, each.extension);
-  });
-}
 
 ze_result_t zeInit(Call& call, ze_init_flags_t flags) {
   require_at_most(flags, 0x3, "flags");
@@ -95,6 +27,11 @@ ze_result_t zeInitDrivers(Call& call, std::uint32_t* count, ze_driver_handle_t* 
 
 ze_result_t zeDriverGet(Call& call, std::uint32_t* count, ze_driver_handle_t* handles) {
   return get_drivers(call, count, handles);
+}
+
+ze_result_t zeDeviceGet(Call& call, ze_driver_handle_t driver, std::uint32_t* count,
+                        ze_device_handle_t* handles) {
+  return get_devices(call, driver, count, handles);
 }
 
 ze_result_t zeDriverGetApiVersion(Call& call, ze_driver_handle_t driver,
@@ -131,15 +68,9 @@ ze_result_t zeDriverGetExtensionProperties(Call& call, ze_driver_handle_t driver
                                            std::uint32_t* count,
                                            ze_driver_extension_properties_t* properties) {
   call.get<Driver>(driver);
-  std::vector<Extension> advertised;
-  for (const Extension& extension : kExtensions) {
-    if (advertises(call, extension.name)) advertised.push_back(extension);
-  }
-  auto next = advertised.begin();
-  for (auto& each : items_to_fill(count, properties, advertised.size())) {
-    each = {.version = next->version};
-    copy_text((next++)->name, each.name);
-  }
+  const auto advertised = advertised_extensions(call.profile());
+  const auto wanted = items_to_fill(count, properties, advertised.size());
+  std::copy_n(advertised.begin(), wanted.size(), wanted.begin());
   return ZE_RESULT_SUCCESS;
 }
 
@@ -147,8 +78,9 @@ ze_result_t zeDriverGetExtensionFunctionAddress(Call& call, ze_driver_handle_t d
                                                 const char* name, void** address) {
   call.get<Driver>(driver);
   require_pointer(name, "name");
-  required(address, "ppFunctionAddress") =
-      lacks_extension_of(call, name) ? nullptr : reinterpret_cast<void*>(find_implementation(name));
+  required(address, "ppFunctionAddress") = lacks_extension_of(call.profile(), name)
+                                               ? nullptr
+                                               : reinterpret_cast<void*>(find_implementation(name));
   // Programs probe for functions in this way.
   if (!*address) api::answer(ZE_RESULT_ERROR_INVALID_ARGUMENT);
   return ZE_RESULT_SUCCESS;
@@ -220,11 +152,6 @@ Driver& Driver::instance(Call& call) {
   return *driver;
 }
 
-bool advertises(const Call& call, std::string_view extension) {
-  const auto& listed = call.profile().level_zero.extensions;
-  return std::ranges::find(listed, extension) != listed.end();
-}
-
 ze_result_t get_drivers(Call& call, std::uint32_t* count, ze_driver_handle_t* handles) {
   const Driver& driver = Driver::instance(call);
   for (auto& handle : items_to_fill(count, handles, 1)) {
@@ -244,6 +171,7 @@ void bind_driver(Bindings& bindings) {
       MOCKDRIVER_ZE_ENTRY(zeInit),
       MOCKDRIVER_ZE_ENTRY(zeInitDrivers),
       MOCKDRIVER_ZE_ENTRY(zeDriverGet),
+      MOCKDRIVER_ZE_ENTRY(zeDeviceGet),
       MOCKDRIVER_ZE_ENTRY(zeDriverGetApiVersion),
       MOCKDRIVER_ZE_ENTRY(zeDriverGetProperties),
       MOCKDRIVER_ZE_ENTRY(zeDriverGetIpcProperties),

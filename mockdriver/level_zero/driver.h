@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 #include <vector>
 
 #include "mockdriver/level_zero/device.h"
@@ -21,9 +20,6 @@ class Driver : public api::Object {
   std::vector<Device*> devices;
   api::Object* default_context = nullptr;  ///< Made on first use.
 };
-
-/// Whether the profile lists an extension.
-bool advertises(const Call& call, std::string_view extension);
 
 /// zeDriverGet and zeDeviceGet, which Sysman shares.
 ze_result_t get_drivers(Call& call, std::uint32_t* count, ze_driver_handle_t* handles);

@@ -175,14 +175,18 @@ void Kernel::set_argument(Call& call, KernelState& target, std::uint32_t index, 
     return;
   }
   // A null value stands for zero, and a null pointer needs no size.
-  if (size != info.size && (value || info.kind == kernel::ArgumentKind::kValue)) {
-    api::invalid(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE,
-                 fmt::format("argument {} of '{}' has {} bytes, not {}", index, code.info.name,
-                             info.size, size));
+  const bool by_value = info.kind == kernel::ArgumentKind::kValue;
+  if (size != info.size && (value || by_value)) {
+    std::string reason = fmt::format("argument {} of '{}' has {} bytes, not {}", index,
+                                     code.info.name, info.size, size);
+    if (!by_value || size < info.size) {
+      api::invalid(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE, reason);
+    }
+    tolerate(call, std::move(reason));
   }
-  if (info.kind == kernel::ArgumentKind::kValue) {
-    kernel::Bytes bytes(size);
-    if (value) std::copy_n(static_cast<const std::byte*>(value), size, bytes.begin());
+  if (by_value) {
+    kernel::Bytes bytes(info.size);
+    if (value) std::copy_n(static_cast<const std::byte*>(value), info.size, bytes.begin());
     target.arguments[index] = std::move(bytes);
     return;
   }

@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "mockdriver/api/memory.h"
 #include "mockdriver/api/work.h"
 #include "mockdriver/level_zero/capabilities.h"
 #include "mockdriver/level_zero/command_list.h"
@@ -20,14 +19,7 @@ Kernel& kernel_for(Call& call, const CommandList& list, ze_kernel_handle_t handl
     api::invalid(ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE,
                  fmt::format("{} is for a queue group that only copies", list.name()));
   }
-  if (&kernel.module.context != &list.placement.context) {
-    // The specification forbids it but names no error, and its conformance tests expect the launch.
-    call.report(
-        {.kind = ledger::FindingKind::kInvalidUsage,
-         .object = Kernel::kKind.name,
-         .message = fmt::format("{} belongs to {}, not to {}", kernel.name(),
-                                kernel.module.context.name(), list.placement.context.name())});
-  }
+  list.placement.context.check_owns(call, kernel, kernel.module.context);
   return kernel;
 }
 
@@ -85,14 +77,6 @@ T read_value(core::Execution& execution, const T* source) {
   return *source;
 }
 
-template <typename T>
-void add_source(Call& call, core::Work& work, const T* source) {
-  if (auto* allocation =
-          api::check_range(call, source, sizeof(T), ZE_RESULT_ERROR_INVALID_ARGUMENT)) {
-    work.needs.emplace_back(allocation);
-  }
-}
-
 /// A launch that reads `groups[index]` as it starts. With a `count` of `index` or less it is empty.
 Ref<core::Work> indirect_launch(Call& call, Kernel& kernel, const ze_group_count_t* groups,
                                 std::uint32_t index, const std::uint32_t* count) {
@@ -101,8 +85,8 @@ Ref<core::Work> indirect_launch(Call& call, Kernel& kernel, const ze_group_count
         const bool runs = !count || index < read_value(execution, count);
         set_groups(launch, runs ? read_value(execution, groups + index) : ze_group_count_t{});
       });
-  add_source(call, *work, groups + index);
-  if (count) add_source(call, *work, count);
+  need_memory(call, *work, groups + index, sizeof *groups);
+  if (count) need_memory(call, *work, count, sizeof *count);
   return work;
 }
 

@@ -46,6 +46,14 @@ bool read_allocation_chain(const void* next) {
   return relaxed;
 }
 
+std::size_t alignment_for(Call& call, std::size_t asked) {
+  constexpr std::size_t kLargest = std::bit_floor(SIZE_MAX);
+  if (asked != 0 && !std::has_single_bit(asked)) {
+    tolerate(call, fmt::format("the alignment is {}, which is not a power of two", asked));
+  }
+  return std::bit_ceil(std::clamp(asked, kDefaultAlignment, kLargest));
+}
+
 ze_result_t allocate(Call& call, Context& context, Device* device, const MemoryRequest& request,
                      void** pointer) {
   require_pointer(pointer, "pptr");
@@ -59,8 +67,7 @@ ze_result_t allocate(Call& call, Context& context, Device* device, const MemoryR
     relaxed = read_allocation_chain(request.host_desc->pNext) || relaxed;
   }
   api::require(request.size > 0, ZE_RESULT_ERROR_UNSUPPORTED_SIZE, "the size is 0");
-  api::require(request.alignment == 0 || std::has_single_bit(request.alignment),
-               ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT, "the alignment is not a power of two");
+  const std::size_t alignment = alignment_for(call, request.alignment);
   // Programs find the limit by trying, as they find that memory has run out.
   if (!relaxed &&
       request.size > (device ? device->max_allocation() : call.profile().max_allocation)) {
@@ -70,8 +77,7 @@ ze_result_t allocate(Call& call, Context& context, Device* device, const MemoryR
                                     ? ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY
                                     : ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
   *pointer = call.create<api::Allocation>(call, kMemoryKind, context, device, request.size,
-                                          std::max(request.alignment, kDefaultAlignment),
-                                          request.place, exhausted)
+                                          alignment, request.place, exhausted)
                  .storage.data();
   if (request.place == Place::kDevice) device->memory_used += request.size;
   return ZE_RESULT_SUCCESS;

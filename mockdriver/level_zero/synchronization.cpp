@@ -79,13 +79,6 @@ void write_value(core::Execution& execution, void* target, const T& value) {
   execution.write(core::Range::of(target, sizeof value));
 }
 
-/// Checks where a command will write, and notes that it needs the allocation.
-void add_target(Call& call, core::Work& work, const void* target, std::size_t size) {
-  if (auto* allocation = api::check_range(call, target, size, ZE_RESULT_ERROR_INVALID_ARGUMENT)) {
-    work.needs.emplace_back(allocation);
-  }
-}
-
 ze_result_t zeCommandListAppendWriteGlobalTimestamp(Call& call, ze_command_list_handle_t handle,
                                                     std::uint64_t* target, ze_event_handle_t signal,
                                                     std::uint32_t wait_count,
@@ -97,7 +90,7 @@ ze_result_t zeCommandListAppendWriteGlobalTimestamp(Call& call, ze_command_list_
       api::custom_work(call, core::CommandKind::kTimestamp, [=](core::Execution& execution) {
         write_value(execution, target, api::device_ticks(execution.command.times().started, bits));
       });
-  add_target(call, *work, target, sizeof *target);
+  need_memory(call, *work, target, sizeof *target);
   return list.append(call, work, {signal, wait_count, waits});
 }
 
@@ -128,7 +121,7 @@ ze_result_t zeCommandListAppendQueryKernelTimestamps(Call& call, ze_command_list
           write_value(execution, targets[i], event->timestamps(point.get(), bits));
         }
       });
-  add_target(call, *work, base, 0);
+  need_memory(call, *work, base, 0);
   for (const EventUse& use : queried) {
     if (!use.event->counter_based()) work->needs.emplace_back(use.event);
   }

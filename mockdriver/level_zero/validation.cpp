@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <bit>
-#include <cstring>
+#include <utility>
+
+#include "mockdriver/api/memory.h"
 
 namespace mockdriver::level_zero {
 
@@ -25,13 +27,22 @@ void require_array(const void* array, std::uint32_t count, const char* name) {
   }
 }
 
+void tolerate(Call& call, std::string reason, const char* object) {
+  call.report(
+      {.kind = ledger::FindingKind::kInvalidUsage, .object = object, .message = std::move(reason)});
+}
+
 void check_childless(Call& call, const api::Object& parent, std::size_t count,
                      const char* children) {
   if (count == 0) return;
-  call.report({.kind = ledger::FindingKind::kInvalidUsage,
-               .object = parent.kind().name,
-               .message = fmt::format("{} is destroyed before its {} ({} left)", parent.name(),
-                                      children, count)});
+  tolerate(call,
+           fmt::format("{} is destroyed before its {} ({} left)", parent.name(), children, count),
+           parent.kind().name);
+}
+
+std::string belongs_elsewhere(const api::Object& object, const api::Object& owner,
+                              const api::Object& user) {
+  return fmt::format("{} belongs to {}, not to {}", object.name(), owner.name(), user.name());
 }
 
 Chain::Chain(const void* first)
@@ -68,6 +79,12 @@ void return_text(std::string_view text, std::size_t* size, char* target) {
   const std::size_t length = text.copy(target, *size - 1);
   target[length] = '\0';
   *size = length + 1;
+}
+
+void need_memory(Call& call, core::Work& work, const void* pointer, std::size_t size) {
+  if (auto* allocation = api::check_range(call, pointer, size, ZE_RESULT_ERROR_INVALID_ARGUMENT)) {
+    work.needs.emplace_back(allocation);
+  }
 }
 
 ze_result_t result_of(const Call& call, core::WaitResult result, core::Failure failure) {

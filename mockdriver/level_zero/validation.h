@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "mockdriver/level_zero/entry.h"
@@ -51,9 +52,18 @@ void require_at_most(std::uint32_t value, std::uint32_t last, const char* name);
 /// An array that may be null only when it is empty.
 void require_array(const void* array, std::uint32_t count, const char* name);
 
+/// Reports `invalid_usage` and lets the call go on. A driver need not validate anything, so this
+/// is for mistakes that Intel's driver lets pass and that leave the meaning clear: an error would
+/// send the program down a path that it does not take on hardware.
+void tolerate(Call& call, std::string reason, const char* object = "");
+
 /// Reports that `parent` is being destroyed before the `count` objects that must go first.
 void check_childless(Call& call, const api::Object& parent, std::size_t count,
                      const char* children);
+
+/// The reason why `user` cannot have `object`, which was made in `owner`.
+std::string belongs_elsewhere(const api::Object& object, const api::Object& owner,
+                              const api::Object& user);
 
 /// The structures of a pNext chain, one at a time. A chain that loops is refused.
 class Chain {
@@ -111,6 +121,9 @@ void copy_text(std::string_view text, char (&target)[N]) {
   std::size_t size = N;
   return_text(text, &size, target);
 }
+
+/// Checks bytes that a command will access, and notes that it needs their allocation.
+void need_memory(Call& call, core::Work& work, const void* pointer, std::size_t size);
 
 /// The result of a host wait or query.
 ze_result_t result_of(const Call& call, core::WaitResult result, core::Failure failure);

@@ -70,7 +70,7 @@ ze_result_t zeVirtualMemQueryPageSize(Call& call, ze_context_handle_t context,
                                       std::size_t* page_size) {
   call.get<Context>(context).device(call, device);
   require_pointer(page_size, "pagesize");
-  api::require(size > 0, ZE_RESULT_ERROR_UNSUPPORTED_SIZE, "the size is 0");
+  if (size == 0) tolerate(call, "the size is 0");
   *page_size = kDevicePageSize;
   return ZE_RESULT_SUCCESS;
 }
@@ -154,7 +154,11 @@ ze_result_t zeVirtualMemUnmap(Call& call, ze_context_handle_t context, const voi
                               std::size_t size) {
   Reservation& reservation = reservation_of(call, context, pointer, size);
   const auto [first, last] = mapped_in(reservation, pointer, size);
-  api::require(first != last, ZE_RESULT_ERROR_INVALID_ARGUMENT, "the range is not mapped");
+  if (first == last) {
+    // The specification does not forbid it, but it is seldom meant.
+    call.report({.severity = ledger::Severity::kWarning, .message = "the range is not mapped"});
+    return ZE_RESULT_SUCCESS;
+  }
   reservation.mapped.erase(first, last);
   // Commands need a whole reservation, so only the last unmapping is known to take their pages.
   if (reservation.mapped.empty()) call.check_idle(reservation, "unmapped");

@@ -1,4 +1,4 @@
-// Drivers, devices, contexts and Sysman; and the misuse of queues, lists, events and memory.
+// Drivers, devices, contexts and Sysman.
 
 #include <level_zero/zes_api.h>
 
@@ -9,6 +9,7 @@
 #include <set>
 
 #include "tests/level_zero/session.h"
+#include "tests/paths.h"
 
 namespace mockdriver::level_zero_test {
 namespace {
@@ -101,8 +102,9 @@ TEST_F(Discovery, TheDriverHasItsVersionAndOnlyExtensionsThatWork) {
   ze_driver_handle_t driver = nullptr;
   EXPECT_OK(zeInit(0));
   EXPECT_OK(zeDriverGet(&count, &driver));
-  for (const char* name : {"zeCommandListGetNextCommandIdExp", "zeKernelSetGlobalOffsetExp",
-                           "zeCommandListUpdateMutableCommandsExp"}) {
+  for (const char* name :
+       {"zeCommandListGetNextCommandIdExp", "zeKernelSetGlobalOffsetExp",
+        "zeCommandListUpdateMutableCommandsExp", "zeEventQueryKernelTimestampsExt"}) {
     void* address = nullptr;
     if (zeDriverGetExtensionFunctionAddress(driver, name, &address) == ZE_RESULT_SUCCESS) {
       std::cerr << name << ' ';
@@ -115,9 +117,11 @@ TEST_F(Discovery, TheDriverHasItsVersionAndOnlyExtensionsThatWork) {
 TEST(ExtensionFunctions, AreFoundOnlyIfTheProfileListsTheirExtension) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   EXPECT_EXIT(print_functions_found("arc-a770"), ::testing::ExitedWithCode(0),
-              "^zeKernelSetGlobalOffsetExp $");
+              "^zeKernelSetGlobalOffsetExp zeEventQueryKernelTimestampsExt $");
   EXPECT_EXIT(print_functions_found("arc-b580"), ::testing::ExitedWithCode(0),
               "CommandIdExp .*GlobalOffsetExp .*MutableCommandsExp");
+  EXPECT_EXIT(print_functions_found(MOCKDRIVER_SOURCE_DIR "/tests/level_zero/bare.toml"),
+              ::testing::ExitedWithCode(0), "^$");
 }
 
 TEST_F(Discovery, SubDevicesShareTheirRoot) {
@@ -204,135 +208,6 @@ TEST_F(Sysman, FreeMemoryFollowsAllocationsAndQueriesCanBeFailed) {
 
   driver.fail_call("zesMemoryGetState", "ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS");
   EXPECT_EQ(zesMemoryGetState(modules[0], &state), ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS);
-}
-
-using Misuse = LevelZeroTest;
-
-TEST_F(Misuse, OfDescriptors) {
-  ze_command_queue_handle_t queue = nullptr;
-  const auto create_queue = [&](std::uint32_t ordinal, std::uint32_t index, std::uint32_t flags,
-                                int mode) {
-    const ze_command_queue_desc_t desc{
-        ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,      nullptr, ordinal, index, flags,
-        static_cast<ze_command_queue_mode_t>(mode)};
-    return zeCommandQueueCreate(context, device, &desc, &queue);
-  };
-  EXPECT_INVALID(create_queue(2, 0, 0, 0), INVALID_ARGUMENT, "2 queue groups");
-  EXPECT_INVALID(create_queue(kCopyGroup, 1, 0, 0), INVALID_ARGUMENT, "1 queues");
-  EXPECT_INVALID(create_queue(0, 0, 0x8, 0), INVALID_ENUMERATION, "flags");
-  EXPECT_INVALID(create_queue(0, 0, 0, 3), INVALID_ENUMERATION, "mode");
-  EXPECT_INVALID(zeCommandQueueCreate(context, device, nullptr, &queue), INVALID_NULL_POINTER,
-                 "desc");
-
-  ze_event_pool_desc_t pool_desc{ZE_STRUCTURE_TYPE_EVENT_POOL_DESC};
-  ze_event_pool_handle_t pool = nullptr;
-  EXPECT_INVALID(zeEventPoolCreate(context, &pool_desc, 0, nullptr, &pool), INVALID_SIZE, "count");
-  pool_desc.count = 1;
-  EXPECT_INVALID(zeEventPoolCreate(context, &pool_desc, 1, nullptr, &pool), INVALID_SIZE,
-                 "phDevices");
-  const ze_event_desc_t event_desc{ZE_STRUCTURE_TYPE_EVENT_DESC, nullptr, 1};
-  ze_event_handle_t event = nullptr;
-  EXPECT_INVALID(zeEventCreate(make_pool(), &event_desc, &event), INVALID_ARGUMENT, "past the end");
-  EXPECT_EQ(driver.objects("ze_command_queue").created + driver.objects("ze_event").created, 0U);
-}
-
-TEST_F(Misuse, OfListsAndQueues) {
-  auto* queue = make_queue();
-  auto *list = make_list(), *immediate = make_immediate(), *copies = make_list(0, kCopyGroup);
-  const auto submit = [&](ze_command_list_handle_t one, ze_fence_handle_t fence = nullptr) {
-    return zeCommandQueueExecuteCommandLists(queue, 1, &one, fence);
-  };
-  EXPECT_INVALID(submit(list), INVALID_ARGUMENT, "has not been closed");
-  EXPECT_INVALID(zeCommandListAppendBarrier(list, nullptr, 1, nullptr), INVALID_SIZE,
-                 "phWaitEvents");
-  EXPECT_OK(zeCommandListClose(list));
-  EXPECT_OK(zeCommandListClose(copies));
-  EXPECT_INVALID(zeCommandListAppendBarrier(list, nullptr, 0, nullptr), INVALID_ARGUMENT,
-                 "is closed");
-  EXPECT_INVALID(submit(immediate), INVALID_COMMAND_LIST_TYPE, "immediate");
-  EXPECT_INVALID(submit(copies), INVALID_COMMAND_LIST_TYPE, "queue group 1");
-  EXPECT_INVALID(submit(list, make_fence(make_queue())), INVALID_SYNCHRONIZATION_OBJECT,
-                 "belongs to");
-  EXPECT_INVALID(zeCommandQueueExecuteCommandLists(queue, 0, &list, nullptr), INVALID_SIZE, "is 0");
-  EXPECT_INVALID(NEWER(zeCommandListHostSynchronize)(list, 0), INVALID_ARGUMENT,
-                 "not an immediate");
-  EXPECT_THAT(driver.pending(), IsEmpty());
-}
-
-TEST_F(Misuse, OfEvents) {
-  auto *unordered = make_immediate(), *in_order = make_in_order();
-  auto *counter = make_counter_event(), *plain = make_event();
-  EXPECT_INVALID(zeEventHostSignal(counter), INVALID_SYNCHRONIZATION_OBJECT, "counter-based");
-  EXPECT_INVALID(zeEventHostReset(counter), INVALID_SYNCHRONIZATION_OBJECT, "counter-based");
-  EXPECT_INVALID(zeCommandListAppendEventReset(in_order, counter), INVALID_SYNCHRONIZATION_OBJECT,
-                 "counter-based");
-  EXPECT_INVALID(zeCommandListAppendSignalEvent(unordered, counter), INVALID_SYNCHRONIZATION_OBJECT,
-                 "in-order");
-  ze_kernel_timestamp_result_t times{};
-  EXPECT_INVALID(zeEventQueryKernelTimestamp(plain, &times), INVALID_SYNCHRONIZATION_OBJECT,
-                 "timestamp flag");
-  context = make_context();
-  EXPECT_INVALID(zeCommandListAppendSignalEvent(unordered, make_event()),
-                 INVALID_SYNCHRONIZATION_OBJECT, "belongs to context#2");
-  EXPECT_OK(zeEventDestroy(give_up(plain)));
-  EXPECT_FINDING(zeCommandListAppendWaitOnEvents(unordered, 1, &plain), INVALID_NULL_HANDLE,
-                 "use_after_destroy", "event#2");
-}
-
-TEST_F(Misuse, TwoLiveEventsMayNotShareAnIndex) {
-  auto* pool = make_pool();
-  const ze_event_desc_t desc{ZE_STRUCTURE_TYPE_EVENT_DESC};
-  std::array<ze_event_handle_t, 2> events{};
-  EXPECT_OK(zeEventCreate(pool, &desc, events.data()));
-  EXPECT_OK(zeEventDestroy(events[0]));
-  EXPECT_OK(zeEventCreate(pool, &desc, events.data()));
-  EXPECT_THAT(driver, HasNoFindings());
-  EXPECT_OK(zeEventCreate(pool, &desc, &events[1]));
-  EXPECT_THAT(driver.take_findings(), ElementsAre(IsFinding("invalid_usage", "same index")));
-  for (auto* event : events) EXPECT_OK(zeEventDestroy(event));
-}
-
-TEST_F(Misuse, OfMemory) {
-  const ze_host_mem_alloc_desc_t desc{ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};
-  void* pointer = nullptr;
-  EXPECT_INVALID(zeMemAllocHost(context, &desc, 0, 0, &pointer), UNSUPPORTED_SIZE, "size is 0");
-  EXPECT_INVALID(zeMemAllocHost(context, &desc, 1, 3, &pointer), UNSUPPORTED_ALIGNMENT,
-                 "power of two");
-
-  auto *list = make_list(), *copies = make_list(0, kCopyGroup);
-  int* const data = make_ints().data();
-  const auto fill_with = [&](ze_command_list_handle_t in, std::size_t pattern, std::size_t size) {
-    return zeCommandListAppendMemoryFill(in, data, &desc, pattern, size, nullptr, 0, nullptr);
-  };
-  EXPECT_INVALID(fill_with(list, 3, 6), INVALID_SIZE, "3 bytes");
-  EXPECT_INVALID(fill_with(list, 0, 8), INVALID_SIZE, "0 bytes");
-  EXPECT_INVALID(fill_with(copies, 8, 8), INVALID_SIZE, "up to 4");
-  EXPECT_FINDING(fill_with(list, 1, 17), INVALID_ARGUMENT, "out_of_bounds", "17 bytes");
-  EXPECT_INVALID(zeMemFree(context, data + 1), INVALID_ARGUMENT, "past the start");
-  EXPECT_INVALID(zeMemFree(context, &pointer), INVALID_ARGUMENT, "not one that the driver");
-  EXPECT_INVALID(zeMemFree(make_context(), data), INVALID_ARGUMENT, "belongs to context#1");
-  EXPECT_OK(zeMemFree(context, give_up(data)));
-  EXPECT_FINDING(zeMemFree(context, data), INVALID_ARGUMENT, "use_after_destroy", "memory#1");
-  EXPECT_FINDING(fill_with(list, 1, 1), INVALID_ARGUMENT, "use_after_destroy", "memory#1");
-}
-
-TEST_F(Misuse, PoolsQueuesAndModulesMustOutliveTheirChildrenButContextsNeedNot) {
-  auto* event = make_event();
-  ze_event_pool_handle_t pool = nullptr;
-  EXPECT_OK(NEWER(zeEventGetEventPool)(event, &pool));
-  auto* queue = make_queue();
-  make_fence(queue);
-  auto* module = make_module();
-  make_kernel("add", module);
-  EXPECT_OK(zeContextDestroy(give_up(context)));
-  EXPECT_THAT(driver, HasNoFindings());
-  EXPECT_OK(zeEventPoolDestroy(give_up(pool)));
-  EXPECT_OK(zeCommandQueueDestroy(give_up(queue)));
-  EXPECT_OK(zeModuleDestroy(give_up(module)));
-  EXPECT_THAT(driver.take_findings(),
-              ElementsAre(IsFinding("invalid_usage", "before its events"),
-                          IsFinding("invalid_usage", "before its fences"),
-                          IsFinding("invalid_usage", "before its kernels")));
 }
 
 }  // namespace

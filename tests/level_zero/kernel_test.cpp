@@ -52,6 +52,15 @@ TEST_F(Kernels, AKernelOfAnotherContextIsReportedAndRuns) {
   EXPECT_THAT(data, Each(6));
 }
 
+TEST_F(Kernels, AValueThatIsTooLongIsReportedAndItsFirstBytesCount) {
+  auto* kernel = make_kernel("add", data, 1);
+  const std::array amounts{3, 100};
+  EXPECT_TOLERATED(zeKernelSetArgumentValue(kernel, 1, sizeof amounts, amounts.data()),
+                   "has 4 bytes, not 8");
+  launch(blocking, kernel, 4);
+  EXPECT_THAT(data, Each(3));
+}
+
 TEST_F(Kernels, ALaunchKeepsTheArgumentsThatItWasAppendedWith) {
   auto* list = make_list(ZE_COMMAND_LIST_FLAG_IN_ORDER);
   auto* kernel = make_kernel("add", data, 1);
@@ -216,8 +225,10 @@ TEST_F(Kernels, BadArgumentsAndLaunchesAreRefused) {
   const std::uint64_t wide = 0;
   EXPECT_INVALID(zeKernelSetArgumentValue(kernel, 2, 4, &wide), INVALID_KERNEL_ARGUMENT_INDEX,
                  "index 2");
-  EXPECT_INVALID(zeKernelSetArgumentValue(kernel, 1, 8, &wide), INVALID_KERNEL_ARGUMENT_SIZE,
-                 "not 8");
+  EXPECT_INVALID(zeKernelSetArgumentValue(kernel, 1, 2, &wide), INVALID_KERNEL_ARGUMENT_SIZE,
+                 "not 2");
+  EXPECT_INVALID(zeKernelSetArgumentValue(kernel, 0, 16, &wide), INVALID_KERNEL_ARGUMENT_SIZE,
+                 "not 16");
   EXPECT_INVALID(zeKernelSetGroupSize(kernel, 0, 1, 1), INVALID_GROUP_SIZE_DIMENSION, "1 to 1024");
   EXPECT_INVALID(zeKernelSetGroupSize(kernel, 1024, 2, 1), INVALID_GROUP_SIZE_DIMENSION,
                  "1 to 1024");

@@ -1,5 +1,6 @@
 // Allocations, copies, fills, virtual memory and images.
 
+#include <algorithm>
 #include <array>
 #include <numeric>
 
@@ -123,6 +124,16 @@ TEST_F(Memory, AFillCopiesItsPatternWhenItIsAppended) {
   EXPECT_THAT(data, ElementsAre(1, 2, 1, 2, 0));
 }
 
+TEST_F(Memory, AComputeGroupFillsWithAPatternOfAnyLength) {
+  std::vector<int> pattern(1 << 16);
+  std::iota(pattern.begin(), pattern.end(), 0);
+  const auto data = make_ints(2 * pattern.size());
+  EXPECT_OK(zeCommandListAppendMemoryFill(blocking, data.data(), pattern.data(),
+                                          data.size_bytes() / 2, data.size_bytes(), nullptr, 0,
+                                          nullptr));
+  EXPECT_TRUE(std::ranges::equal(data.last(pattern.size()), pattern));
+}
+
 TEST_F(Memory, RegionsCopyRowsAndSlices) {
   std::array<char, 27> cube{};
   std::iota(cube.begin(), cube.end(), 0);
@@ -215,8 +226,7 @@ TEST_F(VirtualMemory, MisuseIsRefused) {
   EXPECT_INVALID(zeVirtualMemUnmap(context, base, page - 1), UNSUPPORTED_SIZE, "page size");
   EXPECT_INVALID(zeVirtualMemUnmap(context, ints_at(0).data() + 1, page), UNSUPPORTED_ALIGNMENT,
                  "ptr");
-  EXPECT_INVALID(zeVirtualMemUnmap(context, ints_at(1).data(), page), INVALID_ARGUMENT,
-                 "not mapped");
+  EXPECT_TOLERATED(zeVirtualMemUnmap(context, ints_at(1).data(), page), "not mapped");
   EXPECT_INVALID(zeVirtualMemFree(context, base, page), INVALID_ARGUMENT, "only a part");
   EXPECT_INVALID(zeMemFree(context, base), INVALID_ARGUMENT, "zeVirtualMemFree");
 

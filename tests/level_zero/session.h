@@ -21,6 +21,11 @@
   EXPECT_THAT(driver.take_findings(), ElementsAre(IsFinding(kind, text)))
 #define EXPECT_INVALID(call, error, text) EXPECT_FINDING(call, error, "invalid_usage", text)
 
+/// The call succeeds, and makes one `invalid_usage` finding, which holds `text`.
+#define EXPECT_TOLERATED(call, text) \
+  EXPECT_OK(call);                   \
+  EXPECT_THAT(driver.take_findings(), ElementsAre(IsFinding("invalid_usage", text)))
+
 /// An entry point that older loaders lack: the loader's if it has one, or else the driver's.
 #define NEWER(name) reinterpret_cast<decltype(&::name)>(function(#name))
 
