@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <numbers>
 
@@ -94,11 +95,31 @@ LaneFunction rounding_from(std::uint32_t bits) {
   });
 }
 
+bool all_lanes_same(const void* lanes, std::size_t count) {
+  return count > 1 && std::memcmp(lanes, static_cast<const double*>(lanes) + 1,
+                                  (count - 1) * sizeof(double)) == 0;
+}
+
+/// A call into the C library costs far more than seeing that all lanes ask the same of it.
+template <class Scalar>
+LaneFunction once_if_uniform(Scalar /*unused*/) {
+  using Loop = LaneLoop<Scalar>;
+  const LaneFn run = [](void* out, const void* a, const void* b, const void* c, std::size_t count,
+                        std::uint64_t immediate) {
+    constexpr bool kUnary = std::is_invocable_v<Scalar, double>;
+    const bool uniform = all_lanes_same(a, count) && (kUnary || all_lanes_same(b, count));
+    Loop::portable(out, a, b, c, uniform ? 1 : count, immediate);
+    auto* results = static_cast<double*>(out);
+    if (uniform) std::fill_n(results, count, double{*results});
+  };
+  return Loop::describe(run, true);
+}
+
 }  // namespace
 
-#define MOCKDRIVER_OF_X(expression) lane_by_lane([](double x) -> double { return expression; })
+#define MOCKDRIVER_OF_X(expression) once_if_uniform([](double x) -> double { return expression; })
 #define MOCKDRIVER_OF_XY(expression) \
-  lane_by_lane([](double x, double y) -> double { return expression; })
+  once_if_uniform([](double x, double y) -> double { return expression; })
 
 std::optional<LaneFunction> math_function(std::uint32_t instruction) {
   // clang-format off

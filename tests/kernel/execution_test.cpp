@@ -57,6 +57,16 @@ TEST_F(ExecutionTest, OffsetsAndUnevenGroupsInThreeDimensions) {
   }
 }
 
+TEST_F(ExecutionTest, MathTellsApartWorkItemsWhoseArgumentsAlmostAgree) {
+  const auto of = [&](const std::string& expression) {
+    return results<float>("const float two = 2 + zero; real[id] = " + expression + ";", 4, 4);
+  };
+  EXPECT_THAT(of("pow(two, two + 1)"), Each(8));
+  EXPECT_THAT(of("pow(two + (id == 3), two)"), ElementsAre(4, 4, 4, 9));
+  EXPECT_THAT(of("pow(two, two + (id == 0))"), ElementsAre(8, 4, 4, 4));
+  EXPECT_THAT(of("atan2pi(copysign((float)zero, 1.5f - id), -two)"), ElementsAre(1, 1, -1, -1));
+}
+
 TEST_F(ExecutionTest, DimensionsPastTheLastHaveOneWorkItem) {
   EXPECT_THAT(results("out[id] = 10 * get_global_size(zero + 5) + get_global_id(zero - 1);", 2, 2),
               Each(10));
