@@ -13,11 +13,11 @@ set(loading
   compile_cache.cpp compiler.cpp linker.cpp lower_arithmetic.cpp lower_composite.cpp
   lower_control.cpp lower_conversion.cpp lower_group.cpp lower_image.cpp lower_library.cpp
   lower_memory.cpp lowering.cpp module.cpp program.cpp scope_types.cpp scope_values.cpp spirv.cpp
-  unit.cpp)
+  unit.cpp vector_hints.cpp)
 set(running group_effects.cpp image.cpp image_effects.cpp launch.cpp math_ops.cpp
             print_effects.cpp)
 set(inner_loops batch.cpp byte_set.cpp machine.cpp memory_effects.cpp memory_map.cpp)
-set(vector_loops half.cpp lane_ops.cpp lanes.cpp)
+set(vector_loops half.cpp half_ops.cpp lane_ops.cpp lanes.cpp)
 
 mockdriver_library(kernel SOURCES ${loading} ${running} ${inner_loops} ${vector_loops}
                    LINKS mockdriver_os)

@@ -87,11 +87,29 @@ Operand Builder::offset(Operand address, Operand index, std::uint32_t bits, std:
                static_cast<unsigned>(std::countr_zero(size)));
 }
 
+// A half gets both of its forms. Whichever goes unused is dropped, so that a chain of half
+// arithmetic stays in floats.
+Operand Builder::half_of(Operand x, Operand rounded) {
+  const Operand half = apply(float_to_half_function(), x);
+  if (half.bank() == Bank::kVirtual) registers_[half.index()].as_float = rounded;
+  return half;
+}
+
+Operand Builder::half_fma(Operand a, Operand b, Operand c) {
+  const Operand result = apply(half_fma_function(), a, b, c);
+  return half_of(result, result);
+}
+
+Operand Builder::half_as_float(Operand x) {
+  const Operand known = x.bank() == Bank::kVirtual ? registers_[x.index()].as_float : Operand();
+  return known != Operand() ? known : apply(half_to_float_function(), x);
+}
+
 Operand Builder::convert_float(Operand x, std::uint32_t from, std::uint32_t to, Rounding rounding) {
   if (from == to) return x;
-  if (from == 16) return convert_float(apply(half_to_float_function(), x), 32, to);
+  if (from == 16) return convert_float(half_as_float(x), 32, to);
   if (from == 32 && to == 16 && rounding == Rounding::kNearestEven) {
-    return apply(float_to_half_function(), x);
+    return half_of(x, apply(nearest_half_function(), x));
   }
   if (to == 64 || (to == 32 && rounding == Rounding::kNearestEven)) {
     return apply(LaneOp::kFResize, x);
@@ -102,10 +120,12 @@ Operand Builder::convert_float(Operand x, std::uint32_t from, std::uint32_t to, 
 
 Operand Builder::int_to_float(Operand x, std::uint32_t from, bool is_signed, std::uint32_t to,
                               Rounding rounding) {
-  if (to == 16 || rounding != Rounding::kNearestEven) {
+  if (rounding != Rounding::kNearestEven) {
     return apply(rounding_function(is_signed ? Number::kSigned : Number::kUnsigned, to),
                  convert_int(x, from, 64, is_signed), {}, {}, static_cast<std::uint64_t>(rounding));
   }
+  // An integer that a float has to round is far outside a half's range.
+  if (to == 16) return convert_float(int_to_float(x, from, is_signed, 32), 32, 16);
   if (is_signed) return apply(to == 32 ? LaneOp::kSToFloat : LaneOp::kSToDouble, extend(x, from));
   return apply(to == 32 ? LaneOp::kUToFloat : LaneOp::kUToDouble, x);
 }

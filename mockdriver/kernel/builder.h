@@ -46,6 +46,8 @@ class Builder {
 
   Operand convert_float(Operand x, std::uint32_t from, std::uint32_t to,
                         Rounding rounding = Rounding::kNearestEven);
+  /// A half, from three that have been converted to floats.
+  Operand half_fma(Operand a, Operand b, Operand c);
   Operand int_to_float(Operand x, std::uint32_t from, bool is_signed, std::uint32_t to,
                        Rounding rounding = Rounding::kNearestEven);
   /// Saturates.
@@ -79,10 +81,13 @@ class Builder {
     std::uint32_t uses = 0;
     bool saved = false;
     Operand place;
+    Operand as_float;  ///< Of a half, if that was computed with it.
   };
 
   std::optional<Operand> fold(const LaneFunction& function, const Instruction& instruction);
   Operand new_register(bool wide, std::uint32_t block);
+  Operand half_of(Operand x, Operand rounded);
+  Operand half_as_float(Operand x);
 
   void count_uses();
   void remove_unused();

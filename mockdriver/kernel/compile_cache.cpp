@@ -4,8 +4,6 @@
 
 #include <charconv>
 #include <cstdlib>
-#include <fstream>
-#include <sstream>
 #include <vector>
 
 #include "mockdriver/os/tool.h"
@@ -49,21 +47,13 @@ std::optional<std::filesystem::path> cache_folder() {
 
 }  // namespace
 
-std::optional<std::string> read_whole_file(const std::filesystem::path& path) {
-  const std::ifstream file(path, std::ios::binary);
-  if (!file) return std::nullopt;
-  std::ostringstream text;
-  text << file.rdbuf();
-  return std::move(text).str();
-}
-
 CacheEntry::CacheEntry(std::span<const std::string> key) : key_(join_fields(key)) {
   if (const auto folder = cache_folder()) path_ = *folder / hash_text(key_);
 }
 
 // The fields are the key, the module, its hash, the log, and each included file's name and hash.
 std::optional<CacheEntry::Contents> CacheEntry::load() const {
-  const auto text = path_ ? read_whole_file(*path_) : std::nullopt;
+  const auto text = path_ ? os::try_read_file(*path_) : std::nullopt;
   if (!text) return std::nullopt;
   const std::vector<std::string_view> fields = split_fields(*text);
   if (fields.size() < 4 || fields.size() % 2 != 0 || fields[0] != key_ ||
@@ -71,7 +61,7 @@ std::optional<CacheEntry::Contents> CacheEntry::load() const {
     return std::nullopt;
   }
   for (std::size_t i = 4; i < fields.size(); i += 2) {
-    const auto included = read_whole_file(fields[i]);
+    const auto included = os::try_read_file(std::string(fields[i]));
     if (!included || hash_text(*included) != fields[i + 1]) return std::nullopt;
   }
   return Contents{std::string(fields[1]), std::string(fields[3])};
@@ -82,7 +72,7 @@ void CacheEntry::store(const Contents& contents,
   if (!path_) return;
   std::vector<std::string> fields = {key_, contents.spirv, hash_text(contents.spirv), contents.log};
   for (const std::string& name : included_files) {
-    const auto included = read_whole_file(name);
+    const auto included = os::try_read_file(name);
     if (!included) return;
     fields.push_back(name);
     fields.push_back(hash_text(*included));

@@ -7,8 +7,6 @@
 
 namespace mockdriver::kernel {
 
-std::optional<std::string> read_whole_file(const std::filesystem::path& path);
-
 /// One entry of the on-disk cache of compiled source. An entry holds its whole key, and a hash of
 /// each file that the source included, so it is never wrong; a cache that fails only costs time.
 class CacheEntry {

@@ -10,6 +10,7 @@
 #include "mockdriver/kernel/build_options.h"
 #include "mockdriver/kernel/compile_cache.h"
 #include "mockdriver/kernel/unit.h"
+#include "mockdriver/kernel/vector_hints.h"
 #include "mockdriver/os/tool.h"
 
 namespace mockdriver::kernel {
@@ -22,7 +23,7 @@ constexpr int kOldestLlvm = 14;
 constexpr int kNewestLlvm = 30;
 constexpr std::string_view kSourceName = "program.cl";
 /// Changes whenever this file does something else with the same tools, source and arguments.
-constexpr const char* kCacheVersion = "1";
+constexpr const char* kCacheVersion = "2";
 constexpr auto kAssumedByClang = std::to_array<std::string_view>(
     {"cl_ext_float_atomics", "cl_khr_extended_bit_ops", "cl_khr_integer_dot_product",
      "cl_khr_subgroup_ballot", "cl_khr_subgroup_clustered_reduce", "cl_khr_subgroup_extended_types",
@@ -130,8 +131,8 @@ class Compilation {
     const os::ToolResult translated = os::run_tool(
         Command{tools_.translator, "--preserve-ocl-kernel-arg-type-metadata-through-string",
                 extensions, file("program.bc"), "-o", file("program.spv")});
-    auto spirv = translated.succeeded ? read_whole_file(file("program.spv")) : std::nullopt;
-    if (spirv) return {std::move(*spirv), std::move(log)};
+    auto spirv = translated.succeeded ? os::try_read_file(file("program.spv")) : std::nullopt;
+    if (spirv) return {restore_hint_signs(std::move(*spirv)), std::move(log)};
     // The optimiser can produce what the translator does not know.
     if (optimise) return run(arguments, false);
     throw BuildError(BuildFailure::kSource,
@@ -141,7 +142,7 @@ class Compilation {
   /// The files outside the folder that the source included.
   [[nodiscard]] std::vector<std::string> included_files() const {
     std::vector<std::string> names;
-    std::istringstream lines(read_whole_file(file("included")).value_or(""));
+    std::istringstream lines(os::try_read_file(file("included")).value_or(""));
     for (std::string line; std::getline(lines, line);) {
       if (!line.starts_with(folder_.path().string())) names.push_back(line);
     }
@@ -178,6 +179,15 @@ class Compilation {
     const os::ToolResult result = os::run_tool(command);
     if (!result.succeeded) throw BuildError(BuildFailure::kSource, tidy(result.output));
     return tidy(result.output);
+  }
+
+  /// It takes another run of clang, which few programs need.
+  [[nodiscard]] std::string restore_hint_signs(std::string spirv) const {
+    const Unit unit(std::as_bytes(std::span(spirv)));
+    if (!has_integer_hint(unit)) return spirv;
+    const os::ToolResult assembly = os::run_tool(Command{
+        tools_.clang, "-S", "-emit-llvm", "-target", "spir64", file("program.bc"), "-o", "-"});
+    return with_hint_signs(unit, assembly.output);
   }
 
   const Toolchain& tools_;

@@ -29,6 +29,7 @@ class Pixels {
     if (type == ImageType::k1DArray || type == ImageType::k2DArray) {
       size_[axes_] = image_->array_size;
       pitch_[axes_] = image_->slice_pitch;
+      layer_axes_ = 1;
     }
   }
 
@@ -38,15 +39,17 @@ class Pixels {
     return static_cast<std::int64_t>(size_[axis]);
   }
 
-  [[nodiscard]] bool holds(const Coordinates& at) const {
-    for (std::size_t axis = 0; axis < axes_; ++axis) {
+  /// On the first `axes` axes.
+  [[nodiscard]] bool holds(const Coordinates& at, std::size_t axes) const {
+    for (std::size_t axis = 0; axis < axes; ++axis) {
       if (at[axis] < 0 || at[axis] >= size(axis)) return false;
     }
     return true;
   }
 
+  /// OpenCL clamps the layer of a read, and not that of a write.
   std::byte* access(const Coordinates& at, core::AccessMode mode) {
-    if (!holds(at)) fail(at, mode);
+    if (!holds(at, mode == core::AccessMode::kRead ? axes_ : axes_ + layer_axes_)) fail(at, mode);
     std::uint64_t offset = 0;
     for (std::size_t axis = 0; axis < at.size(); ++axis) {
       offset += static_cast<std::uint64_t>(
@@ -74,7 +77,7 @@ class Pixels {
   [[noreturn]] void fail(const Coordinates& at, core::AccessMode mode) {
     std::string place;
     std::string extent;
-    for (std::size_t axis = 0; axis < axes_; ++axis) {
+    for (std::size_t axis = 0; axis < axes_ + layer_axes_; ++axis) {
       place += fmt::format("{}{}", axis > 0 ? ", " : "", at[axis]);
       extent += fmt::format("{}{}", axis > 0 ? " x " : "", size_[axis]);
     }
@@ -91,6 +94,7 @@ class Pixels {
   Region& region_;
   const Image* image_ = nullptr;
   std::size_t axes_ = 0;
+  std::size_t layer_axes_ = 0;
   Size3 size_ = {};
   Size3 pitch_ = {};
 };
@@ -139,7 +143,8 @@ Color sample(Pixels& pixels, Sampler sampler, const std::array<float, 3>& positi
       at[axis] = taps[axis].index[side];
       weight *= side == 1 ? taps[axis].second_weight : 1 - taps[axis].second_weight;
     }
-    const bool is_border = sampler.addressing == Addressing::kClamp && !pixels.holds(at);
+    const bool is_border =
+        sampler.addressing == Addressing::kClamp && !pixels.holds(at, pixels.axes());
     const Color color = is_border ? pixels.border() : pixels.read(at);
     if (sampler.filter == Filter::kNearest) return color;
     for (std::size_t i = 0; i < sum.size(); ++i) sum[i] += weight * std::bit_cast<float>(color[i]);

@@ -8,7 +8,7 @@
 #include "mockdriver/kernel/code.h"
 
 #if defined(__x86_64__)
-#define MOCKDRIVER_WIDE_VECTORS __attribute__((target("avx2,fma,bmi2")))
+#define MOCKDRIVER_WIDE_VECTORS __attribute__((target("avx2,fma,f16c,bmi2")))
 #else
 #define MOCKDRIVER_WIDE_VECTORS
 #endif

@@ -3,6 +3,10 @@
 #include <cmath>
 #include <limits>
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
 namespace mockdriver::kernel {
 namespace {
 
@@ -170,8 +174,13 @@ LaneFunction float_function(LaneOp op) {
 
 bool has_wide_vectors() {
 #if defined(__x86_64__)
-  static const bool kHas = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-                           __builtin_cpu_supports("bmi2");
+  static const bool kHas = [] {
+    // Not every compiler's __builtin_cpu_supports knows F16C.
+    std::array<unsigned, 4> id = {};
+    __get_cpuid(1, &id[0], &id[1], &id[2], &id[3]);
+    return (id[2] & bit_F16C) != 0 && __builtin_cpu_supports("avx2") &&
+           __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
+  }();
   return kHas;
 #else
   return false;

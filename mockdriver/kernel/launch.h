@@ -47,7 +47,7 @@ enum class FaultKind : std::uint8_t {
   kTrap,    ///< Unreachable code, or a launch that is invalid.
 };
 
-/// What stopped a launch.
+/// The first thing that went wrong in a launch.
 struct Fault {
   FaultKind kind = FaultKind::kTrap;
   /// Complete, with the kernel's name and all that follows; it holds no address.
@@ -65,11 +65,11 @@ struct Outcome {
   std::optional<Fault> fault;
 };
 
-/// Runs a launch to its end or its first fault, on the calling thread.
+/// Runs a launch on the calling thread. It goes on after a bad load or store, and ends at any other
+/// fault.
 Outcome run(const Kernel& kernel, const Launch& launch, const core::AddressSpace& memory);
 
 /// The required group size, or else one of at most `limit` work-items that divides `global_size`.
-Size3 default_local_size(const KernelInfo& kernel, const Size3& global_size,
-                         std::size_t limit = 256);
+Size3 default_local_size(const KernelInfo& kernel, const Size3& global_size, std::size_t limit);
 
 }  // namespace mockdriver::kernel

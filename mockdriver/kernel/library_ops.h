@@ -23,6 +23,10 @@ LaneFunction bit_reverse_function();
 LaneFunction half_to_float_function();
 /// Rounds to the nearest.
 LaneFunction float_to_half_function();
+/// The nearest half, as a float.
+LaneFunction nearest_half_function();
+/// Rounds once. The three halves and the result are held as floats.
+LaneFunction half_fma_function();
 
 enum class Number : std::uint8_t { kDouble, kSigned, kUnsigned };
 

@@ -83,16 +83,16 @@ void Lowering::map_ints(Words words, LaneOp op, bool is_signed, std::uint32_t fi
 
 void Lowering::map_floats(Words words, LaneOp op, std::uint32_t first) {
   const std::uint32_t bits = result_type(words, TypeKind::kFloat).bits;
-  // A fused result that is rounded to float on its way to half would be rounded twice.
-  const std::uint32_t working = bits != 16 ? bits : op == kFma ? 64 : 32;
-  const LaneFunction function = lane_function(op, working == 64);
+  const LaneFunction function = lane_function(op, bits == 64);
   define_each(words, [&](std::size_t i) {
     std::array<Operand, 3> in;
     for (std::uint32_t k = 0; k < function.arity; ++k) {
       const Value x = operand(words, first + k, TypeKind::kFloat);
-      in[k] = out_.convert_float(component(x, i), bits, working);
+      in[k] = promote(component(x, i), bits);
     }
-    return out_.convert_float(out_.apply(function, in[0], in[1], in[2]), working, bits);
+    // Of these operations, only a fused one can be changed by rounding it first to float.
+    if (bits == 16 && op == kFma) return out_.half_fma(in[0], in[1], in[2]);
+    return demote(out_.apply(function, in[0], in[1], in[2]), bits);
   });
 }
 

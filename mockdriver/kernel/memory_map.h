@@ -42,7 +42,6 @@ class MemoryMap {
   void clear_local();
   std::vector<core::Access> take_accesses();
 
-  [[nodiscard]] bool uses_local() const { return local_bytes_ > 0; }
   [[nodiscard]] core::Address local_base() const { return local_.address(); }
   [[nodiscard]] core::Address private_base() const { return private_.address(); }
   [[nodiscard]] std::uint32_t private_stride() const { return private_stride_; }

@@ -19,7 +19,7 @@ using Specialization = std::map<std::uint32_t, std::uint64_t>;
 
 struct SpecConstant {
   std::uint32_t id = 0;
-  std::size_t size = 0;  ///< In bytes; 1 for a boolean.
+  std::size_t size = 0;  ///< In bytes, at most 8; 1 for a boolean.
 };
 
 enum class BinaryKind : std::uint8_t { kObject, kLibrary, kExecutable };

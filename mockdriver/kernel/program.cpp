@@ -9,6 +9,7 @@
 #include "mockdriver/kernel/float_environment.h"
 #include "mockdriver/kernel/linker.h"
 #include "mockdriver/kernel/sizes.h"
+#include "mockdriver/kernel/vector_hints.h"
 
 namespace mockdriver::kernel {
 namespace {
@@ -47,13 +48,6 @@ std::string_view next_item(std::string_view& list) {
   return item;
 }
 
-std::string vector_hint(std::uint32_t hint) {
-  constexpr std::array kNames = {"char", "short", "int", "long", "half", "float", "double"};
-  const std::uint32_t count = hint >> 16;
-  return fmt::format("vec_type_hint({}{})", kNames[std::min<std::size_t>(hint & 0xffff, 6)],
-                     count > 1 ? std::to_string(count) : "");
-}
-
 void read_execution_modes(Scope& scope, Id entry, KernelInfo& info) {
   const auto add = [&](const std::string& attribute) {
     info.attributes += (info.attributes.empty() ? "" : " ") + attribute;
@@ -80,7 +74,7 @@ void read_execution_modes(Scope& scope, Id entry, KernelInfo& info) {
         sizes("work_group_size_hint");
         break;
       case spv::ExecutionMode::VecTypeHint:
-        add(vector_hint(words[3]));
+        add(hint_attribute(scope.unit(), info.name, words[3]));
         break;
       case spv::ExecutionMode::SubgroupSize:
         if (!std::has_single_bit(words[3]) || words[3] > kMaxSubGroupSize) {

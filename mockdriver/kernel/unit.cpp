@@ -164,15 +164,11 @@ void Unit::decorate(Words words) {
     case spv::Decoration::Constant:
       target().constant = true;
       break;
-    case spv::Decoration::Volatile:
-      target().is_volatile = true;
+    case spv::Decoration::FuncParamAttr:
+      if (words.as<spv::FunctionParameterAttribute>(3) == spv::FunctionParameterAttribute::ByVal) {
+        target().by_value = true;
+      }
       break;
-    case spv::Decoration::FuncParamAttr: {
-      const auto attribute = words.as<spv::FunctionParameterAttribute>(3);
-      if (attribute == spv::FunctionParameterAttribute::ByVal) target().by_value = true;
-      if (attribute == spv::FunctionParameterAttribute::NoAlias) target().no_alias = true;
-      break;
-    }
     default:
       break;
   }
@@ -188,8 +184,6 @@ void Unit::decorate_group(Words words) {
     target.packed |= group.packed;
     target.constant |= group.constant;
     target.by_value |= group.by_value;
-    target.no_alias |= group.no_alias;
-    target.is_volatile |= group.is_volatile;
   }
 }
 
@@ -197,7 +191,9 @@ void Unit::add_spec_constant(Words words) {
   const std::optional<std::uint32_t> id = decorations(words[2]).spec_id;
   if (!id) return;
   const bool is_number = words.op() == Op::OpSpecConstant;
-  spec_constants_.push_back({*id, is_number ? (std::size_t{definition(words[1])[2]} + 7) / 8 : 1});
+  const std::uint32_t bits = is_number ? definition(words[1])[2] : 1;
+  if (bits > 64) unsupported(fmt::format("{}-bit specialization constants", bits));
+  spec_constants_.push_back({*id, (bits + 7) / 8});
 }
 
 void Unit::finish(const Progress& progress) {

@@ -24,8 +24,6 @@ struct Decorations {
   bool packed = false;
   bool constant = false;
   bool by_value = false;
-  bool no_alias = false;
-  bool is_volatile = false;
 };
 
 struct EntryPoint {

@@ -5,8 +5,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "mockdriver/kernel/half.h"
-#include "mockdriver/kernel/library_ops.h"
 #include "tests/kernel/support.h"
 
 namespace mockdriver::kernel {
@@ -185,32 +183,6 @@ TEST_F(ExecutionTest, HalvesRoundAfterEachOperation) {
               ElementsAre(2048, INFINITY, 1.4140625F));
 }
 
-TEST(HalfTest, EveryValueRoundTripsAndMidpointsRoundAsAsked) {
-  for (std::uint32_t half = 0; half < 0x7bff; ++half) {
-    const double value = half_to_float(half);
-    const double middle = (value + half_to_float(half + 1)) / 2;
-    ASSERT_EQ(to_half(value), half);
-    ASSERT_EQ(to_half(middle), half + half % 2);
-    ASSERT_EQ(to_half(-middle, Rounding::kTowardZero), 0x8000 | half);
-    ASSERT_EQ(to_half(middle, Rounding::kUp), half + 1);
-    ASSERT_EQ(to_half(-middle, Rounding::kDown), 0x8000 | (half + 1));
-  }
-  EXPECT_EQ(to_half(65520), 0x7c00);
-  EXPECT_EQ(to_half(1e9, Rounding::kDown), 0x7bff);
-}
-
-TEST(HalfTest, TheVectorisedConversionAgreesAroundEveryMidpoint) {
-  std::vector<std::uint32_t> floats;
-  for (std::uint32_t top = 0; top < 1 << 20; ++top) {
-    floats.insert(floats.end(), {(top << 12) - 1, top << 12, (top << 12) + 1});
-  }
-  std::vector<std::uint32_t> halves(floats.size());
-  float_to_half_function().run(halves.data(), floats.data(), nullptr, nullptr, floats.size(), 0);
-  for (std::size_t i = 0; i < floats.size(); ++i) {
-    ASSERT_EQ(halves[i], to_half(std::bit_cast<float>(floats[i]))) << floats[i];
-  }
-}
-
 TEST_F(ExecutionTest, TheHostsRoundingModeNeitherAppliesNorIsLost) {
   const auto program = build("kernel void k(global float* x) { x[0] += x[1]; }");
   std::vector<float> x = {1, 1e-20F};
@@ -267,10 +239,10 @@ TEST_F(ExecutionTest, InvalidLaunchesAreFaults) {
 }
 
 TEST(DefaultLocalSizeTest, DividesTheGlobalSize) {
-  EXPECT_EQ(default_local_size({}, {1000, 1, 1}), (Size3{250, 1, 1}));
-  EXPECT_EQ(default_local_size({}, {16, 48, 5}), (Size3{16, 16, 1}));
-  EXPECT_EQ(default_local_size({}, {1009, 0, 1}), (Size3{1, 1, 1}));
-  EXPECT_EQ(default_local_size({.required_group_size = Size3{4, 2, 1}}, {64, 64, 1}),
+  EXPECT_EQ(default_local_size({}, {1000, 1, 1}, 256), (Size3{250, 1, 1}));
+  EXPECT_EQ(default_local_size({}, {16, 48, 5}, 256), (Size3{16, 16, 1}));
+  EXPECT_EQ(default_local_size({}, {1009, 0, 1}, 256), (Size3{1, 1, 1}));
+  EXPECT_EQ(default_local_size({.required_group_size = Size3{4, 2, 1}}, {64, 64, 1}, 256),
             (Size3{4, 2, 1}));
 }
 

@@ -7,7 +7,6 @@
 #include <random>
 
 #include "mockdriver/kernel/block_order.h"
-#include "mockdriver/kernel/compile_cache.h"
 #include "mockdriver/kernel/sizes.h"
 #include "mockdriver/os/tool.h"
 #include "tests/kernel/fuzz_module.h"
@@ -72,6 +71,13 @@ TEST_F(LoadingTest, SpecializationReachesExpressionsAndSurvivesTheNativeBinary) 
   EXPECT_EQ(loaded.kind(), BinaryKind::kExecutable);
   EXPECT_EQ(loaded.to_native(), binary);
   EXPECT_EQ(first_word(Program::link(loaded)), 25);
+}
+
+TEST_F(LoadingTest, RefusesASpecializationConstantWiderThanItsValues) {
+  const Bytes bytes = kernel_of("OpDecorate %n SpecId 7",
+                                "%huge = OpTypeInt 128 0\n!0x00070032 %huge %n !1 !0 !0 !0", "");
+  EXPECT_THAT(failure_of([&] { Module::from_spirv(bytes); }),
+              Pair(BuildFailure::kUnsupported, HasSubstr("128-bit specialization constants")));
 }
 
 TEST_F(LoadingTest, ReadsTheOtherByteOrder) {
@@ -260,6 +266,23 @@ TEST_F(CompilerTest, DescribesKernels) {
   EXPECT_TRUE(info.arguments[0].is_const && info.arguments[0].is_restrict &&
               !info.arguments[0].is_volatile);
   EXPECT_EQ(info.arguments[5].access, AccessQualifier::kWriteOnly);
+}
+
+TEST_F(CompilerTest, AVectorHintKeepsItsSignThroughTheCacheAndTheNativeBinary) {
+  const std::array types = {"uchar2", "char2", "ulong", "int16", "uint3", "float4"};
+  Source source;
+  for (const char* type : types) {
+    source.text +=
+        fmt::format("__attribute__((vec_type_hint({0}))) kernel void k_{0}() {{}}\n", type);
+  }
+  const Module fresh = compile(source).module;
+  for (const Module& module :
+       {fresh, compile(source).module, Module::from_native(fresh.to_native())}) {
+    const auto program = Program::link(module);
+    for (const std::string type : types) {
+      EXPECT_EQ(program->find_kernel("k_" + type)->info.attributes, "vec_type_hint(" + type + ")");
+    }
+  }
 }
 
 TEST_F(CompilerTest, TakesOptionsHeadersAndTheDevicesExtensions) {

@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <random>
 
-#include "mockdriver/kernel/compile_cache.h"
+#include "mockdriver/os/files.h"
 #include "tests/kernel/random_program.h"
 #include "tests/kernel/support.h"
 #include "tests/paths.h"
@@ -79,7 +79,7 @@ class ReferenceTest : public KernelTest {
 
   static std::string fixture(const std::string& name) {
     const std::string folder = MOCKDRIVER_SOURCE_DIR "/fixtures/kernels/";
-    return read_whole_file(folder + "common.cl").value() + read_whole_file(folder + name).value();
+    return os::read_file(folder + "common.cl") + os::read_file(folder + name);
   }
 
  private:

@@ -2,7 +2,6 @@
 
 #include <cstdlib>
 
-#include "mockdriver/kernel/compile_cache.h"
 #include "mockdriver/os/tool.h"
 #include "tests/paths.h"
 
@@ -30,7 +29,7 @@ Bytes assemble(const std::string& text) {
   const auto result = os::run_tool(std::vector<std::string>{"spirv-as", source, "-o", module});
   if (!result.succeeded)
     throw std::runtime_error("spirv-as (package spirv-tools): " + result.output);
-  const std::string contents = read_whole_file(module).value();
+  const std::string contents = os::read_file(module);
   const auto bytes = std::as_bytes(std::span(contents));
   return {bytes.begin(), bytes.end()};
 }
