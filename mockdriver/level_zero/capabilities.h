@@ -10,9 +10,6 @@ namespace mockdriver::level_zero {
 
 inline constexpr std::uint32_t kMemoryBusWidth = 64;
 
-inline constexpr std::uint32_t kMaxImageSide = 16384;
-inline constexpr std::uint32_t kMax3dImageSide = 2048;
-inline constexpr std::uint32_t kMaxImageLayers = 2048;
 inline constexpr std::uint32_t kMaxBufferImageWidth = 1U << 27U;
 
 /// The executor runs groups one after another, so none can wait for a later one.

@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "mockdriver/api/box.h"
 #include "mockdriver/api/memory.h"
 #include "mockdriver/api/work.h"
 #include "mockdriver/level_zero/command_list.h"
@@ -47,26 +48,6 @@ api::Region region_of(const void* base, const ze_copy_region_t& region, std::uin
           region.depth == 0 ? 0 : slice_pitch};
 }
 
-/// Whether two regions share a byte. Only regions whose rows ascend are compared.
-bool regions_overlap(const api::Region& a, const api::Region& b, const api::Extent& extent) {
-  const auto span_of = [&](const api::Region& region) {
-    const core::Address base = core::address_of(region.base);
-    return core::Range{base + region.begin_offset(), base + region.end_offset(extent)};
-  };
-  if (!span_of(a).overlaps(span_of(b))) return false;
-  const auto row_of = [&](const api::Region& region, std::size_t row) {
-    const core::Address begin = span_of(region).begin + row / extent[1] * region.slice_pitch +
-                                row % extent[1] * region.row_pitch;
-    return core::Range{begin, begin + extent[0]};
-  };
-  const std::size_t rows = extent[1] * extent[2];
-  for (std::size_t i = 0, j = 0; i < rows && j < rows;) {
-    if (row_of(a, i).overlaps(row_of(b, j))) return true;
-    ++(row_of(a, i).begin < row_of(b, j).begin ? i : j);
-  }
-  return false;
-}
-
 ze_result_t zeCommandListAppendMemoryCopyRegion(
     Call& call, ze_command_list_handle_t handle, void* target,
     const ze_copy_region_t* target_region, std::uint32_t target_pitch,
@@ -84,8 +65,8 @@ ze_result_t zeCommandListAppendMemoryCopyRegion(
   const api::Region to = region_of(target, *target_region, target_pitch, target_slice_pitch);
   const api::Region from = region_of(source, *source_region, source_pitch, source_slice_pitch);
   Ref<core::Work> work = api::copy_work(call, to, from, extent, kBadRange);
-  api::require(extent[0] == 0 || !regions_overlap(to, from, extent),
-               ZE_RESULT_ERROR_OVERLAPPING_REGIONS, "the two regions overlap");
+  api::require(!api::Box{to, extent}.overlaps({from, extent}), ZE_RESULT_ERROR_OVERLAPPING_REGIONS,
+               "the two regions overlap");
   return list.append(call, std::move(work), {signal, wait_count, waits});
 }
 

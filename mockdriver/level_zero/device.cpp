@@ -5,6 +5,7 @@
 #include <cstring>
 #include <limits>
 
+#include "mockdriver/api/device_limits.h"
 #include "mockdriver/level_zero/capabilities.h"
 #include "mockdriver/level_zero/extensions.h"
 
@@ -65,8 +66,8 @@ ze_result_t zeDeviceGetComputeProperties(Call& call, ze_device_handle_t device,
                                          ze_device_compute_properties_t* properties) {
   const scenario::Profile& profile = call.get<Device>(device).profile;
   auto& out = cleared(required(properties, "pComputeProperties"));
-  out.maxTotalGroupSize = profile.max_group_size;
-  out.maxGroupSizeX = out.maxGroupSizeY = out.maxGroupSizeZ = profile.max_group_size;
+  out.maxTotalGroupSize = api::max_group_size(profile);
+  out.maxGroupSizeX = out.maxGroupSizeY = out.maxGroupSizeZ = api::max_group_size(profile);
   out.maxGroupCountX = out.maxGroupCountY = out.maxGroupCountZ = UINT32_MAX;
   out.maxSharedLocalMemory = static_cast<std::uint32_t>(profile.local_memory);
   out.numSubGroupSizes = static_cast<std::uint32_t>(
@@ -167,12 +168,12 @@ ze_result_t zeDeviceGetImageProperties(Call& call, ze_device_handle_t handle,
   const Device& device = call.get<Device>(handle);
   auto& out = cleared(required(properties, "pImageProperties"));
   if (!device.profile.images) return ZE_RESULT_SUCCESS;
-  out.maxImageDims1D = out.maxImageDims2D = kMaxImageSide;
-  out.maxImageDims3D = kMax3dImageSide;
+  out.maxImageDims1D = out.maxImageDims2D = api::kMaxImageSide;
+  out.maxImageDims3D = api::kMax3dImageSide;
   out.maxImageBufferSize = kMaxBufferImageWidth;
-  out.maxImageArraySlices = kMaxImageLayers;
-  out.maxSamplers = 16;
-  out.maxReadImageArgs = out.maxWriteImageArgs = 128;
+  out.maxImageArraySlices = api::kMaxImageLayers;
+  out.maxSamplers = api::kMaxSamplers;
+  out.maxReadImageArgs = out.maxWriteImageArgs = api::kMaxImageArguments;
   return ZE_RESULT_SUCCESS;
 }
 

@@ -7,6 +7,8 @@
 #include <array>
 #include <optional>
 
+#include "mockdriver/api/box.h"
+#include "mockdriver/api/device_limits.h"
 #include "mockdriver/api/work.h"
 #include "mockdriver/core/memory.h"
 #include "mockdriver/level_zero/capabilities.h"
@@ -82,7 +84,7 @@ kernel::Image shape_of(const ze_image_desc_t& desc, kernel::ImageFormat format) 
                                   ImageType::k2DArray, ImageType::k3D,      ImageType::k1DBuffer};
   kernel::Image shape{.type = kTypes[desc.type], .format = format};
   const bool is_3d = shape.type == ImageType::k3D;
-  const std::uint32_t limit = is_3d ? kMax3dImageSide : kMaxImageSide;
+  const std::uint32_t limit = is_3d ? api::kMax3dImageSide : api::kMaxImageSide;
   shape.width = checked_side(
       desc.width, shape.type == ImageType::k1DBuffer ? kMaxBufferImageWidth : limit, "width");
   if (is_3d || shape.type == ImageType::k2D || shape.type == ImageType::k2DArray) {
@@ -90,7 +92,7 @@ kernel::Image shape_of(const ze_image_desc_t& desc, kernel::ImageFormat format) 
   }
   if (is_3d) shape.depth = checked_side(desc.depth, limit, "depth");
   if (shape.type == ImageType::k1DArray || shape.type == ImageType::k2DArray) {
-    shape.array_size = checked_side(desc.arraylevels, kMaxImageLayers, "arraylevels");
+    shape.array_size = checked_side(desc.arraylevels, api::kMaxImageLayers, "arraylevels");
   }
   shape.row_pitch = shape.width * kernel::pixel_size(format);
   shape.slice_pitch = shape.row_pitch * shape.height;
@@ -180,10 +182,8 @@ ze_result_t zeContextEvictImage(Call& call, ze_context_handle_t context, ze_devi
 }
 
 /// Part of an image, in bytes.
-struct ImagePart {
+struct ImagePart : api::Box {
   Image& image;
-  api::Region region;
-  api::Extent extent;
 
   /// The same extent in memory. A pitch of 0 means that nothing lies between rows or slices.
   [[nodiscard]] api::Region in_memory(const void* base, std::size_t row_pitch,
@@ -200,28 +200,14 @@ ImagePart part_of(Call& call, const CommandList& list, ze_image_handle_t handle,
                   const ze_image_region_t* region) {
   auto& image = call.get<Image>(handle);
   list.placement.context.require_owns(image, image.context, ZE_RESULT_ERROR_INVALID_ARGUMENT);
-  const kernel::Image& layout = image.layout;
-  api::Extent whole{layout.width, layout.height, layout.depth};
-  whole[layout.type == ImageType::k1DArray ? 1 : 2] *= layout.array_size;
   api::Extent origin{};
-  api::Extent extent = whole;
+  api::Extent extent = api::extent_of(image.layout);
   if (region) {
     origin = {region->originX, region->originY, region->originZ};
     extent = {region->width, std::max(region->height, 1U), std::max(region->depth, 1U)};
   }
-  for (std::size_t i = 0; i < whole.size(); ++i) {
-    if (origin[i] + extent[i] <= whole[i]) continue;
-    throw api::Error(
-        ZE_RESULT_ERROR_INVALID_ARGUMENT,
-        ledger::Finding{.kind = ledger::FindingKind::kOutOfBounds,
-                        .object = Image::kKind.name,
-                        .message = fmt::format(
-                            "the region ends at {} = {}, past {} of {} x {} x {}", "xyz"[i],
-                            origin[i] + extent[i], image.name(), whole[0], whole[1], whole[2])});
-  }
-  origin[0] *= kernel::pixel_size(layout.format);
-  extent[0] *= kernel::pixel_size(layout.format);
-  return {image, {layout.base, origin, layout.row_pitch, layout.row_pitch * whole[1]}, extent};
+  return {api::pixels_in(image, image.layout, origin, extent, ZE_RESULT_ERROR_INVALID_ARGUMENT),
+          image};
 }
 
 Ref<core::Work> image_copy(Call& call, const api::Region& target, const api::Region& source,
@@ -245,12 +231,7 @@ ze_result_t zeCommandListAppendImageCopyRegion(Call& call, ze_command_list_handl
                                                kernel::pixel_size(from.image.layout.format),
                ZE_RESULT_ERROR_INVALID_ARGUMENT,
                "the two regions differ in size, or in their pixels' size");
-  bool overlap = &to.image == &from.image;
-  for (std::size_t i = 0; i < to.extent.size(); ++i) {
-    const auto [low, high] = std::minmax(to.region.origin[i], from.region.origin[i]);
-    overlap = overlap && high - low < to.extent[i];
-  }
-  api::require(!overlap, ZE_RESULT_ERROR_OVERLAPPING_REGIONS, "the two regions overlap");
+  api::require(!to.overlaps(from), ZE_RESULT_ERROR_OVERLAPPING_REGIONS, "the two regions overlap");
   const Ref<core::Work> work = image_copy(call, to.region, from.region, to);
   work->needs.emplace_back(&from.image);
   return list.append(call, work, {signal, wait_count, waits});

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "mockdriver/api/device_limits.h"
 #include "mockdriver/level_zero/capabilities.h"
 #include "mockdriver/level_zero/image.h"
 
@@ -74,8 +75,7 @@ ze_result_t zeKernelSuggestGroupSize(Call& call, ze_kernel_handle_t handle, std:
   api::require(global_x > 0 && global_y > 0 && global_z > 0,
                ZE_RESULT_ERROR_INVALID_GLOBAL_WIDTH_DIMENSION, "a global size is 0");
   const kernel::Size3 size =
-      kernel::default_local_size(kernel.code.info, {global_x, global_y, global_z},
-                                 std::min(call.profile().max_group_size, 256U));
+      api::suggested_group_size(call.profile(), kernel.code.info, {global_x, global_y, global_z});
   *x = narrow(size[0]);
   *y = narrow(size[1]);
   *z = narrow(size[2]);
@@ -126,7 +126,7 @@ ze_result_t zeKernelGetName(Call& call, ze_kernel_handle_t kernel, std::size_t* 
 ze_result_t zeKernelGetProperties(Call& call, ze_kernel_handle_t kernel,
                                   ze_kernel_properties_t* properties) {
   const kernel::KernelInfo& info = call.get<Kernel>(kernel).code.info;
-  const std::uint32_t max_group_size = call.profile().max_group_size;
+  const std::uint32_t max_group_size = api::max_group_size(call.profile());
   auto& out = cleared(required(properties, "pKernelProperties"));
   out.numKernelArgs = narrow(info.arguments.size());
   if (const auto& size = info.required_group_size) {
@@ -209,7 +209,7 @@ void Kernel::set_group_size(KernelState& target, const kernel::Size3& size) cons
         ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION,
         fmt::format("the group size is {} x {} x {}, but {}", size[0], size[1], size[2], reason));
   };
-  const std::size_t limit = module.device.profile.max_group_size;
+  const std::size_t limit = api::max_group_size(module.device.profile);
   if (std::ranges::min(size) == 0 || std::ranges::max(size) > limit ||
       size[0] * size[1] * size[2] > limit) {
     refuse_size(fmt::format("a group has 1 to {} work-items", limit));

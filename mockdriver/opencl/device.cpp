@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "mockdriver/kernel/program.h"
 #include "mockdriver/opencl/handlers.h"
 
 namespace mockdriver::opencl {
@@ -106,10 +105,6 @@ cl_device_type device_type(const scenario::Profile& profile) {
 
 cl_uint max_sub_devices(const scenario::Profile& profile, const Device& device) {
   return device.whole() ? 0 : std::min(profile.sub_devices, device.compute_units);
-}
-
-std::size_t max_group_size(const scenario::Profile& profile) {
-  return std::min<std::size_t>(profile.max_group_size, kernel::kMaxGroupSize);
 }
 
 std::size_t max_image_buffer_pixels(const scenario::Profile& profile) {

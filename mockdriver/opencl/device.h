@@ -10,9 +10,6 @@ namespace mockdriver::opencl {
 // The limits that are the same under every profile.
 inline constexpr std::size_t kLargestType = sizeof(cl_long16);
 inline constexpr std::size_t kBufferAlignment = kLargestType;
-inline constexpr std::size_t kMaxImageSide = 16384;
-inline constexpr std::size_t kMaxImage3dSide = 2048;
-inline constexpr std::size_t kMaxImageLayers = 2048;
 inline constexpr std::size_t kImagePitchAlignment = 4;  ///< In pixels; the base address's too.
 inline constexpr cl_command_queue_properties kHostQueueProperties =
     CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
@@ -57,7 +54,6 @@ Device& get_device(Call& call, cl_device_id handle, const std::vector<Ref<Device
 
 cl_device_type device_type(const scenario::Profile& profile);
 cl_uint max_sub_devices(const scenario::Profile& profile, const Device& device);
-std::size_t max_group_size(const scenario::Profile& profile);
 std::size_t max_image_buffer_pixels(const scenario::Profile& profile);
 
 /// Answers the device queries that extensions add.

@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 
+#include "mockdriver/api/device_limits.h"
 #include "mockdriver/kernel/program.h"
 #include "mockdriver/opencl/extensions.h"
 #include "mockdriver/opencl/handlers.h"
@@ -98,7 +99,7 @@ Answered partition_info(const DeviceQuery& query) {
 
 Answered execution_info(const DeviceQuery& query) {
   const auto& [call, profile, device, name, reply] = query;
-  const std::size_t group = max_group_size(profile);
+  const std::size_t group = api::max_group_size(profile);
   switch (name) {
     case CL_DEVICE_MAX_COMPUTE_UNITS:
       return reply.as<cl_uint>(device.compute_units);
@@ -282,20 +283,20 @@ Answered image_limit_info(const DeviceQuery& query) {
     case CL_DEVICE_MAX_READ_IMAGE_ARGS:
     case CL_DEVICE_MAX_WRITE_IMAGE_ARGS:
     case CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS:
-      return reply.as<cl_uint>(limit(128));
+      return reply.as<cl_uint>(limit(api::kMaxImageArguments));
     case CL_DEVICE_MAX_SAMPLERS:
-      return reply.as<cl_uint>(limit(16));
+      return reply.as<cl_uint>(limit(api::kMaxSamplers));
     case CL_DEVICE_IMAGE2D_MAX_WIDTH:
     case CL_DEVICE_IMAGE2D_MAX_HEIGHT:
-      return reply.as<size_t>(limit(kMaxImageSide));
+      return reply.as<size_t>(limit(api::kMaxImageSide));
     case CL_DEVICE_IMAGE3D_MAX_WIDTH:
     case CL_DEVICE_IMAGE3D_MAX_HEIGHT:
     case CL_DEVICE_IMAGE3D_MAX_DEPTH:
-      return reply.as<size_t>(limit(kMaxImage3dSide));
+      return reply.as<size_t>(limit(api::kMax3dImageSide));
     case CL_DEVICE_IMAGE_MAX_BUFFER_SIZE:
       return reply.as<size_t>(limit(max_image_buffer_pixels(profile)));
     case CL_DEVICE_IMAGE_MAX_ARRAY_SIZE:
-      return reply.as<size_t>(limit(kMaxImageLayers));
+      return reply.as<size_t>(limit(api::kMaxImageLayers));
     case CL_DEVICE_IMAGE_PITCH_ALIGNMENT:
     case CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT:
       return reply.as<cl_uint>(query.has("cl_khr_image2d_from_buffer") ? kImagePitchAlignment : 0);

@@ -1,11 +1,10 @@
 #include "mockdriver/opencl/image.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <cstring>
 
+#include "mockdriver/api/device_limits.h"
 #include "mockdriver/opencl/extensions.h"
 #include "mockdriver/opencl/handlers.h"
 #include "mockdriver/opencl/operations.h"
@@ -43,13 +42,13 @@ kernel::Image shape_of(const scenario::Profile& profile, const cl_image_desc& de
   if (has_rows(image.type)) image.height = desc.image_height;
   if (image.type == ImageType::k3D) image.depth = desc.image_depth;
   if (has_layers(image.type)) image.array_size = desc.image_array_size;
-  const size_t side = image.type == ImageType::k3D         ? kMaxImage3dSide
+  const size_t side = image.type == ImageType::k3D         ? api::kMax3dImageSide
                       : image.type == ImageType::k1DBuffer ? max_image_buffer_pixels(profile)
-                                                           : kMaxImageSide;
+                                                           : api::kMaxImageSide;
   require(std::min({image.width, image.height, image.depth, image.array_size}) != 0,
           CL_INVALID_IMAGE_SIZE, "a dimension of the image is 0");
   require(std::max({image.width, image.height, image.depth}) <= side &&
-              image.array_size <= kMaxImageLayers,
+              image.array_size <= api::kMaxImageLayers,
           CL_INVALID_IMAGE_SIZE, "a dimension of the image is more than the device allows");
   return image;
 }
@@ -83,6 +82,9 @@ Mem& image_with_memory(Call& call, Context& context, cl_mem_flags flags, kernel:
   size_t size = lay_out(image, desc.image_row_pitch, desc.image_slice_pitch);
   image.base = static_cast<std::byte*>(host_pointer);
   const Box host = whole_box(image);
+  if (host_pointer) {
+    api::check_range(call, host_pointer, host.region.end_offset(host.extent), CL_INVALID_HOST_PTR);
+  }
   if (flags & CL_MEM_COPY_HOST_PTR) size = lay_out(image, 0, 0);
   if (size > call.profile().max_allocation) api::answer(CL_MEM_OBJECT_ALLOCATION_FAILURE);
   Mem& mem = call.create<Mem>(call, context, flags ? flags : CL_MEM_READ_WRITE, size, host_pointer);
@@ -156,24 +158,10 @@ void require_image_support(Call& call) {
 
 Box box_in(const Mem& mem, const size_t* origin, const size_t* region) {
   require(origin && region, CL_INVALID_VALUE, "an origin or the region is null");
-  const kernel::Image& image = *mem.image;
-  api::Extent start = {origin[0], origin[1], origin[2]};
-  api::Extent extent = {region[0], region[1], region[2]};
-  if (image.type == ImageType::k1DArray) {
-    std::swap(start[1], start[2]);
-    std::swap(extent[1], extent[2]);
-  }
-  const api::Extent limits = {image.width, image.height, slices_of(image)};
-  for (size_t axis = 0; axis < limits.size(); ++axis) {
-    require(extent[axis] != 0, CL_INVALID_VALUE, "the region is empty");
-    if (start[axis] > limits[axis] || extent[axis] > limits[axis] - start[axis]) {
-      out_of_bounds(mem, fmt::format("the region leaves {}, which has {} x {} x {} pixels",
-                                     mem.name(), limits[0], limits[1], limits[2]));
-    }
-  }
-  start[0] *= kernel::pixel_size(image.format);
-  extent[0] *= kernel::pixel_size(image.format);
-  return {{image.base, start, image.row_pitch, image.slice_pitch}, extent};
+  require(region[0] != 0 && region[1] != 0 && region[2] != 0, CL_INVALID_VALUE,
+          "the region is empty");
+  return api::pixels_in(mem, *mem.image, {origin[0], origin[1], origin[2]},
+                        {region[0], region[1], region[2]}, CL_INVALID_VALUE);
 }
 
 cl_mem clCreateImageWithProperties(Call& call, cl_context handle, const cl_mem_properties* list,

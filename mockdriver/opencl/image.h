@@ -11,7 +11,7 @@ cl_mem_object_type object_type(kernel::ImageType type);
 /// Whether it has a slice pitch: arrays and 3D images do.
 bool has_slices(kernel::ImageType type);
 
-/// The bytes of a region of pixels. The layers of any array are its slices.
+/// The bytes of a region of pixels. The layers of a 1D array are its rows.
 Box box_in(const Mem& image, const size_t* origin, const size_t* region);
 
 /// Throws CL_INVALID_OPERATION on a device with no images.

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstring>
 
+#include "mockdriver/kernel/float_environment.h"
 #include "mockdriver/opencl/handlers.h"
 #include "mockdriver/opencl/image.h"
 #include "mockdriver/opencl/operations.h"
@@ -17,11 +18,12 @@ api::Region host_pixels(const Mem& mem, const Box& box, const void* pointer, siz
   require(slice_pitch == 0 || has_slices(mem.image->type), CL_INVALID_VALUE,
           "a slice pitch is given for an image that has no slices");
   if (row_pitch == 0) row_pitch = box.extent[0];
-  const size_t slice = saturating_product(row_pitch, box.extent[1]);
+  const bool one_row_a_layer = mem.image->type == kernel::ImageType::k1DArray;
+  const size_t slice = saturating_product(row_pitch, one_row_a_layer ? 1 : box.extent[1]);
   if (slice_pitch == 0) slice_pitch = slice;
   require(row_pitch >= box.extent[0] && slice_pitch >= slice, CL_INVALID_VALUE,
           "a pitch is less than the region needs");
-  return {pointer, {}, row_pitch, slice_pitch};
+  return {pointer, {}, one_row_a_layer ? slice_pitch : row_pitch, slice_pitch};
 }
 
 /// Where the pixels of `box` lie, tightly packed, in `buffer`.
@@ -30,15 +32,6 @@ Box packed_pixels(const Mem& image, const Box& box, const Mem& buffer, size_t of
           CL_INVALID_MEM_OBJECT, "the image was made from this very buffer");
   buffer.check_range(offset, box.extent[0] * box.rows());
   return {{buffer.data() + offset, {}, box.extent[0], box.extent[0] * box.extent[1]}, box.extent};
-}
-
-/// A region of a 1D array is the same rows as that region of any other image.
-void layers_as_rows(const Mem& mem, Box& box) {
-  if (mem.image->type != kernel::ImageType::k1DArray) return;
-  std::swap(box.region.origin[1], box.region.origin[2]);
-  std::swap(box.extent[1], box.extent[2]);
-  box.region.row_pitch = box.region.slice_pitch;
-  box.region.slice_pitch = mem.size;
 }
 
 }  // namespace
@@ -51,10 +44,8 @@ Operation copy_image(Call& call, const Context& context, cl_mem source, cl_mem t
   const kernel::ImageFormat format = from.image->format;
   require(format.order == to.image->format.order && format.type == to.image->format.type,
           CL_IMAGE_FORMAT_MISMATCH, "the two images have different formats");
-  Box source_box = box_in(from, source_origin, region);
-  Box target_box = box_in(to, target_origin, region);
-  layers_as_rows(from, source_box);
-  layers_as_rows(to, target_box);
+  const Box source_box = box_in(from, source_origin, region);
+  const Box target_box = box_in(to, target_origin, region);
   return {CL_COMMAND_COPY_IMAGE, disjoint_copy(call, target_box, source_box), {&from, &to}};
 }
 
@@ -89,6 +80,7 @@ Operation fill_image(Call& call, const Context& context, cl_mem image, const voi
   std::memcpy(channels.data(), color,
               format.order == kernel::ChannelOrder::kDepth ? sizeof(cl_float) : sizeof channels);
   std::array<std::byte, sizeof channels> pixel{};
+  const kernel::FloatEnvironment ieee_rounding;
   kernel::pack_color(format, channels, pixel.data());
   return {CL_COMMAND_FILL_IMAGE,
           api::fill_work(call, box.region, box.extent,

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "mockdriver/api/device_limits.h"
 #include "mockdriver/opencl/handlers.h"
 
 namespace mockdriver::opencl {
@@ -83,7 +84,7 @@ kernel::Size3 group_with_sub_groups(const scenario::Profile& profile,
     const size_t items = (*required)[0] * (*required)[1] * (*required)[2];
     return sub_groups_in(items, info) == count ? *required : kernel::Size3{};
   }
-  if (count == 0 || count > max_group_size(profile) / info.sub_group_size) return {};
+  if (count == 0 || count > api::max_group_size(profile) / info.sub_group_size) return {};
   return {count * info.sub_group_size, 1, 1};
 }
 
@@ -151,7 +152,8 @@ cl_int clGetKernelInfo(Call& call, cl_kernel handle, cl_kernel_info name, size_t
     case CL_KERNEL_PROGRAM:
       return reply.handle(&object.program);
     case CL_KERNEL_ATTRIBUTES:
-      return reply.text(object.info().attributes);
+      // The specification keeps them from kernels that have no source.
+      return reply.text(object.program.from_source ? object.info().attributes : "");
     default:
       return Reply::kUnknownQuery;
   }
@@ -192,7 +194,7 @@ cl_int clGetKernelWorkGroupInfo(Call& call, cl_kernel handle, cl_device_id devic
   const Reply reply(size, value, size_ret);
   switch (name) {
     case CL_KERNEL_WORK_GROUP_SIZE:
-      return reply.as<size_t>(max_group_size(call.profile()));
+      return reply.as<size_t>(api::max_group_size(call.profile()));
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
       return reply.array(info.required_group_size.value_or(kernel::Size3{}));
     case CL_KERNEL_LOCAL_MEM_SIZE:
@@ -231,7 +233,7 @@ cl_int clGetKernelSubGroupInfo(Call& call, cl_kernel handle, cl_device_id device
       return reply.array(std::span(group).first(dimensions));
     }
     case CL_KERNEL_MAX_NUM_SUB_GROUPS:
-      return reply.as<size_t>(sub_groups_in(max_group_size(call.profile()), info));
+      return reply.as<size_t>(sub_groups_in(api::max_group_size(call.profile()), info));
     case CL_KERNEL_COMPILE_NUM_SUB_GROUPS:
       return reply.as<size_t>(0);
     case CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL:

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "mockdriver/api/device_limits.h"
 #include "mockdriver/api/launch.h"
 #include "mockdriver/opencl/handlers.h"
 #include "mockdriver/opencl/kernel.h"
@@ -11,13 +12,11 @@
 namespace mockdriver::opencl {
 namespace {
 
-constexpr size_t kPreferredGroupSize = 256;
-
 bool is_empty(const kernel::Size3& size) { return size[0] == 0 || size[1] == 0 || size[2] == 0; }
 
 void check_group(const scenario::Profile& profile, const kernel::KernelInfo& info,
                  const kernel::Size3& global, const kernel::Size3& group) {
-  const size_t limit = max_group_size(profile);
+  const size_t limit = api::max_group_size(profile);
   require(!is_empty(group), CL_INVALID_WORK_GROUP_SIZE, "local_work_size holds a 0");
   require(*std::max_element(group.begin(), group.end()) <= limit, CL_INVALID_WORK_ITEM_SIZE,
           "local_work_size is more than CL_DEVICE_MAX_WORK_ITEM_SIZES");
@@ -55,10 +54,7 @@ kernel::Size3 NdRange::group_size(const scenario::Profile& profile,
             "global_work_offset plus global_work_size overflows");
   }
   if (is_empty(global)) return {1, 1, 1};
-  const kernel::Size3 group =
-      local ? *local
-            : kernel::default_local_size(info, global,
-                                         std::min(kPreferredGroupSize, max_group_size(profile)));
+  const kernel::Size3 group = local ? *local : api::suggested_group_size(profile, info, global);
   check_group(profile, info, global, group);
   return group;
 }

@@ -21,24 +21,6 @@ bool narrows(cl_mem_flags source, cl_mem_flags derived) {
 
 }  // namespace
 
-core::Range Box::row(std::size_t index) const {
-  const core::Address begin = core::address_of(region.base) + region.begin_offset() +
-                              index / extent[1] * region.slice_pitch +
-                              index % extent[1] * region.row_pitch;
-  return {begin, begin + extent[0]};
-}
-
-bool Box::overlaps(const Box& other) const {
-  // The rows of each lie in rising order, so one pass over both finds any that meet.
-  for (std::size_t i = 0, j = 0; i < rows() && j < other.rows();) {
-    const core::Range mine = row(i);
-    const core::Range theirs = other.row(j);
-    if (mine.overlaps(theirs)) return true;
-    ++(mine.begin < theirs.begin ? i : j);
-  }
-  return false;
-}
-
 Mem::Mem(Call& call, Context& owner, cl_mem_flags given_flags, std::size_t bytes,
          void* host_pointer)
     : Object(kKind, &owner), context(owner), flags(given_flags), size(bytes) {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
+#include "mockdriver/api/box.h"
 #include "mockdriver/api/memory.h"
-#include "mockdriver/api/work.h"
 #include "mockdriver/kernel/image.h"
 #include "mockdriver/opencl/context.h"
 
@@ -17,19 +17,7 @@ inline constexpr cl_mem_flags kHostAccessFlags =
 inline constexpr cl_mem_flags kHostPointerFlags =
     CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
 
-/// Part of a memory object, or of the program's memory.
-struct Box {
-  api::Region region;
-  api::Extent extent{};
-
-  static Box of(const void* base, std::size_t offset, std::size_t size) {
-    return {{base, {offset, 0, 0}, size, size}, {size, 1, 1}};
-  }
-  /// Its `index`th row, counting through the slices.
-  [[nodiscard]] core::Range row(std::size_t index) const;
-  [[nodiscard]] std::size_t rows() const { return extent[1] * extent[2]; }
-  [[nodiscard]] bool overlaps(const Box& other) const;
-};
+using api::Box;
 
 /// A region that the host has mapped.
 struct Mapping {

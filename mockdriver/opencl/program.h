@@ -36,6 +36,7 @@ class Program : public api::Object {
       : Object(kKind, &owner),
         context(owner),
         origin(made_from),
+        from_source(made_from == Origin::kSource),
         devices(std::move(targets)),
         builds(devices.size()) {}
 
@@ -54,6 +55,7 @@ class Program : public api::Object {
 
   Context& context;
   const Origin origin;
+  bool from_source;  ///< Directly, or as one of the programs that it was linked from.
   const std::vector<Ref<Device>> devices;
   std::vector<Build> builds;  ///< One for each of `devices`.
 

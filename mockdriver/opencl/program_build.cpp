@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "mockdriver/api/memory.h"
 #include "mockdriver/kernel/compiler.h"
 #include "mockdriver/opencl/extensions.h"
 #include "mockdriver/opencl/handlers.h"
@@ -71,6 +72,10 @@ void compile_into(Build& build, const scenario::Profile& profile, const Program&
 void link_into(Build& build, std::span<const kernel::Module> modules) {
   build.executable = kernel::Program::link(modules);
   build.binary = build.executable->module();
+  // The heap may have lent these bytes before, to a program whose commands nobody waited for.
+  for (const kernel::Variable& variable : build.executable->variables()) {
+    api::forget_accesses(core::Range::of(variable.address, variable.size));
+  }
 }
 
 /// Runs `step` on `build`, unless the scenario fails it, and returns the call's result.
@@ -225,6 +230,7 @@ cl_program clLinkProgram(Call& call, cl_context handle, cl_uint device_count,
 
   // A link that began and failed still gives a program, which holds the log.
   Program& program = call.create<Program>(context, Program::Origin::kLink, std::move(devices));
+  program.from_source = std::ranges::any_of(inputs, &Program::from_source);
   for (size_t i = 0; i < linked.size(); ++i) {
     if (linked[i]) program.builds[i] = outcome;
   }

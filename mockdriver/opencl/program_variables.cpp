@@ -39,6 +39,7 @@ cl_int transfer_variable(Call& call, Enqueue& enqueue, cl_program handle, const 
                        [copy, executable = program.executable(*enqueue.queue->device)](
                            core::Execution& execution) { copy->perform(execution); });
   work->needs = copy->needs;
+  work->duration = copy->duration;
   const cl_command_type type = to_variable ? CL_COMMAND_WRITE_BUFFER : CL_COMMAND_READ_BUFFER;
   return enqueue.submit({type, work, {&program}}, blocking);
 }

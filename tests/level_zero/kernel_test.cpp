@@ -137,6 +137,16 @@ TEST_F(Kernels, PropertiesComeFromTheCode) {
   EXPECT_OK(zeKernelSetGroupSize(kernel, 4, 2, 1));
 }
 
+TEST_F(Kernels, TheLargestGroupThatTheDeviceReportsRuns) {
+  ze_device_compute_properties_t compute{ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES};
+  ASSERT_OK(zeDeviceGetComputeProperties(device, &compute));
+  const auto wide = make_ints(compute.maxTotalGroupSize);
+  auto* kernel = make_kernel("add", wide, 1);
+  EXPECT_OK(zeKernelSetGroupSize(kernel, compute.maxTotalGroupSize, 1, 1));
+  launch(blocking, kernel, 1);
+  EXPECT_THAT(wide, Each(1));
+}
+
 TEST_F(Kernels, EachModuleHasItsOwnVariables) {
   auto *module = make_module(), *other = make_module();
   auto* kernel = make_kernel("add_to_total", module);

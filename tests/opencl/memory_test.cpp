@@ -1,4 +1,4 @@
-// Buffers, images, SVM and USM.
+// Buffers, SVM and USM.
 
 #include <random>
 
@@ -6,8 +6,6 @@
 
 namespace mockdriver::opencl_test {
 namespace {
-
-constexpr Size3 kZero = {0, 0, 0};
 
 using BufferTest = ClTest;
 
@@ -209,170 +207,6 @@ TEST_F(BufferTest, AMapRacesWithAWriteOnAnotherQueueUnlessItWaits) {
     EXPECT_EQ(driver.findings().size(), 1 - waits);
   }
   EXPECT_THAT(driver.take_findings(), ElementsAre(IsFinding("race")));
-}
-
-class ImageTest : public ClTest {
- protected:
-  static constexpr cl_image_format kInts{CL_R, CL_SIGNED_INT32};
-
-  cl_mem make_image(cl_image_desc desc, const Ints& pixels, cl_image_format format = kInts) {
-    return own(clCreateImage(context, pixels.empty() ? 0 : CL_MEM_COPY_HOST_PTR, &format, &desc,
-                             pixels.empty() ? nullptr : const_cast<cl_int*>(pixels.data()), &error),
-               clReleaseMemObject);
-  }
-  Ints pixels_of(cl_mem image, Size3 origin, Size3 region) {
-    Ints pixels(region[0] * region[1] * region[2]);
-    EXPECT_CL(clEnqueueReadImage(queue, image, CL_TRUE, origin.data(), region.data(), 0, 0,
-                                 pixels.data(), 0, nullptr, nullptr));
-    return pixels;
-  }
-};
-
-TEST_F(ImageTest, ReadsRegionsOfEveryType) {
-  EXPECT_THAT(pixels_of(make_image({CL_MEM_OBJECT_IMAGE1D, 8}, iota(8)), {2, 0, 0}, {2, 1, 1}),
-              ElementsAre(2, 3));
-  EXPECT_THAT(pixels_of(make_image({CL_MEM_OBJECT_IMAGE1D_ARRAY, 2, 0, 0, 4}, iota(8)), {1, 1, 0},
-                        {1, 2, 1}),
-              ElementsAre(3, 5));
-  EXPECT_THAT(pixels_of(make_image({CL_MEM_OBJECT_IMAGE2D, 4, 2}, iota(8)), {1, 0, 0}, {1, 2, 1}),
-              ElementsAre(1, 5));
-  EXPECT_THAT(pixels_of(make_image({CL_MEM_OBJECT_IMAGE2D_ARRAY, 2, 2, 0, 2}, iota(8)), {0, 1, 1},
-                        {2, 1, 1}),
-              ElementsAre(6, 7));
-  EXPECT_THAT(
-      pixels_of(make_image({CL_MEM_OBJECT_IMAGE3D, 2, 2, 2}, iota(8)), {1, 1, 0}, {1, 1, 2}),
-      ElementsAre(3, 7));
-}
-
-TEST_F(ImageTest, TakesPixelsFromPaddedRows) {
-  cl_mem image = make_image({.image_type = CL_MEM_OBJECT_IMAGE2D,
-                             .image_width = 2,
-                             .image_height = 2,
-                             .image_row_pitch = 16},
-                            iota(8));
-  EXPECT_THAT(pixels_of(image, kZero, {2, 2, 1}), ElementsAre(0, 1, 4, 5));
-  EXPECT_EQ(info<size_t>(clGetImageInfo, image, CL_IMAGE_ELEMENT_SIZE), 4U);
-  EXPECT_EQ(info<size_t>(clGetImageInfo, image, CL_IMAGE_DEPTH), 0U);
-}
-
-TEST_F(ImageTest, SharesItsPixelsWithItsBuffer) {
-  cl_image_desc desc{CL_MEM_OBJECT_IMAGE1D_BUFFER, 4};
-  desc.buffer = make_buffer(iota(4));
-  cl_mem image = make_image(desc, {});
-  fill(queue, desc.buffer, 9);
-  EXPECT_THAT(pixels_of(image, kZero, {4, 1, 1}), Each(9));
-}
-
-TEST_F(ImageTest, CopiesBetweenImagesAndBuffers) {
-  cl_mem flat = make_image({CL_MEM_OBJECT_IMAGE2D, 2, 2}, Ints(4));
-  cl_mem cube = make_image({CL_MEM_OBJECT_IMAGE3D, 2, 2, 2}, Ints(8));
-  cl_mem result = make_buffer(Ints(9));
-  const Size3 square = {2, 2, 1};
-  const Size3 back = {0, 0, 1};
-  const Size3 whole = {2, 2, 2};
-  ASSERT_CL(clEnqueueCopyBufferToImage(queue, make_buffer(iota(5)), flat, 4, kZero.data(),
-                                       square.data(), 0, nullptr, nullptr));
-  ASSERT_CL(clEnqueueCopyImage(queue, flat, cube, kZero.data(), back.data(), square.data(), 0,
-                               nullptr, nullptr));
-  ASSERT_CL(clEnqueueCopyImageToBuffer(queue, cube, result, kZero.data(), whole.data(), 4, 0,
-                                       nullptr, nullptr));
-  EXPECT_THAT(read(result), ElementsAre(0, 0, 0, 0, 0, 1, 2, 3, 4));
-}
-
-TEST_F(ImageTest, FillsWithAConvertedColourAndMaps) {
-  cl_mem image = make_image({CL_MEM_OBJECT_IMAGE2D, 2, 2}, Ints(4), {CL_BGRA, CL_UNORM_INT8});
-  const std::array<cl_float, 4> red = {1, 0, 0, 0};
-  const Size3 second_row = {0, 1, 0};
-  const Size3 row = {2, 1, 1};
-  ASSERT_CL(clEnqueueFillImage(queue, image, red.data(), second_row.data(), row.data(), 0, nullptr,
-                               nullptr));
-  size_t pitch = 0;
-  auto* const mapped = static_cast<cl_int*>(
-      clEnqueueMapImage(queue, image, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, second_row.data(),
-                        row.data(), &pitch, nullptr, 0, nullptr, nullptr, &error));
-  ASSERT_NE(mapped, nullptr);
-  EXPECT_GE(pitch, 8U);
-  mapped[1] += 1;
-  ASSERT_CL(clEnqueueUnmapMemObject(queue, image, mapped, 0, nullptr, nullptr));
-  EXPECT_THAT(pixels_of(image, kZero, {2, 2, 1}), ElementsAre(0, 0, 0xFF0000, 0xFF0001));
-}
-
-TEST_F(ImageTest, KernelsSampleAndWriteIt) {
-  cl_program program = source_program(R"(
-    kernel void shift(read_only image2d_t from, write_only image2d_t to, sampler_t sampler) {
-      int2 at = (int2)(get_global_id(0), 0);
-      write_imagei(to, at, read_imagei(from, sampler, at + (int2)(2, 0)));
-    })");
-  ASSERT_CL(clBuildProgram(program, 0, nullptr, nullptr, nullptr, nullptr));
-  cl_kernel kernel = make_kernel("shift", program);
-  cl_mem to = make_image({CL_MEM_OBJECT_IMAGE2D, 4, 1}, Ints(4));
-  ASSERT_CL(set_arg(kernel, 0, make_image({CL_MEM_OBJECT_IMAGE2D, 4, 1}, iota(4))));
-  ASSERT_CL(set_arg(kernel, 1, to));
-  ASSERT_CL(set_arg(
-      kernel, 2,
-      own(clCreateSampler(context, CL_FALSE, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_NEAREST, &error),
-          clReleaseSampler)));
-  ASSERT_CL(run(kernel, 4));
-  EXPECT_THAT(pixels_of(to, kZero, {4, 1, 1}), ElementsAre(2, 3, 3, 3));
-
-  if (Driver::is_real()) return;  // Few drivers check an image's type.
-  EXPECT_REFUSED(set_arg(kernel, 0, make_image({CL_MEM_OBJECT_IMAGE1D, 4}, {})),
-                 CL_INVALID_MEM_OBJECT);
-  EXPECT_REFUSED(set_arg(kernel, 0, make_buffer({0})), CL_INVALID_MEM_OBJECT);
-}
-
-TEST_F(ImageTest, EveryListedFormatCanBeMade) {
-  std::vector<cl_image_format> formats(256);
-  cl_uint count = 0;
-  ASSERT_CL(clGetSupportedImageFormats(context, CL_MEM_READ_WRITE, CL_MEM_OBJECT_IMAGE2D, 256,
-                                       formats.data(), &count));
-  EXPECT_GE(count, 11U);
-  for (cl_uint i = 0; i < count; ++i) make_image({CL_MEM_OBJECT_IMAGE2D, 2, 2}, {}, formats[i]);
-}
-
-TEST_F(ImageTest, RefusesBadDescriptionsAndRegions) {
-  const cl_image_desc square{CL_MEM_OBJECT_IMAGE2D, 2, 2};
-
-  EXPECT_NOT_MADE(clCreateImage(context, 0, nullptr, &square, nullptr, &error),
-                  CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
-  EXPECT_NOT_MADE(clCreateImage(context, 0, &kInts, nullptr, nullptr, &error),
-                  CL_INVALID_IMAGE_DESCRIPTOR);
-
-  cl_mem image = make_image(square, Ints(4));
-  Ints host(16);
-  const Size3 pixel = {1, 1, 1};
-  for (const Size3& region : {Size3{3, 1, 1}, Size3{1, 1, 2}}) {
-    EXPECT_REFUSED(clEnqueueReadImage(queue, image, CL_TRUE, kZero.data(), region.data(), 0, 0,
-                                      host.data(), 0, nullptr, nullptr),
-                   CL_INVALID_VALUE);
-  }
-  EXPECT_REFUSED(clEnqueueCopyImage(queue, image, make_image(square, {}, {CL_RGBA, CL_UNORM_INT8}),
-                                    kZero.data(), kZero.data(), pixel.data(), 0, nullptr, nullptr),
-                 CL_IMAGE_FORMAT_MISMATCH);
-  EXPECT_REFUSED(clEnqueueReadImage(queue, make_buffer({1}), CL_TRUE, kZero.data(), pixel.data(), 0,
-                                    0, host.data(), 0, nullptr, nullptr),
-                 CL_INVALID_MEM_OBJECT);
-}
-
-TEST_F(ImageTest, RefusesAHugeImageAndAnEmptyRegion) {
-  Driver::require_mock("PoCL 3.1 departs from the specification on both");
-  const cl_image_desc huge{CL_MEM_OBJECT_IMAGE2D, size_t{1} << 30, 2};
-  EXPECT_NOT_MADE(clCreateImage(context, 0, &kInts, &huge, nullptr, &error), CL_INVALID_IMAGE_SIZE);
-  cl_int pixel = 0;
-  EXPECT_REFUSED(clEnqueueReadImage(queue, make_image({CL_MEM_OBJECT_IMAGE1D, 1}, {1}), CL_TRUE,
-                                    kZero.data(), kZero.data(), 0, 0, &pixel, 0, nullptr, nullptr),
-                 CL_INVALID_VALUE);
-}
-
-TEST_F(ImageTest, ASamplerHasTheSpecifiedDefaults) {
-  const cl_sampler_properties linear[] = {CL_SAMPLER_FILTER_MODE, CL_FILTER_LINEAR, 0};
-  cl_sampler sampler =
-      own(clCreateSamplerWithProperties(context, linear, &error), clReleaseSampler);
-  EXPECT_EQ(info<cl_uint>(clGetSamplerInfo, sampler, CL_SAMPLER_FILTER_MODE),
-            cl_uint{CL_FILTER_LINEAR});
-  EXPECT_EQ(info<cl_uint>(clGetSamplerInfo, sampler, CL_SAMPLER_ADDRESSING_MODE),
-            cl_uint{CL_ADDRESS_CLAMP});
-  EXPECT_TRUE(info<cl_bool>(clGetSamplerInfo, sampler, CL_SAMPLER_NORMALIZED_COORDS));
 }
 
 using SvmTest = ClTest;

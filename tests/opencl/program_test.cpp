@@ -31,6 +31,25 @@ class ProgramTest : public ClTest {
   cl_uint type_of(cl_program program) {
     return info<cl_uint>(clGetProgramBuildInfo, program, device, CL_PROGRAM_BINARY_TYPE);
   }
+  static std::vector<unsigned char> binary_of(cl_program program) {
+    std::vector<unsigned char> binary(
+        info<size_t>(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES));
+    unsigned char* data = binary.data();
+    EXPECT_CL(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof data, static_cast<void*>(&data),
+                               nullptr));
+    return binary;
+  }
+  cl_program built_from(const std::vector<unsigned char>& binary) {
+    const size_t size = binary.size();
+    const unsigned char* data = binary.data();
+    cl_int status = 1;
+    cl_program program =
+        own(clCreateProgramWithBinary(context, 1, &device, &size, &data, &status, &error),
+            clReleaseProgram);
+    EXPECT_CL(status);
+    EXPECT_CL(build(program));
+    return program;
+  }
   /// What the kernel `answer(global int*)` stores.
   cl_int answer_of(cl_program program) {
     cl_mem buffer = make_buffer({0});
@@ -67,6 +86,19 @@ TEST_F(ProgramTest, HasNoArgumentInfoUnlessTheBuildAskedForIt) {
   EXPECT_EQ(
       clGetKernelArgInfo(make_kernel("answer", program), 0, CL_KERNEL_ARG_NAME, 0, nullptr, &size),
       CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
+}
+
+TEST_F(ProgramTest, AKernelHasItsAttributesOnlyIfItCameFromSource) {
+  const char* const source = "__attribute__((vec_type_hint(uint4))) kernel void hinted() {}";
+  const auto attributes_in = [&](cl_program program) {
+    return info_text(clGetKernelInfo, make_kernel("hinted", program), CL_KERNEL_ATTRIBUTES);
+  };
+  cl_program program = source_program(source);
+  ASSERT_CL(build(program));
+  EXPECT_THAT(attributes_in(program), HasSubstr("(uint4)"));
+  if (Driver::is_real()) return;  // Drivers differ on the rest.
+  EXPECT_EQ(attributes_in(link({compiled(source)})), "vec_type_hint(uint4)");
+  EXPECT_EQ(attributes_in(built_from(binary_of(program))), "");
 }
 
 TEST_F(ProgramTest, AFailedBuildHasALogAndStillCallsBack) {
@@ -116,20 +148,12 @@ TEST_F(ProgramTest, AFailedLinkGivesAProgramThatHoldsTheLog) {
 TEST_F(ProgramTest, ItsBinaryRoundTripsAndAnotherIsRefused) {
   cl_program program = source_program(kAnswerSource);
   ASSERT_CL(build(program, "-DVALUE=2"));
-  const auto size = info<size_t>(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
-  std::vector<unsigned char> binary(size);
-  const unsigned char* data = binary.data();
-  ASSERT_CL(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof data, static_cast<void*>(&data),
-                             nullptr));
-  cl_int status = 1;
-  cl_program loaded =
-      own(clCreateProgramWithBinary(context, 1, &device, &size, &data, &status, &error),
-          clReleaseProgram);
-  EXPECT_CL(status);
-  ASSERT_CL(build(loaded));
-  EXPECT_EQ(answer_of(loaded), 2);
+  EXPECT_EQ(answer_of(built_from(binary_of(program))), 2);
 
-  std::fill(binary.begin(), binary.end(), 'x');
+  const std::vector<unsigned char> foreign(1024, 'x');
+  const size_t size = foreign.size();
+  const unsigned char* data = foreign.data();
+  cl_int status = 1;
   EXPECT_EQ(clCreateProgramWithBinary(context, 1, &device, &size, &data, &status, &error), nullptr);
   EXPECT_EQ(error, CL_INVALID_BINARY);
   EXPECT_EQ(status, CL_INVALID_BINARY);
@@ -187,6 +211,28 @@ TEST_F(ProgramTest, TheHostReadsAndWritesItsVariables) {
   EXPECT_REFUSED(
       read_variable(queue, program, "counter", CL_TRUE, 4, 1, &value, 0, nullptr, nullptr),
       CL_INVALID_VALUE);
+}
+
+TEST_F(ProgramTest, ItsVariablesDoNotRaceWithThoseOfADeletedProgram) {
+  driver.set_timing("instant");
+  cl_program original = source_program("global int counter; kernel void count() { ++counter; }");
+  ASSERT_CL(build(original, "-cl-std=CL3.0"));
+  const std::vector<unsigned char> binary = binary_of(original);
+  const size_t size = binary.size();
+  const unsigned char* data = binary.data();
+  cl_command_queue other_queue = make_queue();
+  // The heap soon gives one program the addresses that an earlier one had.
+  for (int round = 0; round < 16; ++round) {
+    cl_program program =
+        clCreateProgramWithBinary(context, 1, &device, &size, &data, nullptr, &error);
+    ASSERT_CL(build(program));
+    cl_kernel kernel = clCreateKernel(program, "count", &error);
+    std::swap(queue, other_queue);
+    ASSERT_CL(run(kernel, 1));
+    clReleaseKernel(kernel);
+    clReleaseProgram(program);
+  }
+  EXPECT_THAT(driver.findings(), IsEmpty());
 }
 
 TEST_F(ProgramTest, UsesEachAdvertisedSubGroupExtension) {

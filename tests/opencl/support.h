@@ -44,6 +44,8 @@ using ::testing::Not;
 using Ints = std::vector<cl_int>;
 using Size3 = std::array<size_t, 3>;
 
+inline constexpr Size3 kZero = {0, 0, 0};
+
 /// `info<cl_uint>(clGetEventInfo, event, CL_EVENT_REFERENCE_COUNT)`
 template <typename T, typename Query, typename... Args>
 T info(Query query, Args... args) {

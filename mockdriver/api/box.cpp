@@ -1,0 +1,61 @@
+#include "mockdriver/api/box.h"
+
+#include <fmt/core.h>
+
+namespace mockdriver::api {
+namespace {
+
+core::Range span_of(const Box& box) {
+  const core::Address base = core::address_of(box.region.base);
+  return {base + box.region.begin_offset(), base + box.region.end_offset(box.extent)};
+}
+
+}  // namespace
+
+core::Range Box::row(std::size_t index) const {
+  const core::Address begin = core::address_of(region.base) + region.begin_offset() +
+                              index / extent[1] * region.slice_pitch +
+                              index % extent[1] * region.row_pitch;
+  return {begin, begin + extent[0]};
+}
+
+bool Box::overlaps(const Box& other) const {
+  if (extent[0] == 0 || other.extent[0] == 0 || !span_of(*this).overlaps(span_of(other))) {
+    return false;
+  }
+  for (std::size_t i = 0, j = 0; i < rows() && j < other.rows();) {
+    const core::Range mine = row(i);
+    const core::Range theirs = other.row(j);
+    if (mine.overlaps(theirs)) return true;
+    ++(mine.begin < theirs.begin ? i : j);
+  }
+  return false;
+}
+
+Extent extent_of(const kernel::Image& image) {
+  if (image.type == kernel::ImageType::k1DArray) return {image.width, image.array_size, 1};
+  return {image.width, image.height, image.depth * image.array_size};
+}
+
+Box pixels_in(const Object& owner, const kernel::Image& image, Extent origin, Extent extent,
+              Code error) {
+  const Extent whole = extent_of(image);
+  for (std::size_t axis = 0; axis < whole.size(); ++axis) {
+    const std::size_t end = core::saturating_add(origin[axis], extent[axis]);
+    if (end <= whole[axis]) continue;
+    throw Error(error,
+                ledger::Finding{.kind = ledger::FindingKind::kOutOfBounds,
+                                .object = owner.kind().name,
+                                .message = fmt::format(
+                                    "the region ends at {} = {}, past {} of {} x {} x {}",
+                                    "xyz"[axis], end, owner.name(), whole[0], whole[1], whole[2])});
+  }
+  origin[0] *= kernel::pixel_size(image.format);
+  extent[0] *= kernel::pixel_size(image.format);
+  if (image.type == kernel::ImageType::k1DArray) {
+    return {{image.base, origin, image.slice_pitch, image.slice_pitch * image.array_size}, extent};
+  }
+  return {{image.base, origin, image.row_pitch, image.slice_pitch}, extent};
+}
+
+}  // namespace mockdriver::api
