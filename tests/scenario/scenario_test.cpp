@@ -255,6 +255,15 @@ TEST(Profile, TheDefaultIsAnArcA770) {
   EXPECT_EQ(load_profile("arc-b580").ip_version, 0x05004000U);
 }
 
+TEST(Profile, TheSmallOneLacksNoFeatureOfTheDefault) {
+  const Profile small = load_profile("small");
+  const Profile usual = load_profile(Scenario().device);
+  EXPECT_EQ(small.compute_units(), 1U);
+  EXPECT_TRUE(small.fp16 && small.fp64 && small.images);
+  EXPECT_EQ(small.opencl.extensions, usual.opencl.extensions);
+  EXPECT_EQ(small.level_zero.extensions, usual.level_zero.extensions);
+}
+
 TEST(Profile, WritesWhatItRead) {
   for (const std::string& name : builtin_profile_names()) {
     const std::string text = to_toml(load_profile(name));
