@@ -22,6 +22,7 @@ target_sources(mockdriver PRIVATE os/padded_new.cpp)
 target_link_options(mockdriver PRIVATE LINKER:--wrap=_Znwm)
 add_subdirectory(level_zero)
 add_subdirectory(opencl)
+add_subdirectory(probe)
 add_subdirectory(forward)
 add_subdirectory(control)
 

@@ -1,3 +1,5 @@
+add_test(NAME layering COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake)
+
 add_subdirectory(ledger)
 add_subdirectory(core)
 add_subdirectory(scenario)

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "mockdriver/cli/environment.h"
-#include "mockdriver/forward/ask_probe.h"
+#include "mockdriver/probe/ask_probe.h"
 #include "mockdriver/report/words.h"
 #include "mockdriver/scenario/real.h"
 
@@ -24,7 +24,7 @@ std::optional<std::string> real_device_from(const Arguments& arguments,
   }
   if (arguments.has("device")) arguments.refuse("real", "it cannot go with --device");
   scenario::check_for_real(scenario);
-  arguments.blaming("real", [&] { forward::ask_probe(driver_path(), {"check", *device}); });
+  arguments.blaming("real", [&] { probe::ask_probe(driver_path(), {"check", *device}); });
   return device;
 }
 
@@ -37,7 +37,7 @@ os::Environment driver_environment(const std::optional<std::string>& real) {
 
 std::string real_device_table() {
   try {
-    return report::printable(forward::ask_probe(driver_path(), {"list"}));
+    return report::printable(probe::ask_probe(driver_path(), {"list"}));
   } catch (const std::runtime_error& error) {
     // A broken driver should not hide the profiles.
     return report::printable(fmt::format("  ({})\n", error.what()));
@@ -45,7 +45,7 @@ std::string real_device_table() {
 }
 
 std::string captured_profile(const std::string& device) {
-  return forward::ask_probe(driver_path(), {"capture", device});
+  return probe::ask_probe(driver_path(), {"capture", device});
 }
 
 }  // namespace mockdriver::cli

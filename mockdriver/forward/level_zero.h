@@ -2,7 +2,8 @@
 
 // What the Level Zero tables and their handlers share.
 
-#include "mockdriver/forward/devices.h"
+#include <level_zero/ze_ddi.h>
+
 #include "mockdriver/forward/route.h"
 #include "mockdriver/level_zero/command_list.h"
 #include "mockdriver/level_zero/command_queue.h"

@@ -12,15 +12,16 @@
 #include "mockdriver/api/runtime.h"
 #include "mockdriver/forward/crossing.h"
 #include "mockdriver/forward/level_zero.h"
-#include "mockdriver/forward/tables.h"
+#include "mockdriver/level_zero/dispatch.h"
+#include "mockdriver/probe/devices.h"
 #include "mockdriver/scenario/real.h"
 
 namespace mockdriver::forward {
 namespace {
 
-const RealDevices& chosen_devices() {
-  static const auto* const devices =
-      new RealDevices(chosen_of(level_zero_devices(), scenario::real_device().value_or("")));
+const probe::RealDevices& chosen_devices() {
+  static const auto* const devices = new probe::RealDevices(
+      probe::chosen_of(probe::level_zero_devices(), scenario::real_device().value_or("")));
   return *devices;
 }
 
@@ -33,7 +34,7 @@ void get_devices(Crossing& crossing) {
   auto* const places = crossing.argument<void**>(2);
   const std::uint32_t room = *count;
   *count = 0;
-  for (const RealDevice& device : chosen_devices()) {
+  for (const probe::RealDevice& device : chosen_devices()) {
     if (device.driver != crossing.argument<void*>(0) || (room != 0 && *count == room)) continue;
     if (places && room != 0) places[*count] = device.handle;
     ++*count;
@@ -101,29 +102,21 @@ void get_function_address(Crossing& crossing) {
 /// those directly, and in the table of events some of them make objects.
 void note_unknown_slots(std::string_view getter, ze_api_version_t version, std::size_t known) {
   if (getter != "zeGetEventProcAddrTable" || version <= ZE_API_VERSION_CURRENT) return;
-  RoomyTable slots{};
-  get_table(chosen_devices().front().library, "zeGetEventProcAddrTable", version, &slots);
+  probe::RoomyTable slots{};
+  probe::get_table(chosen_devices().front().library, "zeGetEventProcAddrTable", version, &slots);
   if (std::any_of(slots.begin() + known, slots.end(), [](AnyFunction slot) { return slot; })) {
     const api::Control control;
     Shadows::instance().expect_unseen_objects();
   }
 }
 
-}  // namespace
-
-const RealLevelZero& real_level_zero() {
-  void* const library = chosen_devices().front().library;
-  static const RealLevelZero real{
-      table_of<ze_command_list_dditable_t>(library, "zeGetCommandListProcAddrTable"),
-      table_of<ze_event_pool_dditable_t>(library, "zeGetEventPoolProcAddrTable"),
-      table_of<ze_event_dditable_t>(library, "zeGetEventProcAddrTable")};
-  return real;
-}
-
-ze_result_t fill_level_zero_table(const char* getter, ze_api_version_t version, void* table,
-                                  std::size_t slots) {
+/// Has the real driver fill `table`, and puts a forwarder in each slot that it filled.
+std::optional<ze_result_t> fill_with_forwarders(const char* getter, ze_api_version_t version,
+                                                void* table, std::size_t slots) {
+  if (!scenario::real_device()) return std::nullopt;
   if (chosen_devices().empty()) return ZE_RESULT_ERROR_UNINITIALIZED;
-  const ze_result_t result = get_table(chosen_devices().front().library, getter, version, table);
+  const ze_result_t result =
+      probe::get_table(chosen_devices().front().library, getter, version, table);
   if (result != ZE_RESULT_SUCCESS) return result;
 
   auto row = std::ranges::find(table_slots(), getter, &TableSlot::getter);
@@ -134,6 +127,19 @@ ze_result_t fill_level_zero_table(const char* getter, ze_api_version_t version, 
   }
   note_unknown_slots(getter, version, slots);
   return ZE_RESULT_SUCCESS;
+}
+
+[[gnu::constructor]] void ask_for_tables() { level_zero::offer_tables_to(fill_with_forwarders); }
+
+}  // namespace
+
+const RealLevelZero& real_level_zero() {
+  void* const library = chosen_devices().front().library;
+  static const RealLevelZero real{
+      probe::table_of<ze_command_list_dditable_t>(library, "zeGetCommandListProcAddrTable"),
+      probe::table_of<ze_event_pool_dditable_t>(library, "zeGetEventPoolProcAddrTable"),
+      probe::table_of<ze_event_dditable_t>(library, "zeGetEventProcAddrTable")};
+  return real;
 }
 
 }  // namespace mockdriver::forward

@@ -5,10 +5,10 @@
 
 #include "mockdriver/api/runtime.h"
 #include "mockdriver/forward/commands.h"
-#include "mockdriver/forward/devices.h"
 #include "mockdriver/forward/objects.h"
 #include "mockdriver/forward/opencl.h"
 #include "mockdriver/opencl/allocation.h"
+#include "mockdriver/probe/devices.h"
 
 namespace mockdriver::forward {
 namespace {
@@ -24,7 +24,7 @@ class UserEventGate final : public Gate {
     const cl_icd_dispatch& cl = real_opencl();
     cl_int code = CL_SUCCESS;
     event_ = cl.clCreateUserEvent(
-        info_value<cl_context>(cl.clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT), &code);
+        probe::info_value<cl_context>(cl.clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT), &code);
     if (!event_) api::unsupported(code, "delaying a command, since no user event could be made");
   }
   UserEventGate(const UserEventGate&) = delete;
@@ -146,9 +146,9 @@ void create_queue(Crossing& crossing) {
   cl_command_queue_properties properties = 0;
   {
     const Outside outside(crossing.call.engine());
-    properties = info_value<cl_command_queue_properties>(real_opencl().clGetCommandQueueInfo,
-                                                         static_cast<cl_command_queue>(queue->real),
-                                                         CL_QUEUE_PROPERTIES);
+    properties = probe::info_value<cl_command_queue_properties>(
+        real_opencl().clGetCommandQueueInfo, static_cast<cl_command_queue>(queue->real),
+        CL_QUEUE_PROPERTIES);
   }
   queue->stream = std::make_unique<Stream>();
   queue->stream->queue.emplace(crossing.call.engine(), queue->queue_name(),
@@ -268,8 +268,8 @@ void ask_for_name(Crossing& crossing, Shadow& kernel) {
   std::string name;
   {
     const Outside outside(crossing.call.engine());
-    name = info_text(real_opencl().clGetKernelInfo, static_cast<cl_kernel>(kernel.real),
-                     CL_KERNEL_FUNCTION_NAME);
+    name = probe::info_text(real_opencl().clGetKernelInfo, static_cast<cl_kernel>(kernel.real),
+                            CL_KERNEL_FUNCTION_NAME);
   }
   name_kernel(kernel, name);
 }

@@ -7,11 +7,11 @@
 #include <cstring>
 #include <string_view>
 
-#include "mockdriver/forward/devices.h"
 #include "mockdriver/forward/objects.h"
 #include "mockdriver/forward/opencl.h"
 #include "mockdriver/opencl/entry_points.h"
 #include "mockdriver/opencl/extension_types.h"
+#include "mockdriver/probe/devices.h"
 #include "mockdriver/scenario/real.h"
 
 namespace mockdriver::forward {
@@ -24,7 +24,7 @@ cl_icd_dispatch next_table;
 cl_icd_dispatch layer_table;
 
 struct Platform {
-  RealDevices devices;
+  probe::RealDevices devices;
   bool has_early_command_buffers = false;
 
   [[nodiscard]] cl_platform_id handle() const {
@@ -35,11 +35,11 @@ struct Platform {
 const Platform& chosen_platform(Crossing& crossing) {
   const Outside outside(crossing.call.engine());
   static const Platform* const platform = [] {
-    auto* const found =
-        new Platform{chosen_of(opencl_devices(next_table), scenario::real_device().value_or(""))};
-    for (const RealDevice& device : found->devices) {
+    auto* const found = new Platform{
+        probe::chosen_of(probe::opencl_devices(next_table), scenario::real_device().value_or(""))};
+    for (const probe::RealDevice& device : found->devices) {
       const cl_version revision =
-          command_buffer_revision_of(next_table, static_cast<cl_device_id>(device.handle));
+          probe::command_buffer_revision_of(next_table, static_cast<cl_device_id>(device.handle));
       found->has_early_command_buffers |= revision && revision < opencl::kRevisionWithProperties;
     }
     return found;
@@ -79,7 +79,7 @@ void get_platform_info(Crossing& crossing) {
 /// Throws the real driver's error.
 std::vector<cl_device_id> devices_of_type(Crossing& crossing, cl_platform_id platform,
                                           cl_device_type type) {
-  const RealDevices& chosen = chosen_platform(crossing).devices;
+  const probe::RealDevices& chosen = chosen_platform(crossing).devices;
   const Outside outside(crossing.call.engine());
   cl_uint count = 0;
   if (const cl_int error = next_table.clGetDeviceIDs(platform, type, 0, nullptr, &count)) {
@@ -88,7 +88,7 @@ std::vector<cl_device_id> devices_of_type(Crossing& crossing, cl_platform_id pla
   std::vector<cl_device_id> devices(count);
   next_table.clGetDeviceIDs(platform, type, count, devices.data(), nullptr);
   std::erase_if(devices, [&](void* device) {
-    return std::ranges::find(chosen, device, &RealDevice::handle) == chosen.end();
+    return std::ranges::find(chosen, device, &probe::RealDevice::handle) == chosen.end();
   });
   if (devices.empty() && type == CL_DEVICE_TYPE_DEFAULT && !chosen.empty()) {
     devices.push_back(static_cast<cl_device_id>(chosen.front().handle));

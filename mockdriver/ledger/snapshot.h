@@ -10,11 +10,12 @@
 
 #include "mockdriver/ledger/finding.h"
 #include "mockdriver/ledger/records.h"
+#include "mockdriver/os/heap_log.h"
 
 namespace mockdriver::ledger {
 
 /// The variable that names the folder where each process leaves one file with this extension.
-inline constexpr const char* kDirectoryVariable = "MOCKDRIVER_LEDGER_DIR";
+inline constexpr const char* kDirectoryVariable = os::heap_log::kDirectoryVariable;
 inline constexpr const char* kFileExtension = ".ledger";
 
 /// A return address, as the module's own symbols and debug information count addresses.

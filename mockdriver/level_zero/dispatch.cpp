@@ -1,5 +1,7 @@
 // The table getters, which are all that the loader looks up in the library.
 
+#include "mockdriver/level_zero/dispatch.h"
+
 #include <level_zero/ze_ddi.h>
 #include <level_zero/zes_ddi.h>
 #include <level_zero/zet_ddi.h>
@@ -12,10 +14,8 @@
 #include <cstring>
 #include <span>
 
-#include "mockdriver/forward/tables.h"
 #include "mockdriver/level_zero/entry.h"
 #include "mockdriver/level_zero/table_sizes.h"
-#include "mockdriver/scenario/real.h"
 
 namespace mockdriver::level_zero {
 namespace {
@@ -82,13 +82,17 @@ class Implementations final : public Bindings {
   std::size_t count_ = 0;
 };
 
+constinit TableFiller other_filler = nullptr;
+
 ze_result_t fill_table(const char* getter, ze_api_version_t version, void* table,
                        std::span<const Binding> refusals) {
   if (!table) return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
   // Loaders ask for minor versions newer than the headers', and leave the rest of a table null.
   if (ZE_MAJOR_VERSION(version) != 1) return ZE_RESULT_ERROR_UNSUPPORTED_VERSION;
   const std::size_t slots = slots_in_version(getter, refusals.size(), version);
-  if (scenario::real_device()) return forward::fill_level_zero_table(getter, version, table, slots);
+  if (other_filler) {
+    if (const auto result = other_filler(getter, version, table, slots)) return *result;
+  }
   auto* slot = static_cast<std::byte*>(table);
   for (const Binding& each : refusals.first(slots)) {
     AnyFunction function = find_implementation(each.name);
@@ -100,6 +104,8 @@ ze_result_t fill_table(const char* getter, ze_api_version_t version, void* table
 }
 
 }  // namespace
+
+void offer_tables_to(TableFiller filler) { other_filler = filler; }
 
 AnyFunction find_implementation(std::string_view name) {
   static Implementations implementations;

@@ -5,6 +5,7 @@
 
 namespace mockdriver::os::heap_log {
 
+inline constexpr const char* kDirectoryVariable = "MOCKDRIVER_LEDGER_DIR";
 inline constexpr const char* kFileExtension = ".heap";
 
 /// "unchecked REASON": all that the file holds, where LeakSanitizer cannot run.

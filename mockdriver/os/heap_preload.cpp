@@ -23,7 +23,6 @@
 #include <cstring>
 #include <ctime>
 
-#include "mockdriver/ledger/snapshot.h"
 #include "mockdriver/os/heap_log.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the sanitizers' own names.
@@ -246,7 +245,7 @@ const char* obtain_sanitizer(char** argv, char** environment) {
 }
 
 [[gnu::constructor]] void start(int /*argc*/, char** argv, char** environment) {
-  const char* directory = value_in(environment, ledger::kDirectoryVariable);
+  const char* directory = value_in(environment, kDirectoryVariable);
   if (!directory || std::strlen(directory) >= sizeof folder) return;
   std::memcpy(folder, directory, std::strlen(directory) + 1);
   first_pid = getpid();

@@ -14,8 +14,6 @@ namespace mockdriver::scenario {
 inline constexpr const char* kRealVariable = "MOCKDRIVER_REAL";
 /// The Level Zero libraries to forward to, with commas between, in place of the installed ones.
 inline constexpr const char* kRealLevelZeroVariable = "MOCKDRIVER_REAL_LEVEL_ZERO";
-/// The program that finds real devices. It lies beside the driver library.
-inline constexpr const char* kProbeFileName = "mockdriver-probe";
 
 /// Only the mock driver can do what was asked.
 struct NeedsMock : InputError {

@@ -8,8 +8,8 @@
 #include <mutex>
 #include <ostream>
 
-#include "mockdriver/forward/ask_probe.h"
 #include "mockdriver/os/glob.h"
+#include "mockdriver/probe/ask_probe.h"
 #include "mockdriver/scenario/real.h"
 #include "mockdriver/testing/support.h"
 
@@ -33,7 +33,7 @@ void require_the_named_device() {
   const char* const library = std::getenv("ZE_ENABLE_ALT_DRIVERS");
   if (wanted.empty() || library == nullptr) return;
   try {
-    forward::ask_probe(library, {"check", wanted});
+    probe::ask_probe(library, {"check", wanted});
   } catch (const std::runtime_error& error) {
     fmt::print(stderr, "mockdriver: error: {}\n", error.what());
     std::exit(125);

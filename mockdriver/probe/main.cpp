@@ -9,10 +9,10 @@
 #include <cstdio>
 #include <stdexcept>
 
-#include "mockdriver/forward/capture.h"
+#include "mockdriver/probe/capture.h"
 #include "mockdriver/scenario/spelling.h"
 
-namespace mockdriver::forward {
+namespace mockdriver::probe {
 namespace {
 
 class Machine {
@@ -105,11 +105,11 @@ std::string answer(const std::vector<std::string>& words) {
 }
 
 }  // namespace
-}  // namespace mockdriver::forward
+}  // namespace mockdriver::probe
 
 int main(int argc, char** argv) {
   try {
-    std::fputs(mockdriver::forward::answer({argv + 1, argv + argc}).c_str(), stdout);
+    std::fputs(mockdriver::probe::answer({argv + 1, argv + argc}).c_str(), stdout);
     return 0;
   } catch (const std::exception& error) {
     // Not to standard error, where drivers write what they like.

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-namespace mockdriver::forward {
+namespace mockdriver::probe {
 
 struct RealDevice {
   std::string id;  ///< Such as "opencl:0".
@@ -95,4 +95,4 @@ std::vector<Item> items_of(Query query, Item blank, Handle... handle) {
   return items;
 }
 
-}  // namespace mockdriver::forward
+}  // namespace mockdriver::probe

@@ -1,4 +1,4 @@
-#include "mockdriver/forward/devices.h"
+#include "mockdriver/probe/devices.h"
 
 #include <dlfcn.h>
 #include <fmt/core.h>
@@ -10,7 +10,7 @@
 
 #include "mockdriver/scenario/real.h"
 
-namespace mockdriver::forward {
+namespace mockdriver::probe {
 namespace {
 
 /// The names under which the Level Zero loader looks for drivers.
@@ -118,4 +118,4 @@ ze_result_t get_table(void* library, const char* getter, ze_api_version_t versio
   return function ? function(version, table) : ZE_RESULT_SUCCESS;
 }
 
-}  // namespace mockdriver::forward
+}  // namespace mockdriver::probe

@@ -1,4 +1,4 @@
-#include "mockdriver/forward/ask_probe.h"
+#include "mockdriver/probe/ask_probe.h"
 
 #include <fmt/core.h>
 
@@ -9,12 +9,12 @@
 #include "mockdriver/os/files.h"
 #include "mockdriver/scenario/real.h"
 
-namespace mockdriver::forward {
+namespace mockdriver::probe {
 
 std::string ask_probe(const std::string& library, const std::vector<std::string>& arguments) {
   constexpr double kPatienceSeconds = 120;
   constexpr int kRefusedStatus = 125;
-  const std::string probe = library.substr(0, library.rfind('/') + 1) + scenario::kProbeFileName;
+  const std::string probe = library.substr(0, library.rfind('/') + 1) + "mockdriver-probe";
   const os::TemporaryFolder folder;
   os::ChildRequest request{.argv = {probe},
                            .environment = scenario::real_environment(library, ""),
@@ -45,4 +45,4 @@ std::string ask_probe(const std::string& library, const std::vector<std::string>
                   os::try_read_file(request.stderr_path).value_or("")));
 }
 
-}  // namespace mockdriver::forward
+}  // namespace mockdriver::probe

@@ -1,5 +1,4 @@
-#include "mockdriver/forward/capture.h"
-#include "mockdriver/scenario/spelling.h"
+#include "mockdriver/probe/capture.h"
 
 #include <fmt/core.h>
 
@@ -7,7 +6,9 @@
 #include <bit>
 #include <sstream>
 
-namespace mockdriver::forward {
+#include "mockdriver/scenario/spelling.h"
+
+namespace mockdriver::probe {
 namespace {
 
 using scenario::Profile;
@@ -239,4 +240,4 @@ void capture_level_zero(const RealDevice& device, Profile& profile) {
   capture_memory(ze, handle, profile);
 }
 
-}  // namespace mockdriver::forward
+}  // namespace mockdriver::probe
