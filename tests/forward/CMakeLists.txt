@@ -5,7 +5,7 @@ target_link_libraries(second_driver PRIVATE
 target_link_options(second_driver PRIVATE LINKER:--wrap=getenv LINKER:-z,nodelete LINKER:-Bsymbolic
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/mockdriver/exports.map)
 
-add_executable(random_programs random_faults.cpp random_programs.cpp)
+add_executable(random_programs random_faults.cpp random_program.cpp random_programs.cpp)
 target_include_directories(random_programs PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(random_programs PRIVATE opencl::loader)
 

@@ -35,8 +35,8 @@ class Bench {
   }
 
   cl_context foreign() const {
-    if (!other_context)
-      other_context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
+    if (other_context) return other_context;
+    other_context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
     return other_context;
   }
   cl_mem buffer(cl_mem_flags flags, cl_context in = nullptr) {
