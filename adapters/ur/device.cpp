@@ -168,7 +168,7 @@ void get_timestamps(ur_device_handle_t device, std::uint64_t* on_device, std::ui
 
 std::size_t number_from_environment(const char* variable, std::size_t fallback) {
   const char* set = std::getenv(variable);
-  if (!set) return fallback;
+  if (!set || *set == '\0') return fallback;
   const std::string_view text{set};
   std::size_t number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);

@@ -13,7 +13,22 @@
 namespace mockdriver::cli {
 namespace {
 
+const Option* option_of(const Command& command, const std::string& flag) {
+  const auto found = std::ranges::find_if(
+      command.options, [&](const Option& each) { return flag == "--" + std::string(each.name); });
+  return found == command.options.end() ? nullptr : &*found;
+}
+
 [[noreturn]] void refuse_unknown(const Command& command, const std::string& flag) {
+  std::string owners;
+  for (const Command& other : commands()) {
+    if (option_of(other, flag))
+      owners += fmt::format("{}'{}'", owners.empty() ? "" : ", ", other.name);
+  }
+  if (!owners.empty()) {
+    throw UsageError(
+        fmt::format("{} is no option of '{}', only of {}", flag, command.name, owners));
+  }
   std::vector<std::string> flags = {"--help"};
   for (const Option& option : command.options) flags.push_back("--" + std::string(option.name));
   const std::vector<std::string_view> known(flags.begin(), flags.end());
@@ -59,6 +74,11 @@ Arguments::Arguments(const Command& command, std::span<const std::string> words)
     words = words.subspan(taken);
   }
   take_variables();
+  for (const Option& option : command.options) {
+    if (option.names_an_output() && value(option.name) == "-") {
+      given_[option.name].values.back() = "/dev/stdout";
+    }
+  }
   check_counts();
 }
 
@@ -67,11 +87,10 @@ std::size_t Arguments::take_option(std::span<const std::string> words) {
   const std::string& word = words.front();
   const std::size_t equals = word.find('=');
   const std::string flag = word.substr(0, equals);
-  const auto option = std::ranges::find_if(
-      command_->options, [&](const Option& each) { return flag == "--" + std::string(each.name); });
-  if (option == command_->options.end()) refuse_unknown(*command_, flag);
+  const Option* const option = option_of(*command_, flag);
+  if (!option) refuse_unknown(*command_, flag);
 
-  const bool needs_value = !option->value.empty() && option->form != Option::Form::kOptional;
+  const bool needs_value = option->needs_value();
   std::string value;
   std::size_t taken = 1;
   if (equals != std::string::npos) {
@@ -103,15 +122,10 @@ void Arguments::take_variables() {
       if (truth == false) continue;
       if (truth) text = "";
     }
-    Given& given = given_[option.name];
-    given.source = variable;
-    while (option.form == Option::Form::kRepeated && text.find(';') != std::string_view::npos) {
-      given.values.emplace_back(text.substr(0, text.find(';')));
-      text.remove_prefix(given.values.back().size() + 1);
-    }
-    given.values.emplace_back(text);
-    if (option.form == Option::Form::kRepeated) std::erase(given.values, "");
-    if (given.values.empty()) given_.erase(option.name);
+    const std::vector<std::string> values = option.form == Option::Form::kRepeated
+                                                ? scenario::split(text, ';')
+                                                : std::vector{std::string(text)};
+    if (!values.empty()) given_[option.name] = {variable, values};
   }
 }
 
@@ -135,6 +149,16 @@ std::optional<std::string> Arguments::value(std::string_view option) const {
 
 std::vector<std::string> Arguments::values(std::string_view option) const {
   return has(option) ? given_.at(option).values : std::vector<std::string>();
+}
+
+std::vector<std::string> Arguments::list(std::string_view option) const {
+  std::vector<std::string> items;
+  for (const std::string& value : values(option)) {
+    const std::vector<std::string> more = scenario::split(value, ',');
+    if (more.empty()) refuse(option, scenario::cite(value) + " lists nothing");
+    items.insert(items.end(), more.begin(), more.end());
+  }
+  return items;
 }
 
 std::optional<std::uint64_t> Arguments::number(std::string_view option, std::uint64_t least,

@@ -31,6 +31,12 @@ struct Option {
   std::string_view help;
   Form form = Form::kSingle;
   std::vector<std::string> choices;  ///< For completion; the option's user checks the value.
+
+  [[nodiscard]] bool needs_value() const { return !value.empty() && form != Form::kOptional; }
+  /// Whether its value is a file to write, for which "-" is standard output.
+  [[nodiscard]] bool names_an_output() const {
+    return value == "FILE" && name != "scenario" && name != "suppress";
+  }
 };
 using Options = std::vector<Option>;
 
@@ -66,6 +72,8 @@ class Arguments {
   [[nodiscard]] bool has(std::string_view option) const { return given_.contains(option); }
   [[nodiscard]] std::optional<std::string> value(std::string_view option) const;
   [[nodiscard]] std::vector<std::string> values(std::string_view option) const;
+  /// The items of values such as "a,b".
+  [[nodiscard]] std::vector<std::string> list(std::string_view option) const;
   [[nodiscard]] std::optional<std::uint64_t> number(std::string_view option,
                                                     std::uint64_t least = 0,
                                                     std::uint64_t most = UINT64_MAX) const;

@@ -11,10 +11,6 @@ namespace {
 
 constexpr std::array<std::string_view, 3> kShells = {"bash", "zsh", "fish"};
 
-bool needs_value(const Option& option) {
-  return !option.value.empty() && option.form != Option::Form::kOptional;
-}
-
 bool takes_path(const Option& option) {
   return option.value.ends_with("FILE") || option.value == "DIR";
 }
@@ -65,8 +61,8 @@ complete -o default -F _mockdriver mockdriver
 
 std::string zsh_specification(const Option& option) {
   std::string text = fmt::format("{}--{}{}[{}]", option.form == Option::Form::kRepeated ? "*" : "",
-                                 option.name, needs_value(option) ? "=" : "", option.help);
-  if (!needs_value(option)) return text;
+                                 option.name, option.needs_value() ? "=" : "", option.help);
+  if (!option.needs_value()) return text;
   const std::string list = fmt::format("({})", choices_of(option));
   if (option.choices.empty()) return text + (takes_path(option) ? ":file:_files" : ":value: ");
   if (!takes_path(option)) return text + ":value:" + list;
@@ -108,7 +104,7 @@ std::string fish_script() {
     for (const Option& option : command.options) {
       text += fmt::format("complete -c mockdriver -n '__fish_seen_subcommand_from {}' -l {} -d {}",
                           command.name, option.name, report::shell_word(option.help));
-      if (needs_value(option)) text += takes_path(option) ? " -r" : " -x";
+      if (option.needs_value()) text += takes_path(option) ? " -r" : " -x";
       if (!option.choices.empty()) text += fmt::format(" -a '{}'", choices_of(option));
       text += '\n';
     }

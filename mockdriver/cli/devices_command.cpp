@@ -9,11 +9,12 @@ namespace mockdriver::cli {
 namespace {
 
 std::string profile_table() {
+  constexpr double kGibibyte = 1U << 30U;
   std::string text = "Profiles, for --device:\n";
   for (const std::string& name : scenario::builtin_profile_names()) {
     const scenario::Profile profile = scenario::load_profile(name);
-    text += fmt::format("  {:<12}{}, {}{}\n", name, profile.name,
-                        scenario::size_text(profile.global_memory),
+    text += fmt::format("  {:<13} {}, {:.3g} GiB{}\n", name, profile.name,
+                        static_cast<double>(profile.global_memory) / kGibibyte,
                         name == scenario::Scenario().device ? " (the default)" : "");
   }
   return text;

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <cstdlib>
+
 #include "mockdriver/cli/commands.h"
 #include "mockdriver/cli/environment.h"
 #include "mockdriver/cli/real_devices.h"

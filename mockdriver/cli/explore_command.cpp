@@ -46,7 +46,7 @@ std::string failure_phrase(const search::Trial& trial) {
   for (const report::Finding& finding : report.findings) {
     if (key_of(finding) != symptom.key) continue;
     return fmt::format("{}: {}", ledger::name_of(finding.kind),
-                       finding.message.substr(0, finding.message.find('\n')));
+                       report::first_line(finding.message));
   }
   return "The program " + report.ending_text;
 }

@@ -127,6 +127,11 @@ Outcome run_job(const Job& job) {
       .command = job.argv, .seed = job.scenario.schedule.seed, .rules = rule_labels(job.scenario)};
   outcome.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   set_ending(child, job, outcome);
+  if (outcome.ending == Outcome::Ending::kNotStarted && job.real == "" &&
+      std::ranges::count(job.argv, "--") != 0) {
+    outcome.notes.push_back("to name a device, write " +
+                            report::shell_word("--real=" + job.argv[0]));
+  }
   if (os::is_file(folder / "scenario.toml")) {
     report::read_ledgers(folder.path(), job.heap_leaks, outcome);
   } else {

@@ -27,7 +27,7 @@ int dispatch(std::span<const std::string> words) {
     tell(general_help());
     return report::kOwnErrorStatus;
   }
-  if (words[0] == "--version") {
+  if (words[0] == "--version" || words[0] == "-V" || words[0] == "version") {
     print(fmt::format("mockdriver {}\n", kVersion));
     return 0;
   }

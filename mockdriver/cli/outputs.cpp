@@ -21,11 +21,6 @@ constexpr std::array<OutputFile, 3> kOutputFiles = {{{"report", report::to_json}
                                                      {"junit", report::to_junit},
                                                      {"write-suppressions", suppression_file_for}}};
 
-/// Options whose value is a file to write. A repeated run should not overwrite those.
-bool names_an_output(const Option& option) {
-  return option.value == "FILE" && option.name != "scenario" && option.name != "suppress";
-}
-
 }  // namespace
 
 Options output_options() {
@@ -45,17 +40,16 @@ report::TextStyle style_from(const Arguments& arguments) {
           .folder = os::working_folder()};
 }
 
-void check_outputs(const Arguments& arguments, const std::vector<std::string_view>& more) {
+void check_outputs(const Arguments& arguments) {
   std::vector<std::string> taken = arguments.operands();
   if (!arguments.program().empty()) taken.push_back(arguments.program().front());
   for (const std::string_view input : {"scenario", "device", "suppress"}) {
     for (const std::string& path : arguments.values(input)) taken.push_back(path);
   }
-  std::vector<std::string_view> options = more;
-  for (const OutputFile& file : kOutputFiles) options.push_back(file.option);
-  for (const std::string_view option : options) {
+  for (const Option& each : arguments.command().options) {
+    const std::string_view option = each.name;
     const std::optional<std::string> path = arguments.value(option);
-    if (!path) continue;
+    if (!path || !each.names_an_output()) continue;
     arguments.blaming(option, [&] { os::check_writable(*path); });
     if (path->starts_with("/dev/std")) continue;
     if (std::ranges::any_of(taken,
@@ -71,8 +65,8 @@ void write_outputs(const report::Report& report, const Arguments& arguments) {
   std::exception_ptr failure;
   for (const OutputFile& file : kOutputFiles) {
     try {
-      if (const auto path = arguments.value(file.option))
-        os::write_file(*path, file.render(report));
+      const auto path = arguments.value(file.option);
+      if (path) os::write_file(*path, file.render(report));
     } catch (const std::runtime_error&) {
       failure = std::current_exception();
     }
@@ -93,7 +87,7 @@ std::string repeat_command(const Arguments& arguments) {
   std::vector<std::string> words = {"mockdriver", std::string(arguments.command().name)};
   words.insert(words.end(), arguments.operands().begin(), arguments.operands().end());
   for (const Option& option : arguments.command().options) {
-    if (names_an_output(option)) continue;
+    if (option.names_an_output()) continue;
     for (const std::string& value : arguments.values(option.name)) {
       words.push_back("--" + std::string(option.name));
       if (value.empty()) continue;

@@ -3,8 +3,6 @@
 // Where a report goes.
 
 #include <string>
-#include <string_view>
-#include <vector>
 
 #include "mockdriver/cli/command.h"
 #include "mockdriver/report/formats.h"
@@ -14,9 +12,8 @@ namespace mockdriver::cli {
 /// --report, --junit, --write-suppressions, --full, --quiet.
 Options output_options();
 report::TextStyle style_from(const Arguments& arguments);
-/// Refuses a file that cannot be written, or that is another of the command's files. It covers the
-/// options above, and `more` that name files to write.
-void check_outputs(const Arguments& arguments, const std::vector<std::string_view>& more = {});
+/// Refuses any file to write that cannot be written, or that is another of the command's files.
+void check_outputs(const Arguments& arguments);
 /// Writes the files that were asked for.
 void write_outputs(const report::Report& report, const Arguments& arguments);
 /// Shows the text and writes the files. Returns the exit status, or dies of the signal that

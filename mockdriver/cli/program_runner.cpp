@@ -118,9 +118,10 @@ std::string key_of(const report::Finding& finding) {
     }
     places += frames.empty() ? 0 : report::hash_of(frames);
   }
-  // One call can break several rules, and only the message says which. Its numbers may vary.
-  std::string rule = finding.kind == ledger::FindingKind::kInvalidUsage ? finding.message : "";
-  std::erase_if(rule, [](char letter) { return letter >= '0' && letter <= '9'; });
+  // One call can break several rules, and only the message says which.
+  const std::string rule = finding.kind == ledger::FindingKind::kInvalidUsage
+                               ? report::without_numbers(finding.message)
+                               : "";
   return fmt::format("{} {} {} {}", ledger::name_of(finding.kind), finding.object,
                      places == 0 ? finding.id : std::to_string(places), rule);
 }

@@ -19,8 +19,9 @@ std::optional<std::string> real_device_from(const Arguments& arguments,
                                             const scenario::Scenario& scenario) {
   std::optional<std::string> device = arguments.value("real");
   if (!device) return device;
-  if (*device == "0" || *device == "1") {
-    arguments.refuse("real", fmt::format("give a whole id, such as opencl:{}", *device));
+  // The driver would take such a value of its variable for a yes or no.
+  if (scenario::truth_of(*device).has_value()) {
+    arguments.refuse("real", "give a device's name or whole id, such as opencl:0, or no value");
   }
   if (arguments.has("device")) arguments.refuse("real", "it cannot go with --device");
   scenario::check_for_real(scenario);

@@ -7,6 +7,7 @@
 #include "mockdriver/cli/program_runner.h"
 #include "mockdriver/cli/settings.h"
 #include "mockdriver/cli/timeline_outputs.h"
+#include "mockdriver/scenario/profile.h"
 #include "mockdriver/search/departure.h"
 
 namespace mockdriver::cli {
@@ -14,7 +15,8 @@ namespace {
 
 Job replay_job(const Arguments& arguments) {
   Job job = job_from(arguments);
-  job.scenario = overridden(scenario::load_scenario(arguments.operands().front()), arguments);
+  job.scenario = scenario::load_scenario(arguments.operands().front());
+  scenario::load_profile(job.scenario.device);
   job.trace = true;
   if (const auto& recording = job.scenario.recording) {
     job.heap_leaks = job.heap_leaks || recording->heap_leaks;
@@ -63,7 +65,7 @@ void note_failures(const scenario::Recording& recording, const search::Trial& tr
 int replay_run(const Arguments& arguments) {
   const Job job = replay_job(arguments);
   const report::Policy policy = policy_from(arguments);
-  check_outputs(arguments, {"timeline", "html"});
+  check_outputs(arguments);
 
   const report::Outcome outcome = run_job(job);
   report::Report report = report::judge(outcome, policy);

@@ -17,7 +17,7 @@ std::string ledger_folder(const Arguments& arguments) {
 
 int report_on_ledgers(const Arguments& arguments) {
   const report::Policy policy = policy_from(arguments);
-  check_outputs(arguments, {"timeline", "html"});
+  check_outputs(arguments);
   report::Outcome outcome;
   if (const auto path = arguments.value("scenario")) {
     outcome.rules = rule_labels(scenario::load_scenario(*path));

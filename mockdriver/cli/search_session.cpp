@@ -84,7 +84,7 @@ SearchSession::SearchSession(const Arguments& arguments)
       style_(style_from(arguments)),
       shard_(shard_from(arguments)),
       workers_(program_runner(job_, policy_), worker_options()) {
-  check_outputs(arguments, {"save", "timeline", "html"});
+  check_outputs(arguments);
 }
 
 search::Workers::Options SearchSession::worker_options() {

@@ -41,7 +41,7 @@ class SearchSession {
   [[nodiscard]] std::string command_line(std::vector<std::string> verb,
                                          const std::vector<std::string_view>& more = {}) const;
 
-  /// Shows `text`, and writes the report and the timeline of `outcome`. Returns the exit status.
+  /// Shows `text`, and writes the report and the timeline of `shown`. Returns the exit status.
   int finish(std::string_view text, const report::Report& report, const JudgedRun& shown);
 
  private:

@@ -26,20 +26,16 @@ std::vector<std::string_view> fail_on_words() {
   return words;
 }
 
-report::FailOn parse_fail_on(const std::vector<std::string>& lists) {
+report::FailOn parse_fail_on(const std::vector<std::string>& given) {
   const std::vector<std::string_view> words = fail_on_words();
   report::FailOn fail_on{.errors = false};
   bool none = false;
-  for (const std::string& list : lists) {
-    for (std::size_t start = 0, end = 0; start <= list.size(); start = end + 1) {
-      end = std::min(list.find(',', start), list.size());
-      const std::string_view word =
-          words[scenario::choose("kind of finding", list.substr(start, end - start), words)];
-      if (const auto kind = ledger::finding_kind_named(word)) fail_on.kinds.insert(*kind);
-      none = none || word == "none";
-      fail_on.errors = fail_on.errors || word == "errors" || word == "all";
-      fail_on.warnings = fail_on.warnings || word == "all";
-    }
+  for (const std::string& name : given) {
+    const std::string_view word = words[scenario::choose("kind of finding", name, words)];
+    if (const auto kind = ledger::finding_kind_named(word)) fail_on.kinds.insert(*kind);
+    none = none || word == "none";
+    fail_on.errors = fail_on.errors || word == "errors" || word == "all";
+    fail_on.warnings = fail_on.warnings || word == "all";
   }
   if (none && (fail_on.errors || !fail_on.kinds.empty())) {
     throw UsageError("'none' cannot go with anything else");
@@ -79,10 +75,7 @@ Options scenario_options() {
 
 scenario::Scenario scenario_from(const Arguments& arguments) {
   const std::optional<std::string> path = arguments.value("scenario");
-  return overridden(path ? scenario::load_scenario(*path) : scenario::Scenario(), arguments);
-}
-
-scenario::Scenario overridden(scenario::Scenario scenario, const Arguments& arguments) {
+  scenario::Scenario scenario = path ? scenario::load_scenario(*path) : scenario::Scenario();
   if (const auto device = arguments.value("device")) {
     scenario.device =
         arguments.blaming("device", [&] { return scenario::locate_profile(*device); });
@@ -139,9 +132,8 @@ Options policy_options() {
 
 report::Policy policy_from(const Arguments& arguments) {
   report::Policy policy;
-  if (arguments.has("fail-on")) {
-    policy.fail_on =
-        arguments.blaming("fail-on", [&] { return parse_fail_on(arguments.values("fail-on")); });
+  if (const std::vector<std::string> names = arguments.list("fail-on"); !names.empty()) {
+    policy.fail_on = arguments.blaming("fail-on", [&] { return parse_fail_on(names); });
   }
   policy.error_exit_code = static_cast<int>(arguments.number("error-exitcode", 1, 255).value_or(1));
   for (const std::string& text : arguments.values("expect")) {

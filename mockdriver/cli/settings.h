@@ -12,12 +12,10 @@ namespace mockdriver::cli {
 /// --scenario, --device, --timing, --seed, --wall-timeouts.
 Options scenario_options();
 scenario::Scenario scenario_from(const Arguments& arguments);
-/// Applies those but --scenario, and checks the device's profile.
-scenario::Scenario overridden(scenario::Scenario scenario, const Arguments& arguments);
 
 /// --heap-leaks.
 Options heap_options();
-/// Those, --timeout and --linger. The job also has the program and scenario_from(arguments).
+/// That, --real, --timeout and --linger. The job also has the program and scenario_from(arguments).
 Options job_options();
 Job job_from(const Arguments& arguments);
 

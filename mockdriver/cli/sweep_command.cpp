@@ -13,14 +13,15 @@ namespace mockdriver::cli {
 namespace {
 
 /// The responses that fail a sweep.
-constexpr auto kBadResponses = std::span(search::kResponseNames)
-                                   .subspan(static_cast<std::size_t>(search::Response::kSwallowed));
+constexpr auto kFirstBadResponse = static_cast<std::size_t>(search::Response::kSwallowed);
+constexpr auto kBadResponses = std::span(search::kResponseNames).subspan(kFirstBadResponse);
 
 search::SweepOptions sweep_options_from(const Arguments& arguments) {
   search::SweepOptions options{.calls = arguments.values("call"),
                                .all = arguments.has("all"),
                                .nth = arguments.number("nth", 1),
-                               .every_error = arguments.has("every-error")};
+                               .every_error = arguments.has("every-error"),
+                               .can_lose_device = !arguments.has("real")};
   options.site_depth = arguments.number("site-depth").value_or(options.site_depth);
   for (const std::string& glob : options.calls) {
     arguments.blaming("call", [&] { return scenario::calls_matching(glob); });
@@ -30,15 +31,10 @@ search::SweepOptions sweep_options_from(const Arguments& arguments) {
 
 std::set<search::Response> accepted_from(const Arguments& arguments) {
   std::set<search::Response> accepted;
-  for (const std::string& list : arguments.values("accept")) {
-    for (std::size_t start = 0, end = 0; start <= list.size(); start = end + 1) {
-      end = std::min(list.find(',', start), list.size());
-      const std::size_t index = arguments.blaming("accept", [&] {
-        return scenario::choose("response", list.substr(start, end - start), kBadResponses);
-      });
-      accepted.insert(static_cast<search::Response>(search::kResponseNames.size() -
-                                                    kBadResponses.size() + index));
-    }
+  for (const std::string& name : arguments.list("accept")) {
+    const std::size_t index = arguments.blaming(
+        "accept", [&] { return scenario::choose("response", name, kBadResponses); });
+    accepted.insert(static_cast<search::Response>(kFirstBadResponse + index));
   }
   return accepted;
 }

@@ -130,7 +130,7 @@ class SweepReporter {
       if (std::ranges::count(failure.findings, known->second) != 0) continue;
       failure.findings.push_back(known->second);
       const std::string full = report::to_text(finding, session_.style());
-      text += is_new ? full : full.substr(0, full.find('\n')) + " (as before)\n";
+      text += is_new ? full : std::string(report::first_line(full)) + " (as before)\n";
     }
     return text;
   }

@@ -8,7 +8,7 @@
 
 namespace mockdriver::cli {
 
-/// --timeline, --html. Name both to check_outputs.
+/// --timeline, --html.
 Options timeline_options();
 bool wants_timeline(const Arguments& arguments);
 

@@ -26,8 +26,8 @@ void add_devices_of(void* library, const std::string& path, RealDevices& found) 
   const auto global = table_of<ze_global_dditable_t>(library, "zeGetGlobalProcAddrTable");
   const auto drivers = table_of<ze_driver_dditable_t>(library, "zeGetDriverProcAddrTable");
   const auto devices = table_of<ze_device_dditable_t>(library, "zeGetDeviceProcAddrTable");
-  if (!global.pfnInit || !devices.pfnGetProperties || global.pfnInit(0) != ZE_RESULT_SUCCESS)
-    return;
+  if (!global.pfnInit || !devices.pfnGetProperties) return;
+  if (global.pfnInit(0) != ZE_RESULT_SUCCESS) return;
   for (ze_driver_handle_t driver : items_of(drivers.pfnGet, ze_driver_handle_t{})) {
     for (ze_device_handle_t device : items_of(devices.pfnGet, ze_device_handle_t{}, driver)) {
       ze_device_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
@@ -71,11 +71,9 @@ RealDevices opencl_devices(const cl_icd_dispatch& cl) {
 
 RealDevices level_zero_devices(std::string* problems) {
   const char* const named = std::getenv(scenario::kRealLevelZeroVariable);
-  const std::string_view list = named && *named ? named : kInstalledDrivers;
   RealDevices found;
-  for (std::size_t start = 0, end = 0; start < list.size(); start = end + 1) {
-    end = std::min(list.find(',', start), list.size());
-    const std::string path(list.substr(start, end - start));
+  for (const std::string& path :
+       scenario::split(named && *named ? named : kInstalledDrivers, ',')) {
     if (void* const library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
       add_devices_of(library, path, found);
     } else if (const char* const why = dlerror(); problems && named) {

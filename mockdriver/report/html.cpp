@@ -95,14 +95,12 @@ class Page {
   [[nodiscard]] std::string_view verdict() const { return report_.passed() ? "pass" : "fail"; }
 
   [[nodiscard]] std::string header(const std::string& command) const {
-    std::uint64_t calls = 0;
-    for (const auto& [name, count] : report_.calls) calls += count;
     std::string html = fmt::format(
         R"(<h1><span class="badge {0}">{0}</span> <code>{1}</code></h1><p class="facts">)"
         "<span><b>{2}</b></span><span>{3} in {4}</span><span>virtual time <b>{5}</b></span>"
         "<span>seed <b>{6}</b></span><span>schedule <code>{7:016x}</code></span></p>",
         verdict(), markup_escaped(command), counted(report_.findings.size(), "finding"),
-        counted(calls, "call"), counted(report_.processes.size(), "process"),
+        counted(report_.total_calls(), "call"), counted(report_.processes.size(), "process"),
         time_text(report_.virtual_time), report_.seed, report_.schedule_hash);
     html += remarks();
     if (!report_.repeat.empty()) html += "<h4>To repeat this run</h4>" + block(report_.repeat);
@@ -129,8 +127,7 @@ class Page {
     const bool is_error = finding.severity == ledger::Severity::kError;
     return fmt::format(R"(<span class="badge {}">{}</span> {})",
                        finding.expected ? "" : (is_error ? "error" : "warning"),
-                       ledger::name_of(finding.kind),
-                       markup_escaped(finding.message.substr(0, finding.message.find('\n'))));
+                       ledger::name_of(finding.kind), markup_escaped(first_line(finding.message)));
   }
 
   [[nodiscard]] std::string findings() const {

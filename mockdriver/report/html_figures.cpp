@@ -84,7 +84,7 @@ class SequenceFigure {
       const Finding& finding = report_.findings.at(step.index);
       classes = "found";
       what = fmt::format(R"(<a href="#{}">{}</a> {})", finding.id, ledger::name_of(finding.kind),
-                         markup_escaped(finding.message.substr(0, finding.message.find('\n'))));
+                         markup_escaped(first_line(finding.message)));
     }
     if (mark_ && mark_->roles.contains(index)) {
       classes = "party";

@@ -152,9 +152,17 @@ void decide(const Policy& policy, Report& report) {
   }
 }
 
-/// A crash that a script swallowed would otherwise look like a clean process.
-std::vector<std::string> notes_on(const Outcome& outcome) {
+bool asks_for_heap_leaks(const Policy& policy) {
+  return policy.fail_on.kinds.contains(FindingKind::kHeapLeak) ||
+         std::ranges::count(policy.expectations, FindingKind::kHeapLeak, &Expectation::kind) != 0;
+}
+
+/// What was not checked, and so would otherwise look clean.
+std::vector<std::string> notes_on(const Outcome& outcome, const Policy& policy) {
   std::vector<std::string> notes = outcome.notes;
+  if (asks_for_heap_leaks(policy) && !outcome.heap_checked) {
+    notes.emplace_back("heap_leak is looked for only under --heap-leaks");
+  }
   if (outcome.ending != Outcome::Ending::kExited || !outcome.errors.empty()) return notes;
   // A process's earlier ledgers ended in exec, or in a test's reset of the driver.
   std::map<std::int32_t, const ledger::Snapshot*> last;
@@ -184,7 +192,7 @@ Report judge(const Outcome& outcome, const Policy& policy) {
                 .command = outcome.command,
                 .seed = outcome.seed,
                 .errors = distinct(outcome.errors),
-                .notes = distinct(notes_on(outcome))};
+                .notes = distinct(notes_on(outcome, policy))};
   for (const Suppression& entry : policy.suppressions) {
     report.suppressions.push_back({entry.location, describe(entry), entry.location.empty()});
   }

@@ -45,8 +45,7 @@ class JunitSuite {
   static std::string problem(std::string_view tag, std::string_view type, std::string_view message,
                              std::string_view details) {
     return fmt::format("      <{0} type=\"{1}\" message=\"{2}\">{3}</{0}>\n", tag, type,
-                       markup_escaped(message.substr(0, message.find('\n'))),
-                       markup_escaped(details));
+                       markup_escaped(first_line(message)), markup_escaped(details));
   }
 
   void add(std::string_view name, std::string_view body) {

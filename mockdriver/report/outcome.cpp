@@ -51,6 +51,7 @@ void read_heap_logs(const std::string& folder, bool required, Outcome& outcome) 
   for (const std::string& path : os::files_ending(folder, os::heap_log::kFileExtension)) {
     logs[std::strtol(os::file_name(path).c_str(), nullptr, 10)].push_back(path);
   }
+  outcome.heap_checked = required || !logs.empty();
   for (Process& process : outcome.processes) {
     if (!process.exit) continue;
     std::deque<std::string>& own = logs[process.snapshot.summary.pid];

@@ -46,6 +46,7 @@ struct Outcome {
   std::vector<Process> processes;   ///< In the order in which they started.
   std::vector<std::string> errors;  ///< Why the record is incomplete. With any, it cannot pass.
   std::vector<std::string> notes;
+  bool heap_checked = false;  ///< Lost host memory was looked for.
 
   std::string standard_output;  ///< If captured: the first 16 MiB of each.
   std::string standard_error;

@@ -18,12 +18,6 @@ std::string blocks_text(const Finding& finding) {
   return fmt::format("{} in {}", counted(finding.bytes, "byte"), counted(finding.count, "block"));
 }
 
-/// Messages differ between processes in their counts and object numbers.
-std::string without_numbers(std::string text) {
-  std::erase_if(text, [](char c) { return c >= '0' && c <= '9'; });
-  return text;
-}
-
 /// Equal for findings that should be shown as one.
 std::string identity(const Finding& finding) {
   const bool has_stack = !finding.parties.empty() && !finding.parties.front().stack.empty();

@@ -95,6 +95,11 @@ struct Report {
   std::optional<ReplaySummary> replay;
 
   [[nodiscard]] bool passed() const { return exit == 0; }
+  [[nodiscard]] std::uint64_t total_calls() const {
+    std::uint64_t total = 0;
+    for (const auto& [name, count] : calls) total += count;
+    return total;
+  }
 };
 
 }  // namespace mockdriver::report

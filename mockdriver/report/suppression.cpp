@@ -82,11 +82,10 @@ bool suppresses(const Suppression& entry, const RawFinding& raw,
 }
 
 std::vector<Suppression> suppressions_for(const Finding& finding) {
-  const Suppression common{
-      .kind = std::string(ledger::name_of(finding.kind)),
-      .object = glob_escaped(finding.object),
-      .call = glob_escaped(finding.call),
-      .reason = printable(finding.message.substr(0, finding.message.find('\n')))};
+  const Suppression common{.kind = std::string(ledger::name_of(finding.kind)),
+                           .object = glob_escaped(finding.object),
+                           .call = glob_escaped(finding.call),
+                           .reason = printable(first_line(finding.message))};
   std::vector<Suppression> entries(finding.indirect ? finding.parties.size() : 1, common);
   for (std::size_t i = 0; i < std::min(entries.size(), finding.parties.size()); ++i) {
     narrow_to(finding.parties[i].stack, entries[i]);

@@ -100,10 +100,6 @@ std::string remark(std::string_view label, std::string_view colour, std::string_
                      printable(text));
 }
 
-std::string note(std::string_view text, const TextStyle& style) {
-  return remark("note:", kCyan, text, style);
-}
-
 std::string findings_text(const Report& report, const TextStyle& style) {
   std::string text;
   std::size_t shown = 0;
@@ -116,9 +112,9 @@ std::string findings_text(const Report& report, const TextStyle& style) {
     }
   }
   if (shown < report.findings.size()) {
-    text += note(fmt::format("{} not shown; use --full or --report",
-                             counted(report.findings.size() - shown, "more finding")),
-                 style);
+    text += note_text(fmt::format("{} not shown; use --full or --report",
+                                  counted(report.findings.size() - shown, "more finding")),
+                      style);
   }
   return text;
 }
@@ -127,13 +123,14 @@ std::string stuck_text(const ProcessSummary& process, const TextStyle& style) {
   const std::string name = process_name(process, style);
   std::string text;
   if (!process.running_kernel.empty()) {
-    text += note(fmt::format("{} was running the kernel {}", name, process.running_kernel), style);
+    text +=
+        note_text(fmt::format("{} was running the kernel {}", name, process.running_kernel), style);
     if (!process.running_kernel_stack.empty()) {
       text += "  launched at:\n" + to_text(process.running_kernel_stack, style);
     }
   }
   if (!process.wait_graph.empty()) {
-    text += note(name + " was waiting:", style) + indented(process.wait_graph, "  ");
+    text += note_text(name + " was waiting:", style) + indented(process.wait_graph, "  ");
   }
   return text;
 }
@@ -150,20 +147,20 @@ std::string remarks_text(const Report& report, const TextStyle& style) {
         remark("error:", kRed, fmt::format("{} {}", shell_word(name), report.ending_text), style);
   }
   for (const ProcessSummary& process : report.processes) text += stuck_text(process, style);
-  for (const std::string& line : report.notes) text += note(line, style);
+  for (const std::string& line : report.notes) text += note_text(line, style);
   for (const SuppressionUse& use : report.suppressions) {
     if (use.builtin || use.findings != 0) continue;
     text += fmt::format("{} {} unused suppression: {}\n", paint(use.location + ':', kBold, style),
                         paint("note:", kCyan, style), printable(use.text));
   }
   if (report.helper_steps != 0) {
-    text += note(fmt::format("{} completed because the host spun or slept outside the driver",
-                             counted(report.helper_steps, "command")),
-                 style);
+    text += note_text(fmt::format("{} completed because the host spun or slept outside the driver",
+                                  counted(report.helper_steps, "command")),
+                      style);
   }
   if (report.skipped_kernels != 0) {
-    text +=
-        note(fmt::format("{} skipped by a rule", counted(report.skipped_kernels, "kernel")), style);
+    text += note_text(
+        fmt::format("{} skipped by a rule", counted(report.skipped_kernels, "kernel")), style);
   }
   return text;
 }
@@ -185,10 +182,8 @@ std::string verdict_line(const Report& report, const TextStyle& style) {
   add(expected, counted(expected, "expected finding"));
   if (parts.empty()) parts = "no findings";
   add(report.suppressed, fmt::format("{} suppressed", report.suppressed));
-  std::uint64_t calls = 0;
-  for (const auto& [name, count] : report.calls) calls += count;
   return verdict_text(report.passed(),
-                      fmt::format("{} ({} in {})", parts, counted(calls, "call"),
+                      fmt::format("{} ({} in {})", parts, counted(report.total_calls(), "call"),
                                   counted(report.processes.size(), "process")),
                       style);
 }
@@ -250,7 +245,9 @@ std::string heading_text(const Stack& stack, bool expected, std::string_view mes
                      paint(message, kBold, style), tag);
 }
 
-std::string note_text(std::string_view text, const TextStyle& style) { return note(text, style); }
+std::string note_text(std::string_view text, const TextStyle& style) {
+  return remark("note:", kCyan, text, style);
+}
 
 std::string verdict_text(bool passed, std::string_view text, const TextStyle& style) {
   return remark(passed ? "pass:" : "fail:", passed ? kGreen : kRed, text, style);
@@ -261,7 +258,7 @@ std::string to_text(const Report& report, const TextStyle& style) {
   if (report.ending == Outcome::Ending::kNotStarted) return text;
   if (style.quiet && text.empty() && report.passed()) return text;
   if (!report.passed() && !report.repeat.empty()) {
-    text += note("to repeat this run: " + report.repeat, style);
+    text += note_text("to repeat this run: " + report.repeat, style);
   }
   return text + verdict_line(report, style);
 }

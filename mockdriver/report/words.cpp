@@ -88,10 +88,15 @@ std::string markup_escaped(std::string_view text) {
 std::vector<std::string_view> lines_of(std::string_view text) {
   std::vector<std::string_view> lines;
   while (!text.empty()) {
-    lines.push_back(text.substr(0, text.find('\n')));
+    lines.push_back(first_line(text));
     text.remove_prefix(std::min(text.size(), lines.back().size() + 1));
   }
   return lines;
+}
+
+std::string without_numbers(std::string text) {
+  std::erase_if(text, [](char c) { return c >= '0' && c <= '9'; });
+  return text;
 }
 
 std::uint64_t hash_of(std::string_view text) {

@@ -23,6 +23,12 @@ std::string printable(std::string_view text);
 std::string markup_escaped(std::string_view text);
 
 std::vector<std::string_view> lines_of(std::string_view text);
+inline std::string_view first_line(std::string_view text) {
+  return text.substr(0, text.find('\n'));
+}
+
+/// What stays of a message from run to run, or process to process: counts and names vary.
+std::string without_numbers(std::string text);
 
 /// FNV-1a, which is the same on every machine.
 std::uint64_t hash_of(std::string_view text);

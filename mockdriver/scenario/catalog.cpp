@@ -57,24 +57,15 @@ constexpr std::array<CallErrors, 5> kLikeliestLevelZeroErrors = {{
     {"*", "ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY"},
 }};
 
-std::vector<std::string> words_of(std::string_view text) {
-  std::vector<std::string> words;
-  while (!text.empty()) {
-    words.emplace_back(text.substr(0, text.find(' ')));
-    text.remove_prefix(std::min(text.size(), words.back().size() + 1));
-  }
-  return words;
-}
-
 std::vector<std::int32_t> codes_of(std::string_view names) {
   std::vector<std::int32_t> codes;
-  for (const std::string& name : words_of(names)) codes.push_back(error_code(name).value());
+  for (const std::string& name : split(names, ' ')) codes.push_back(error_code(name).value());
   return codes;
 }
 
 std::vector<std::int32_t> first_match(std::span<const CallErrors> rows, const std::string& call) {
   for (const CallErrors& row : rows) {
-    for (const std::string& glob : words_of(row.calls)) {
+    for (const std::string& glob : split(row.calls, ' ')) {
       if (os::glob_matches(glob, call)) return codes_of(row.errors);
     }
   }

@@ -17,6 +17,9 @@ inline Api api_of(std::string_view call) {
   return call.starts_with("cl") ? Api::kOpenCl : Api::kLevelZero;
 }
 
+/// Only OpenCL's errors are negative.
+inline Api api_of_error(std::int32_t code) { return code < 0 ? Api::kOpenCl : Api::kLevelZero; }
+
 /// Every entry point that a rule may name, sorted.
 std::span<const std::string_view> known_calls();
 

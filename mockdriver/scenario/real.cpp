@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cstdlib>
 
 namespace mockdriver::scenario {
@@ -23,9 +22,9 @@ std::optional<Obstacle> obstacle_in(const Rule& rule) {
   }
   if (rule.subject == Subject::kCallback) return {{"callback", "its driver delivers callbacks"}};
   if (rule.lose_device) return {{"lose_device", "its commands would go on running"}};
-  if (rule.skip) return {{"skip", "a command can be delayed, but not hastened"}};
-  if (rule.not_ready_once)
-    return {{"not_ready_once", "a command can be delayed, but not hastened"}};
+  if (rule.skip || rule.not_ready_once) {
+    return {{rule.skip ? "skip" : "not_ready_once", "a command can be delayed, but not hastened"}};
+  }
   if (rule.subject == Subject::kCommand && rule.fail) {
     return {{"fail", "a command cannot be made to fail; fail the call that submits it instead"}};
   }
@@ -42,25 +41,23 @@ std::optional<Obstacle> obstacle_in(const Rule& rule) {
 /// The list in `variable`, less any copy of the library `ours`.
 std::string others_in(const char* variable, char separator, std::string_view ours) {
   const char* const value = std::getenv(variable);
-  const std::string_view list = value ? value : "";
   const std::string_view name = ours.substr(ours.rfind('/') + 1);
   std::string others;
-  for (std::size_t start = 0, end = 0; start < list.size(); start = end + 1) {
-    end = std::min(list.find(separator, start), list.size());
-    const std::string_view path = list.substr(start, end - start);
-    if (path.empty() || path.substr(path.rfind('/') + 1) == name) continue;
+  for (const std::string& path : split(value ? value : "", separator)) {
+    if (path.substr(path.rfind('/') + 1) == name) continue;
     if (!others.empty()) others += separator;
     others += path;
   }
   return others;
 }
 
-}  // namespace
-
 std::optional<std::string> real_device_named(const std::string& value) {
-  if (value == "0") return std::nullopt;
-  return value == "1" ? "" : value;
+  const std::optional<bool> truth = truth_of(value);
+  if (truth == false) return std::nullopt;
+  return truth ? "" : value;
 }
+
+}  // namespace
 
 const std::optional<std::string>& real_device() {
   static const auto* const device = [] {

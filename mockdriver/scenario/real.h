@@ -20,9 +20,8 @@ struct NeedsMock : InputError {
   using InputError::InputError;
 };
 
-/// What the value of --real or MOCKDRIVER_REAL asks for: no real device, any (""), or a named one.
-std::optional<std::string> real_device_named(const std::string& value);
-/// What MOCKDRIVER_REAL asked for when this was first called.
+/// What MOCKDRIVER_REAL asked for when this was first called: no real device, any (""), or a named
+/// one.
 const std::optional<std::string>& real_device();
 
 /// Throw NeedsMock, which names what cannot hold on a real device.

@@ -64,7 +64,7 @@ Subject subject_of(const Value& table) {
   std::vector<std::string_view> keys(kSubjectKeys.begin(), kSubjectKeys.end());
   for (const RuleKey& key : kRuleKeys) keys.push_back(key.name);
   for (const Value& member : table.members()) {
-    if (member.key() == "device" || member.key() == "timing" || member.key() == "seed") {
+    if (std::ranges::count(kSettingKeys, member.key()) != 0) {
       member.refuse(fmt::format("'{}' must come before the first [[rule]]", member.key()));
     }
   }
@@ -151,7 +151,7 @@ void read_call_rule(const Value& table, Rule& rule) {
   read_failure(table, rule);
   if (rule.lose_device) return;
   if (!rule.fail) table.refuse("this rule does nothing: add 'fail' or 'lose_device'");
-  const Api api = *rule.fail < 0 ? Api::kOpenCl : Api::kLevelZero;
+  const Api api = api_of_error(*rule.fail);
   for (const std::string_view call : calls_matching(rule.call)) {
     if (api_of(call) == api) continue;
     table.require("fail").refuse(fmt::format("{} cannot return {}, which belongs to the other API",

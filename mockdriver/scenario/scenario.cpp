@@ -44,8 +44,9 @@ void apply_variable(const char* variable, const Apply& apply) {
 
 Scenario parse_scenario(std::string_view text, const std::string& origin) {
   const Value root = Value::parse(text, origin);
-  root.allow_keys({"format", "device", "timing", "seed", "choices", "device_clock", "wall_timeouts",
-                   "rule", "replay"});
+  std::vector<std::string_view> keys(kSettingKeys.begin(), kSettingKeys.end());
+  keys.insert(keys.end(), {"rule", "replay"});
+  root.allow_keys(keys);
   Scenario scenario;
   if (const Value* device = root.find("device")) {
     const std::string name = device->word();

@@ -44,10 +44,7 @@ std::string rule_text(const Rule& rule, std::string_view separator) {
   if (when.probability) add("probability", fmt::format("{}", *when.probability));
   if (rule.takes) add("takes", toml_string(duration_text(*rule.takes)));
   if (rule.hold_until) add("hold_until", release_text(*rule.hold_until));
-  if (rule.fail) {
-    const Api api = *rule.fail < 0 ? Api::kOpenCl : Api::kLevelZero;
-    add("fail", toml_string(error_name(api, *rule.fail)));
-  }
+  if (rule.fail) add("fail", toml_string(error_name(api_of_error(*rule.fail), *rule.fail)));
   if (rule.lose_device) add("lose_device", "true");
   if (rule.hang) add("hang", "true");
   if (rule.skip) add("skip", "true");

@@ -97,10 +97,10 @@ std::optional<std::uint64_t> digits_value(std::string_view digits, int base) {
 std::uint64_t parse_quantity(std::string_view text, std::span<const Unit> units,
                              std::string_view expected) {
   const std::string_view whole = trimmed(text);
-  const std::size_t split = std::min(whole.find_first_not_of("0123456789._"), whole.size());
+  const std::size_t unit_at = std::min(whole.find_first_not_of("0123456789._"), whole.size());
   const auto unit = std::ranges::find_if(
-      units, [&](const Unit& each) { return same_name(each.name, whole.substr(split)); });
-  std::string digits(whole.substr(0, split));
+      units, [&](const Unit& each) { return same_name(each.name, whole.substr(unit_at)); });
+  std::string digits(whole.substr(0, unit_at));
   std::erase(digits, '_');
   std::size_t decimals = 0;
   if (const std::size_t point = digits.find('.'); point != std::string::npos) {
@@ -136,6 +136,16 @@ std::string_view trimmed(std::string_view text) {
   const std::size_t first = text.find_first_not_of(kBlanks);
   if (first == std::string_view::npos) return {};
   return text.substr(first, text.find_last_not_of(kBlanks) - first + 1);
+}
+
+std::vector<std::string> split(std::string_view list, char separator) {
+  std::vector<std::string> items;
+  while (!list.empty()) {
+    const std::string_view item = list.substr(0, list.find(separator));
+    if (!item.empty()) items.emplace_back(item);
+    list.remove_prefix(std::min(list.size(), item.size() + 1));
+  }
+  return items;
 }
 
 bool same_name(std::string_view a, std::string_view b) {

@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace mockdriver::scenario {
 
@@ -20,6 +21,9 @@ struct InputError : std::runtime_error {
 using Names = std::span<const std::string_view>;
 
 std::string_view trimmed(std::string_view text);
+
+/// The items of a list, without the empty ones.
+std::vector<std::string> split(std::string_view list, char separator);
 
 /// Equal but for letter case, surrounding blanks, and `-` in place of `_`.
 bool same_name(std::string_view a, std::string_view b);

@@ -174,6 +174,10 @@ Value Value::parse(std::string_view text, const std::string& origin) {
     converted = from_utf16(text);
     text = converted;
   }
+  if (const std::size_t at = text.find('\0'); at != std::string_view::npos) {
+    throw InputError(fmt::format("{}:{}: not valid TOML: a NUL byte, as in a binary file", origin,
+                                 std::ranges::count(text.substr(0, at), '\n') + 1));
+  }
   if (text.find('\n') == std::string_view::npos && text.find('\r') != std::string_view::npos) {
     converted = std::string(text);
     std::ranges::replace(converted, '\r', '\n');

@@ -24,6 +24,8 @@ class Explorer {
 
   Exploration explore() && {
     run_first();
+    // No schedule changes a program that does not call the driver.
+    if (result_.first.processes.empty()) return std::move(result_);
     run_plain_policies();
     run_every_order();
     run_seeded();

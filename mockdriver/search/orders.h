@@ -27,7 +27,6 @@ class Orders {
   Orders(std::size_t most, Shard shard) : most_(most), shard_(shard) {}
 
   [[nodiscard]] State state() const { return state_; }
-  [[nodiscard]] std::size_t known() const { return known_; }
 
   /// A few scripts to run next. Empty once the state is no longer kOpen.
   std::vector<Script> next_batch();

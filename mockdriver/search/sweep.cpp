@@ -13,8 +13,8 @@ namespace {
 
 using ledger::FindingKind;
 
-bool loses_device(const Fault& fault) {
-  return fault.error == scenario::error_code("ZE_RESULT_ERROR_DEVICE_LOST");
+bool loses_device(std::int32_t error) {
+  return error == scenario::error_code("ZE_RESULT_ERROR_DEVICE_LOST");
 }
 
 /// Chooses the faults from the calls of the fault-free run.
@@ -68,6 +68,7 @@ class Planner {
     const auto [entry, is_new] = errors_.try_emplace(call);
     if (is_new && selected(call)) {
       entry->second = scenario::runtime_errors(call);
+      if (!options_.can_lose_device) std::erase_if(entry->second, loses_device);
       if (!options_.every_error && !entry->second.empty()) entry->second.resize(1);
     }
     return entry->second;
@@ -129,7 +130,7 @@ std::vector<FaultResult> try_fault(Workers& workers, const Sweep& sweep, Fault f
     fault.lasting = lasting;
     Trial trial = workers.run(inject(sweep.fault_free.scenario, fault), Trace::kOff);
     results.push_back(judge_fault(sweep, fault, trial));
-    if (loses_device(fault) || !called_again(fault, trial)) break;
+    if (loses_device(fault.error) || !called_again(fault, trial)) break;
   }
   return results;
 }
@@ -149,7 +150,7 @@ scenario::Scenario inject(scenario::Scenario base, const Fault& fault) {
   scenario::Rule rule{.process = fault.process, .call = fault.call};
   (fault.lasting ? rule.occurrence.from : rule.occurrence.nth) = fault.nth;
   // A program that is told so may destroy what is in flight, so the device must really be lost.
-  if (loses_device(fault)) {
+  if (loses_device(fault.error)) {
     rule.lose_device = true;
   } else {
     rule.fail = fault.error;

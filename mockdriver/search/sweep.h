@@ -15,7 +15,8 @@ struct SweepOptions {
   std::vector<std::string> calls;    ///< Globs. With none: all but those that destroy or wait.
   bool all = false;                  ///< Every call, not only the first and last of each site.
   std::optional<std::uint64_t> nth;  ///< Only this call of each entry point.
-  bool every_error = false;  ///< Every error that a call may return, not only the likeliest.
+  bool every_error = false;     ///< Every error that a call may return, not only the likeliest.
+  bool can_lose_device = true;  ///< If not, a call gets its next likeliest error.
   std::size_t site_depth = SIZE_MAX;  ///< How many frames tell two sites apart.
   Shard shard;
 };

@@ -78,6 +78,15 @@ TEST_F(RunCommand, OptionsDecideWhichFindingsFail) {
   EXPECT_THAT(sh("mockdriver run --fail-on errors,driver_unused true"), Gives(1, "1 warning"));
 }
 
+TEST_F(RunCommand, SaysWhenAHeapLeakIsAskedForButNotLookedFor) {
+  EXPECT_THAT(sh("mockdriver run --fail-on heap_leak cli_subject"), Gives(0, "under --heap-leaks"));
+  EXPECT_THAT(sh("mockdriver run --expect heap_leak cli_subject"), Gives(1, "under --heap-leaks"));
+}
+
+TEST_F(RunCommand, ADashIsStandardOutput) {
+  EXPECT_EQ(sh("mockdriver run --report - cli_subject | jq -r .verdict; ls").out, "pass\n");
+}
+
 TEST_F(RunCommand, AFlagOverridesItsVariableWhichOverridesTheScenario) {
   write("s.toml", "seed = 1\ndevice = 'arc-b580'");
   const auto seed = [&](const std::string& command) {
@@ -137,6 +146,8 @@ TEST_F(RunCommand, BadInputIsRefusedBeforeTheProgramStarts) {
       {"--device good.toml", "good.toml:1: unknown key 'seed'"},
       {"--suppress k.toml", "k.toml:2: unknown kind of finding 'leaks'; did you mean 'leak'?"},
       {"--timming lazy", "unknown option '--timming'; did you mean '--timing'?"},
+      {"--save s.toml", "--save is no option of 'run', only of 'explore', 'sweep'"},
+      {"--fail-on ,", "--fail-on: ',' lists nothing"},
       {"--timing soon", "--timing: unknown timing 'soon'; expected instant, lazy"},
       {"--seed -1", "--seed: '-1' is not a whole number"},
       {"--seed", "--seed needs a value"},

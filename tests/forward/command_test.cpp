@@ -34,6 +34,7 @@ TEST_F(RealOption, RefusesADeviceThatIsNotThereAndListsThoseThatAre) {
   EXPECT_THAT(
       sh("OCL_ICD_VENDORS=$PWD ZE_ENABLE_ALT_DRIVERS=absent.so mockdriver run --real -- true"),
       AllOf(Gives(125, "no real device was found"), Gives(125, "cannot load absent.so")));
+  EXPECT_THAT(on_second("mockdriver run --real B580 -- true"), Gives(127, "write --real=B580"));
   EXPECT_THAT(on_second("MOCKDRIVER_REAL=A770 forward_test"), Gives(125, "matches 'A770'"));
 }
 
@@ -56,6 +57,20 @@ TEST_F(RealOption, RefusesByNameWhatCannotHold) {
   EXPECT_THAT(on_second("mockdriver run --real --device arc-a770 -- true"), Gives(125, "--device"));
   EXPECT_THAT(on_second("mockdriver explore --real -- adapter_workload opencl"),
               Gives(125, "order of completion cannot be chosen"));
+}
+
+TEST_F(RealOption, ReadsYesAndNoInItsVariableAsTheCommandDoes) {
+  const std::string test = " forward_test --gtest_filter=*OpenCl.FailsACall*";
+  EXPECT_EQ(on_second("MOCKDRIVER_REAL=true" + test).status, 0);
+  EXPECT_THAT(on_second("MOCKDRIVER_REAL=off" + test).out, HasSubstr("set MOCKDRIVER_REAL"));
+  EXPECT_THAT(on_second("mockdriver run --real=no -- true"), Gives(125, "name or whole id"));
+}
+
+TEST_F(RealOption, SweepsWithErrorsOtherThanALostDevice) {
+  on_second(
+      "mockdriver sweep --real --call zeEventQueryStatus --nth 1 --every-error --report r.json -- "
+      "adapter_workload level_zero");
+  EXPECT_EQ(json("[.errors, .sweep.faults > 0]"), "[[],true]");
 }
 
 TEST_F(RealOption, ShowsOnlyTheApiThatWasNamed) {
@@ -140,6 +155,10 @@ constexpr std::string_view kNvidiaAnswers[] = {"fill_an_odd_size 0",
                                                "wait_for_a_failed_event 0",
                                                "wait_in_two_contexts 0"};
 
+bool has_nvidias_command_type(const std::string& line) {
+  return line.ends_with(" marker type: 16387") || line.ends_with(" barrier type: 16387");
+}
+
 std::vector<std::string> lines_of(const Ran& ran) {
   EXPECT_EQ(ran.status, 0) << ran.err;
   std::istringstream text(ran.out);
@@ -152,11 +171,14 @@ TEST_F(RealOpenCl, AgreesWithTheMockOnRandomPrograms) {
   // The programs make mistakes on purpose, and those are invalid_usage or out_of_bounds.
   const std::string run =
       "mockdriver run --fail-on leak,race,deadlock,use_after_destroy,destroy_in_flight ";
-  const bool on_nvidia =
-      sh("mockdriver devices --capture opencl").out.find("NVIDIA") != std::string::npos;
+  const std::string profile = sh("mockdriver devices --capture opencl").out;
+  const bool on_nvidia = profile.find("NVIDIA CUDA") != std::string::npos;
+  const bool on_pocl = profile.find("Portable Computing Language") != std::string::npos;
   const char* const seeds = std::getenv("MOCKDRIVER_SEEDS");
   std::string program = std::string(" -- random_programs 1 ") + (seeds ? seeds : "60");
-  if (on_nvidia) program += " migrate";
+  // docs/real-devices.md says how each fails.
+  if (on_nvidia) program += " migrate_part migrate_while_held";
+  if (on_pocl) program += " copy_rect_of_part";
 
   const std::string mistakes = "mockdriver run --fail-on none ";
   const auto our_answers = lines_of(sh(mistakes + "-- random_programs mistakes"));
@@ -173,7 +195,7 @@ TEST_F(RealOpenCl, AgreesWithTheMockOnRandomPrograms) {
   for (const char* timing : {"lazy", "instant", "random"}) {
     const auto ours = lines_of(sh(run + "--timing " + timing + program));
     for (std::size_t i = 0; i < std::min(ours.size(), theirs.size()); ++i) {
-      if (on_nvidia && theirs[i].ends_with(" marker type: 16387")) continue;
+      if (on_nvidia && has_nvidias_command_type(theirs[i])) continue;
       ASSERT_EQ(ours[i], theirs[i]) << "under " << timing;
     }
     EXPECT_EQ(ours.size(), theirs.size());

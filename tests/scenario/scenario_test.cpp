@@ -187,6 +187,8 @@ TEST(Scenario, NamesTheLineAndTheCauseOfEachMistake) {
       {"[[rule]]\ncommand = 'copy'\ntakes = '9999999h'", ":3: '9999999h' is too large"},
       {"[[rule]]\ncommand = 'copy'\nhold_until = { nth = 1 }", ":3: 'hold_until' needs a call"},
       {"[[rule]]\nmemory_budget = 1\nnth = 2", ":3: 'nth' does not apply"},
+      {"[[rule]]\nhang = true\ndevice_clock = 0", ":3: 'device_clock' must come before"},
+      {std::string("\nELF\0", 5), ":2: not valid TOML: a NUL byte"},
       {"seed = 1\n[=]", ":2: not valid TOML"},
   };
   for (const auto& [text, message] : mistakes) {

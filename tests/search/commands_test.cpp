@@ -30,6 +30,7 @@ TEST_F(ExploreCommand, SaysWhenItHasCoveredEveryOrderAndWhenNot) {
   EXPECT_EQ(json(".explore.every_order"), "true");
   EXPECT_THAT(sh("mockdriver explore --runs 6" + kCorrect), Gives(0, "more orders than runs"));
   EXPECT_THAT(sh("mockdriver explore --time-budget 0" + kCorrect), Gives(0, "budget ran out"));
+  EXPECT_THAT(sh("mockdriver explore true"), Gives(0, "in 1 run; nothing to schedule"));
   EXPECT_EQ(sh("mockdriver explore --quiet --runs 2" + kCorrect).err, "");
 }
 
