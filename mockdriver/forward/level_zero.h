@@ -11,6 +11,7 @@
 #include "mockdriver/level_zero/fence.h"
 #include "mockdriver/level_zero/image.h"
 #include "mockdriver/level_zero/kernel.h"
+#include "mockdriver/level_zero/sampler.h"
 
 namespace mockdriver::forward {
 

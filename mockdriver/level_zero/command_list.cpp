@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "mockdriver/api/work.h"
 
 namespace mockdriver::level_zero {
@@ -50,6 +52,10 @@ ze_result_t zeCommandListCreate(Call& call, ze_context_handle_t context_handle,
   require_pointer(handle, "phCommandList");
   require_at_most(desc->flags, 0x3f, "desc->flags");
   device.queue_group(desc->commandQueueGroupOrdinal);
+  if ((desc->flags & ZE_COMMAND_LIST_FLAG_IN_ORDER) &&
+      (desc->flags & ZE_COMMAND_LIST_FLAG_RELAXED_ORDERING)) {
+    tolerate(call, "desc->flags asks for both IN_ORDER and RELAXED_ORDERING");
+  }
   const bool is_mutable =
       find_in_chain<const ze_mutable_command_list_exp_desc_t>(
           desc->pNext, ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_DESC) != nullptr;
@@ -79,7 +85,7 @@ ze_result_t zeCommandListCreateImmediate(Call& call, ze_context_handle_t context
 
 ze_result_t zeCommandListCreateCloneExp(Call& call, ze_command_list_handle_t original,
                                         ze_command_list_handle_t* handle) {
-  const auto& list = call.get<CommandList>(original);
+  auto& list = call.get<CommandList>(original);
   require_pointer(handle, "phClonedCommandList");
   api::require((list.flags & ZE_COMMAND_LIST_FLAG_EXP_CLONEABLE) != 0,
                ZE_RESULT_ERROR_INVALID_ARGUMENT,
@@ -89,12 +95,16 @@ ze_result_t zeCommandListCreateCloneExp(Call& call, ze_command_list_handle_t ori
   clone.state = list.state;
   clone.steps = list.steps;
   clone.mutations = list.mutations;
+  clone.original = &list;
+  ++list.clones;
   *handle = clone.handle<ze_command_list_handle_t>();
   return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t zeCommandListDestroy(Call& call, ze_command_list_handle_t handle) {
   auto& list = call.get<CommandList>(handle);
+  check_childless(call, list, list.clones, "clones");
+  if (const Ref<CommandList> original = std::exchange(list.original, nullptr)) --original->clones;
   list.clear();
   call.release(list);
   return ZE_RESULT_SUCCESS;

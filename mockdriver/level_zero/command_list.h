@@ -70,6 +70,8 @@ class CommandList : public api::Object {
   std::optional<Stream> stream;              ///< Of an immediate list.
   std::optional<MutableCommands> mutations;  ///< Of a mutable list.
   Capture* capture = nullptr;
+  Ref<CommandList> original;  ///< Of a clone.
+  std::size_t clones = 0;     ///< That the program has not destroyed.
 };
 
 /// The lists behind the handles, which must be closed and fit to run at `placement`.

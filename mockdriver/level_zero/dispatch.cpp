@@ -55,11 +55,27 @@ R refusal(Args... /*arguments*/) {
 class Implementations final : public Bindings {
  public:
   Implementations() {
-    for (const auto bind :
-         {bind_command_list, bind_command_queue, bind_context, bind_copy, bind_device, bind_driver,
-          bind_event, bind_event_pool, bind_fence, bind_graph, bind_image, bind_kernel, bind_launch,
-          bind_memory, bind_module, bind_mutable_commands, bind_synchronization, bind_sysman,
-          bind_virtual_memory}) {
+    for (const auto bind : {bind_command_list,
+                            bind_command_queue,
+                            bind_context,
+                            bind_copy,
+                            bind_device,
+                            bind_driver,
+                            bind_event,
+                            bind_event_pool,
+                            bind_fence,
+                            bind_graph,
+                            bind_image,
+                            bind_image_copy,
+                            bind_kernel,
+                            bind_launch,
+                            bind_memory,
+                            bind_module,
+                            bind_mutable_commands,
+                            bind_sampler,
+                            bind_synchronization,
+                            bind_sysman,
+                            bind_virtual_memory}) {
       bind(*this);
     }
     std::ranges::sort(all(), {}, name_of);

@@ -19,14 +19,4 @@ class Image : public api::Object {
   kernel::Image layout;
 };
 
-class Sampler : public api::Object {
- public:
-  static constexpr api::Kind kKind = handle_kind("ze_sampler", "sampler");
-
-  Sampler(Context& owner, const kernel::Sampler& described)
-      : Object(kKind, &owner), settings(described) {}
-
-  const kernel::Sampler settings;
-};
-
 }  // namespace mockdriver::level_zero

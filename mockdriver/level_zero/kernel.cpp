@@ -7,6 +7,7 @@
 #include "mockdriver/api/device_limits.h"
 #include "mockdriver/level_zero/capabilities.h"
 #include "mockdriver/level_zero/image.h"
+#include "mockdriver/level_zero/sampler.h"
 
 namespace mockdriver::level_zero {
 namespace {

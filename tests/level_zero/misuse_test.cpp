@@ -60,6 +60,14 @@ TEST_F(Misuse, OfListsAndQueues) {
   EXPECT_THAT(driver.pending(), IsEmpty());
 }
 
+TEST_F(Misuse, AListCannotBeBothInOrderAndRelaxed) {
+  make_list(ZE_COMMAND_LIST_FLAG_IN_ORDER);
+  make_list(ZE_COMMAND_LIST_FLAG_RELAXED_ORDERING);
+  EXPECT_THAT(driver, HasNoFindings());
+  make_list(ZE_COMMAND_LIST_FLAG_IN_ORDER | ZE_COMMAND_LIST_FLAG_RELAXED_ORDERING);
+  EXPECT_THAT(driver.take_findings(), ElementsAre(IsFinding("invalid_usage", "RELAXED_ORDERING")));
+}
+
 TEST_F(Misuse, OfEvents) {
   auto *unordered = make_immediate(), *in_order = make_in_order();
   auto *counter = make_counter_event(), *plain = make_event();

@@ -377,14 +377,16 @@ TEST_F(Timing, AFenceCanStartSignalled) {
   EXPECT_OK(zeFenceQueryStatus(make_fence(make_queue(), ZE_FENCE_FLAG_SIGNALED)));
 }
 
-TEST_F(Timing, ACloneOutlivesItsOriginal) {
+TEST_F(Timing, ACloneKeepsItsCommandsAndMustGoBeforeItsOriginal) {
   auto* list = make_list(ZE_COMMAND_LIST_FLAG_EXP_CLONEABLE);
   const auto data = make_ints();
   fill(list, data, 1);
   EXPECT_OK(zeCommandListClose(list));
-  ze_command_list_handle_t clone = nullptr;
+  ze_command_list_handle_t clone = nullptr, clone_of_clone = nullptr;
   ASSERT_OK(NEWER(zeCommandListCreateCloneExp)(list, &clone));
-  EXPECT_OK(zeCommandListDestroy(give_up(list)));
+  ASSERT_OK(NEWER(zeCommandListCreateCloneExp)(clone, &clone_of_clone));
+  EXPECT_OK(zeCommandListDestroy(clone_of_clone));
+  EXPECT_TOLERATED(zeCommandListDestroy(give_up(list)), "before its clones (1 left)");
   run(own(clone, zeCommandListDestroy));
   EXPECT_THAT(data, Each(1));
 }

@@ -1,0 +1,41 @@
+#include "mockdriver/level_zero/sampler.h"
+
+namespace mockdriver::level_zero {
+namespace {
+
+ze_result_t zeSamplerCreate(Call& call, ze_context_handle_t context_handle,
+                            ze_device_handle_t device, const ze_sampler_desc_t* desc,
+                            ze_sampler_handle_t* handle) {
+  using kernel::Addressing;
+  // By ze_sampler_address_mode_t, whose "clamp" is to the edge.
+  constexpr Addressing kModes[] = {Addressing::kNone, Addressing::kRepeat, Addressing::kClampToEdge,
+                                   Addressing::kClamp, Addressing::kMirroredRepeat};
+  Context& context = call.get<Context>(context_handle);
+  context.device(call, device);
+  require_pointer(desc, "desc");
+  require_pointer(handle, "phSampler");
+  require_at_most(desc->addressMode, ZE_SAMPLER_ADDRESS_MODE_MIRROR, "desc->addressMode");
+  require_at_most(desc->filterMode, ZE_SAMPLER_FILTER_MODE_LINEAR, "desc->filterMode");
+  const bool linear = desc->filterMode == ZE_SAMPLER_FILTER_MODE_LINEAR;
+  const kernel::Sampler settings{kModes[desc->addressMode],
+                                 linear ? kernel::Filter::kLinear : kernel::Filter::kNearest,
+                                 desc->isNormalized != 0};
+  *handle = call.create<Sampler>(context, settings).handle<ze_sampler_handle_t>();
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeSamplerDestroy(Call& call, ze_sampler_handle_t sampler) {
+  call.release(call.get<Sampler>(sampler));
+  return ZE_RESULT_SUCCESS;
+}
+
+}  // namespace
+
+void bind_sampler(Bindings& bindings) {
+  bindings.add({
+      MOCKDRIVER_ZE_ENTRY(zeSamplerCreate),
+      MOCKDRIVER_ZE_ENTRY(zeSamplerDestroy),
+  });
+}
+
+}  // namespace mockdriver::level_zero

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "mockdriver/kernel/image.h"
+#include "mockdriver/level_zero/context.h"
+
+namespace mockdriver::level_zero {
+
+class Sampler : public api::Object {
+ public:
+  static constexpr api::Kind kKind = handle_kind("ze_sampler", "sampler");
+
+  Sampler(Context& owner, const kernel::Sampler& described)
+      : Object(kKind, &owner), settings(described) {}
+
+  const kernel::Sampler settings;
+};
+
+}  // namespace mockdriver::level_zero
