@@ -71,7 +71,7 @@ void measure_runtime(Results& results) {
   clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr);
   cl_context context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
   cl_command_queue queue = clCreateCommandQueue(context, device, 0, nullptr);
-  const std::string source = os::read_file(BENCHMARK_KERNELS);
+  const std::string source = mockdriver::os::read_file(BENCHMARK_KERNELS);
   const char* text = source.c_str();
   cl_program program = clCreateProgramWithSource(context, 1, &text, nullptr, nullptr);
   if (clBuildProgram(program, 1, &device, "", nullptr, nullptr) != CL_SUCCESS) return;
@@ -156,7 +156,7 @@ void time_empty_launch() {
 }
 
 void time_loading(const char* path) {
-  const std::string bytes = os::read_file(path);
+  const std::string bytes = mockdriver::os::read_file(path);
   std::size_t kernels = 0;
   const double milliseconds = best_time([&] {
     kernels = kernel::Program::link(kernel::Module::from_spirv(std::as_bytes(std::span(bytes))))

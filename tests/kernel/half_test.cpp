@@ -156,7 +156,8 @@ TEST_F(HalfKernelTest, WorkItemsThatLeaveALoopEarlyKeepTheirValues) {
         int step = 0;
         do {
           a = rounded(a + b);
-        } while (++step < c && step < 5);
+          ++step;
+        } while (step < c && step < 5);
         return a * c;
       });
 }
