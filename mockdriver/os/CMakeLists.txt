@@ -11,8 +11,9 @@ target_include_directories(mockdriver_os SYSTEM PRIVATE
   $<TARGET_PROPERTY:spdlog::spdlog_header_only,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_definitions(mockdriver_os PRIVATE SPDLOG_FMT_EXTERNAL)
 set_source_files_properties(fmt.cpp log.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-# GCC 13 at -O2 sees an overflow, where there is none, as spdlog's logger copies its one sink.
-set_source_files_properties(log.cpp PROPERTIES COMPILE_OPTIONS -Wno-array-bounds)
+# GCC 13 at -O2 sees overflows, where there are none, in those two libraries' own code.
+set_source_files_properties(fmt.cpp log.cpp PROPERTIES COMPILE_OPTIONS
+                            "$<$<CXX_COMPILER_ID:GNU>:-Wno-array-bounds;-Wno-stringop-overflow>")
 
 # What only reports and the command need, so that the driver does not link libdw.
 find_path(MOCKDRIVER_LIBDW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
