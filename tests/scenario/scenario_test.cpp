@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <random>
 
+#include "mockdriver/core/random.h"
 #include "mockdriver/os/files.h"
 #include "mockdriver/scenario/catalog.h"
 #include "mockdriver/scenario/profile.h"
@@ -245,6 +246,27 @@ TEST(Scenario, WallTimeoutsAreOffUnlessAKeyOrVariableAsks) {
   setenv(kWallTimeoutsVariable, "2", 1);
   EXPECT_EQ(refusal_of(scenario_from_environment), "MOCKDRIVER_WALL_TIMEOUTS: '2' is not 1 or 0");
   unsetenv(kWallTimeoutsVariable);
+}
+
+TEST(Recording, FoldsLoopsAndReadsBackAnyCalls) {
+  const char* loop = "zeInit ( zeEventCreate*64 zeEventDestroy@2*64 )*100";
+  EXPECT_EQ(calls_text(parse_calls(loop)), loop);
+  core::Random random(2);
+  for (int round = 0; round < 200; ++round) {
+    std::vector<RecordedCall> calls(random.below(120));
+    for (RecordedCall& call : calls) {
+      call = {random.chance(0.5) ? "clFlush" : "clFinish", random.chance(0.1) ? 2U : 1U};
+    }
+    EXPECT_TRUE(parse_calls(calls_text(calls)) == calls) << round;
+  }
+}
+
+TEST(Recording, RefusesBadCallsWithTheirPlace) {
+  for (const char* calls : {"( a", "a )", "a*0", "( )*9", "a@0", "a-b", "*2", "a*x", "a*100001",
+                            "( ( a*99999 )*99999 )*18446744073709551615"}) {
+    const std::string text = std::string("format = 1\n[[replay.process]]\ncalls = '") + calls + "'";
+    EXPECT_THAT(refusal(text), StartsWith("s.toml:3: ")) << calls;
+  }
 }
 
 TEST(Profile, TheDefaultIsAnArcA770) {

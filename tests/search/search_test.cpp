@@ -25,7 +25,6 @@ using scenario::Rule;
 using scenario::Scenario;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-using ::testing::ThrowsMessage;
 
 Symptom finding(FindingKind kind, const std::string& key) { return {.key = key, .kind = kind}; }
 
@@ -365,29 +364,6 @@ TEST(Sweep, DoesNotBlameFaultsForOutputThatChangesByItself) {
         swept({}, [&](const Rule*, Trial& trial) { trial.output_hash = runs++ / runs_to_a_tick; });
     EXPECT_FALSE(sweep.output_repeats);
     for (const FaultResult& result : sweep.results) EXPECT_EQ(result.response, Response::kHandled);
-  }
-}
-
-TEST(Recording, FoldsLoopsAndReadsBackAnyCalls) {
-  const char* loop = "zeInit ( zeEventCreate*64 zeEventDestroy@2*64 )*100";
-  EXPECT_EQ(scenario::calls_text(scenario::parse_calls(loop)), loop);
-  core::Random random(2);
-  for (int round = 0; round < 200; ++round) {
-    std::vector<RecordedCall> calls(random.below(120));
-    for (RecordedCall& call : calls) {
-      call = {random.chance(0.5) ? "clFlush" : "clFinish", random.chance(0.1) ? 2U : 1U};
-    }
-    EXPECT_TRUE(scenario::parse_calls(scenario::calls_text(calls)) == calls) << round;
-  }
-}
-
-TEST(Recording, RefusesBadCallsWithTheirPlace) {
-  for (const char* calls : {"( a", "a )", "a*0", "( )*9", "a@0", "a-b", "*2", "a*x", "a*100001",
-                            "( ( a*99999 )*99999 )*18446744073709551615"}) {
-    const std::string text = std::string("format = 1\n[[replay.process]]\ncalls = '") + calls + "'";
-    EXPECT_THAT([&] { scenario::parse_scenario(text, "f"); },
-                ThrowsMessage<scenario::InputError>(HasSubstr("f:3: ")))
-        << calls;
   }
 }
 
