@@ -8,6 +8,7 @@
 #include "mockdriver/cli/suppression_file.h"
 #include "mockdriver/os/child.h"
 #include "mockdriver/os/files.h"
+#include "mockdriver/os/host.h"
 #include "mockdriver/report/words.h"
 
 namespace mockdriver::cli {

@@ -2,8 +2,8 @@ find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 
 mockdriver_library(os LINKS Threads::Threads ${CMAKE_DL_LIBS}
-                   SOURCES files.cpp fmt.cpp growing_file.cpp log.cpp pages.cpp self.cpp shared_pages.cpp tool.cpp
-                           unwind.cpp)
+                   SOURCES descriptor.cpp files.cpp fmt.cpp growing_file.cpp log.cpp pages.cpp
+                           self.cpp shared_pages.cpp tool.cpp unwind.cpp)
 # Only their headers: fmt.cpp and log.cpp compile what is needed.
 target_include_directories(mockdriver_os SYSTEM PUBLIC
   $<BUILD_INTERFACE:$<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>>)

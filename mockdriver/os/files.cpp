@@ -5,12 +5,13 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <system_error>
+
+#include "mockdriver/os/descriptor.h"
 
 namespace mockdriver::os {
 namespace {
@@ -21,19 +22,9 @@ namespace fs = std::filesystem;
   throw std::system_error(error, std::generic_category(), what + " '" + path + "'");
 }
 
-/// Writes all and closes. Returns an errno, or 0.
+/// Returns an errno, or 0.
 int write_and_close(int descriptor, std::string_view bytes) {
-  if (descriptor < 0) return errno;
-  int error = 0;
-  while (!bytes.empty() && error == 0) {
-    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
-    if (written >= 0) {
-      bytes.remove_prefix(static_cast<std::size_t>(written));
-    } else if (errno != EINTR) {
-      error = errno;
-    }
-  }
-  return close(descriptor) != 0 && error == 0 ? errno : error;
+  return Descriptor(descriptor).write_all_and_close(bytes) ? 0 : errno;
 }
 
 std::string folder_of(const std::string& path) {
@@ -57,23 +48,7 @@ TemporaryFolder::~TemporaryFolder() {
 }
 
 std::optional<std::string> try_read_file(const std::string& path, std::size_t limit) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return std::nullopt;
-  std::string bytes;
-  if (struct stat status{}; fstat(descriptor, &status) == 0) {
-    bytes.reserve(std::min(limit, static_cast<std::size_t>(status.st_size)));
-  }
-  std::array<char, 16384> chunk{};
-  ssize_t count = 0;
-  while ((count = read(descriptor, chunk.data(), std::min(chunk.size(), limit - bytes.size()))) >
-         0) {
-    bytes.append(chunk.data(), static_cast<std::size_t>(count));
-  }
-  const int error = errno;
-  close(descriptor);
-  errno = error;
-  if (count < 0) return std::nullopt;
-  return bytes;
+  return Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)).read_all(limit);
 }
 
 std::string read_file(const std::string& path, std::size_t limit) {
@@ -158,12 +133,5 @@ std::string working_folder() {
 }
 
 std::string executable_folder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
-
-bool stderr_has_colour() {
-  const char* terminal = std::getenv("TERM");
-  const char* no_colour = std::getenv("NO_COLOR");
-  return isatty(STDERR_FILENO) != 0 && terminal && std::string_view(terminal) != "dumb" &&
-         (!no_colour || *no_colour == '\0');
-}
 
 }  // namespace mockdriver::os

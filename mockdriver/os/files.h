@@ -51,7 +51,4 @@ std::string working_folder();
 /// The folder that holds this process's executable.
 std::string executable_folder();
 
-/// Whether standard error is a terminal that wants colour.
-bool stderr_has_colour();
-
 }  // namespace mockdriver::os

@@ -10,6 +10,8 @@
 #include <memory>
 #include <new>
 
+#include "mockdriver/os/descriptor.h"
+
 namespace mockdriver::os {
 
 GrowingFile::GrowingFile(const std::string& prefix, const std::string& suffix) {
@@ -26,12 +28,10 @@ GrowingFile::GrowingFile(const std::string& prefix, const std::string& suffix) {
   if (prefix.empty()) return;
 
   std::string name = prefix + "XXXXXX" + suffix;
-  const int file = mkostemps(name.data(), static_cast<int>(suffix.size()), O_CLOEXEC);
-  if (file < 0) {
+  if (!Descriptor(mkostemps(name.data(), static_cast<int>(suffix.size()), O_CLOEXEC))) {
     error_ = errno;
     return;
   }
-  close(file);
   // Absolute, because the program may change its directory.
   const std::unique_ptr<char, void (*)(void*)> absolute(realpath(name.c_str(), nullptr), &free);
   path_ = absolute ? absolute.get() : name;
@@ -44,17 +44,17 @@ int GrowingFile::map_from_file(std::size_t size) {
   if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) return EFBIG;
 
   // Opened each time, because the program may close descriptors that it does not know.
-  const int file = open(path_.c_str(), O_RDWR | O_CLOEXEC);
-  if (file < 0) return errno;
+  const Descriptor file(open(path_.c_str(), O_RDWR | O_CLOEXEC));
+  if (!file) return errno;
   // Allocated now, so that a full disk is an error here and not a SIGBUS later.
   const auto offset = static_cast<off_t>(size_);
   int error = EINTR;
-  while (error == EINTR) error = posix_fallocate(file, offset, static_cast<off_t>(size - size_));
+  while (error == EINTR)
+    error = posix_fallocate(file.number(), offset, static_cast<off_t>(size - size_));
   if (error == 0 && mmap(data_ + size_, size - size_, PROT_READ | PROT_WRITE,
-                         MAP_SHARED | MAP_FIXED, file, offset) == MAP_FAILED) {
+                         MAP_SHARED | MAP_FIXED, file.number(), offset) == MAP_FAILED) {
     error = errno;
   }
-  close(file);
   return error;
 }
 

@@ -20,6 +20,11 @@ bool stderr_is_terminal() {
   return isatty(STDERR_FILENO) != 0 && terminal && std::string_view(terminal) != "dumb";
 }
 
+bool stderr_has_colour() {
+  const char* no_colour = std::getenv("NO_COLOR");
+  return stderr_is_terminal() && (!no_colour || *no_colour == '\0');
+}
+
 void forbid_core_dumps() {
   rlimit limit{};
   if (getrlimit(RLIMIT_CORE, &limit) != 0) return;

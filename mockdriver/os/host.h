@@ -1,6 +1,6 @@
 #pragma once
 
-// What a search needs to know of the machine, and to ask of it.
+// What the command needs to know of the machine, and to ask of it.
 
 #include <cstddef>
 
@@ -11,6 +11,8 @@ std::size_t usable_processors();
 
 /// Whether standard error is a terminal on which a line can be redrawn.
 bool stderr_is_terminal();
+/// Whether it is one that wants colour.
+bool stderr_has_colour();
 
 /// For this process and all that it starts.
 void forbid_core_dumps();

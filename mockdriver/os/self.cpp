@@ -1,11 +1,9 @@
 #include "mockdriver/os/self.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <unistd.h>
 
-#include <array>
 #include <charconv>
 #include <csignal>
 #include <cstdlib>
@@ -15,24 +13,18 @@
 #include <system_error>
 #include <thread>
 
-// Present only in programs built with ThreadSanitizer.
-// NOLINTNEXTLINE(bugprone-reserved-identifier)
+#include "mockdriver/os/files.h"
+
+// Present only in programs that run with these sanitizers.
+// NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" [[gnu::weak, gnu::visibility("default")]] void __tsan_acquire(void*);
+extern "C" [[gnu::weak, gnu::visibility("default")]] void __lsan_do_leak_check();
+// NOLINTEND(bugprone-reserved-identifier)
 
 namespace mockdriver::os {
 namespace {
 
-std::string read_proc_file(const std::string& path) {
-  std::string text;
-  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) return text;
-  std::array<char, 1024> buffer{};
-  for (ssize_t got = 0; (got = read(file, buffer.data(), buffer.size())) > 0;) {
-    text.append(buffer.data(), static_cast<std::size_t>(got));
-  }
-  close(file);
-  return text;
-}
+std::string read_proc_file(const std::string& path) { return try_read_file(path).value_or(""); }
 
 /// The kernel's letter for the thread's state; 'X' if it is gone.
 char state_of(ThreadId thread) {
@@ -68,6 +60,11 @@ std::vector<std::string> own_arguments() {
     arguments.emplace_back(all.c_str() + at);
   }
   return arguments;
+}
+
+bool under_memory_checker() {
+  const char* preloaded = std::getenv("LD_PRELOAD");
+  return __lsan_do_leak_check != nullptr || (preloaded && std::strstr(preloaded, "vgpreload_"));
 }
 
 void on_process_exit(void (*handler)(int status)) {

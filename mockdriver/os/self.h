@@ -13,6 +13,8 @@ namespace mockdriver::os {
 std::int32_t own_pid();
 std::int32_t parent_pid();
 std::vector<std::string> own_arguments();
+/// Whether AddressSanitizer, LeakSanitizer or valgrind watches the heap.
+bool under_memory_checker();
 
 /// `handler` gets the status when the process calls exit() or returns from main.
 void on_process_exit(void (*handler)(int status));

@@ -18,17 +18,11 @@ void map_over(void* address, std::size_t size, int flags, int file, std::size_t 
 }  // namespace
 
 SharedPages::SharedPages(std::size_t size) : file_(memfd_create("mockdriver", MFD_CLOEXEC)) {
-  if (file_ < 0) throw std::bad_alloc();
-  if (ftruncate(file_, static_cast<off_t>(size)) != 0) {
-    close(file_);
-    throw std::bad_alloc();
-  }
+  if (!file_ || ftruncate(file_.number(), static_cast<off_t>(size)) != 0) throw std::bad_alloc();
 }
 
-SharedPages::~SharedPages() { close(file_); }
-
 void SharedPages::map(std::size_t offset, std::size_t size, void* address) const {
-  map_over(address, size, MAP_SHARED, file_, offset);
+  map_over(address, size, MAP_SHARED, file_.number(), offset);
 }
 
 void SharedPages::unmap(void* address, std::size_t size) {

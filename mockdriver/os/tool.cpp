@@ -13,6 +13,8 @@
 #include <system_error>
 #include <vector>
 
+#include "mockdriver/os/descriptor.h"
+
 namespace mockdriver::os {
 namespace {
 
@@ -57,16 +59,6 @@ int spawn_tool(std::span<const std::string> command, int output, pid_t& child) {
   return error;
 }
 
-std::string read_to_end(int file) {
-  std::string text;
-  std::array<char, 4096> buffer;
-  for (;;) {
-    const ssize_t count = read(file, buffer.data(), buffer.size());
-    if (count > 0) text.append(buffer.data(), static_cast<std::size_t>(count));
-    if (count == 0 || (count < 0 && errno != EINTR)) return text;
-  }
-}
-
 }  // namespace
 
 std::optional<std::filesystem::path> find_tool(std::string_view name) {
@@ -94,12 +86,11 @@ std::optional<std::filesystem::path> find_tool(std::string_view name) {
 ToolResult run_tool(std::span<const std::string> command) {
   std::array<int, 2> ends = {};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return {false, std::generic_category().message(errno)};
+  const Descriptor from_tool(ends[0]);
   pid_t child = 0;
-  const int error = spawn_tool(command, ends[1], child);
-  close(ends[1]);
-  std::string output = error == 0 ? read_to_end(ends[0]) : "";
-  close(ends[0]);
+  const int error = spawn_tool(command, Descriptor(ends[1]).number(), child);
   if (error != 0) return {false, std::generic_category().message(error)};
+  std::string output = from_tool.read_all().value_or("");
   while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
   }
   const bool succeeded = output.ends_with("\n0");
@@ -117,15 +108,10 @@ std::optional<std::filesystem::path> user_cache_folder() {
 
 bool replace_file(const std::filesystem::path& path, std::string_view contents) {
   std::string name = path.string() + ".XXXXXX";
-  const int file = mkostemp(name.data(), O_CLOEXEC);
-  if (file < 0) return false;
-  while (!contents.empty()) {
-    const ssize_t count = write(file, contents.data(), contents.size());
-    if (count < 0 && errno != EINTR) break;
-    if (count > 0) contents.remove_prefix(static_cast<std::size_t>(count));
-  }
+  Descriptor draft(mkostemp(name.data(), O_CLOEXEC));
+  if (!draft) return false;
   const bool done =
-      close(file) == 0 && contents.empty() && std::rename(name.c_str(), path.c_str()) == 0;
+      draft.write_all_and_close(contents) && std::rename(name.c_str(), path.c_str()) == 0;
   if (!done) unlink(name.c_str());
   return done;
 }

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace mockdriver::os {
+
+/// Owns a file descriptor. Failures leave their cause in errno, and closing does not disturb it.
+class Descriptor {
+ public:
+  /// Takes the result of a call such as open(), which may have failed.
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor();
+
+  explicit operator bool() const { return number_ >= 0; }
+  [[nodiscard]] int number() const { return number_; }
+
+  /// Up to the end, or to `limit` bytes.
+  [[nodiscard]] std::optional<std::string> read_all(std::size_t limit = SIZE_MAX) const;
+  /// Closes too, because some file systems report a full disk only then.
+  [[nodiscard]] bool write_all_and_close(std::string_view bytes);
+
+ private:
+  int number_;
+};
+
+}  // namespace mockdriver::os
