@@ -22,10 +22,11 @@ if(MOCKDRIVER_SANITIZE)
   add_link_options(-fsanitize=${MOCKDRIVER_SANITIZE})
 endif()
 
-# mockdriver_library(NAME [OBJECT] SOURCES file... [LINKS target...])
-# One folder of mockdriver/, as the target mockdriver_NAME.
+# mockdriver_library(NAME [OBJECT] [HOT] SOURCES file... [LINKS target...])
+# One folder of mockdriver/, as the target mockdriver_NAME. Every call into the driver runs through
+# many small functions of a HOT one, so it is compiled as one unit, with more inlining.
 function(mockdriver_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "OBJECT" "" "SOURCES;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "OBJECT;HOT" "" "SOURCES;LINKS")
   set(type STATIC)
   if(arg_OBJECT)
     set(type OBJECT)
@@ -34,4 +35,10 @@ function(mockdriver_library name)
   target_include_directories(mockdriver_${name} PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<BUILD_INTERFACE:${MOCKDRIVER_GENERATED_DIR}>)
   target_link_libraries(mockdriver_${name} PUBLIC ${arg_LINKS})
+  if(arg_HOT)
+    set_target_properties(mockdriver_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    set(inlining $<$<CXX_COMPILER_ID:GNU>:--param=max-inline-insns-auto=120;--param=inline-unit-growth=200>)
+    target_compile_options(mockdriver_${name} PRIVATE
+                           "$<$<CONFIG:Release,RelWithDebInfo>:-O3;${inlining}>")
+  endif()
 endfunction()

@@ -71,7 +71,7 @@ Call::~Call() {
   engine_.unlock();
 }
 
-std::optional<Code> Call::begin() {
+Code Call::begin() {
   Runtime::State& state = runtime_.state();
   if (entry_.generation != state.generation) bind(entry_, state);
   EntryState& entry = *entry_.state;
@@ -90,10 +90,10 @@ std::optional<Code> Call::begin() {
                  .nth = nth});
   }
 
-  const std::optional<Code> injected = state.rules->on_call(name(), entry.rules);
+  const Code injected = state.rules->on_call(name(), entry.rules);
   engine_.begin_call();
-  injected_ = injected.has_value();
-  if (!injected && entry.needs_device && engine_.device_lost()) return dialect().device_lost;
+  injected_ = injected.is_error();
+  if (!injected_ && entry.needs_device && engine_.device_lost()) return dialect().device_lost;
   return injected;
 }
 
@@ -123,7 +123,7 @@ ledger::StackId Call::stack() {
 
 void Call::adopt(Object& object) { runtime_.state().registry.adopt(*this, object); }
 
-Object& Call::resolve(const void* handle, const Kind& kind, std::optional<Code> bad_error) {
+Object& Call::resolve(const void* handle, const Kind& kind, const std::optional<Code>& bad_error) {
   return runtime_.state().registry.resolve(*this, handle, kind, bad_error);
 }
 

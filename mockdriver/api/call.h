@@ -65,7 +65,7 @@ class Call {
   /// The object behind a handle. Throws T::kKind's error, with a finding, for any other pointer.
   /// `bad_error` replaces that error, as for the events of a wait list.
   template <typename T>
-  T& get(const void* handle, std::optional<Code> bad_error = std::nullopt) {
+  T& get(const void* handle, const std::optional<Code>& bad_error = std::nullopt) {
     return static_cast<T&>(resolve(handle, T::kKind, bad_error));
   }
   /// The same, for a handle that may be null.
@@ -91,15 +91,15 @@ class Call {
 
   // For the wrapper.
 
-  /// Counts the call and applies the rules. Returns the error that it must fail with, if any.
-  std::optional<Code> begin();
+  /// Counts the call and applies the rules. Returns the error that it must fail with, or success.
+  Code begin();
   /// Converts the exception in flight.
   Code fail() noexcept;
   void set_result(std::int32_t result) { result_ = result; }
 
  private:
   void adopt(Object& object);
-  Object& resolve(const void* handle, const Kind& kind, std::optional<Code> bad_error);
+  Object& resolve(const void* handle, const Kind& kind, const std::optional<Code>& bad_error);
 
   Entry& entry_;
   Runtime& runtime_;

@@ -30,9 +30,8 @@ void Runtime::State::boundary(Boundary boundary) {
 
 void Runtime::State::submitted(core::Command& command, std::span<const Ref<core::Object>> needs,
                                core::Plan& plan) {
-  registry.growth().work();
-  ++backlog_rise;
-  rules->on_submit(command, plan);
+  registry.growth().submitted();
+  if (!rules->empty()) rules->on_submit(command, plan);
   if (plan.skip && command.kind() == core::CommandKind::kKernel) {
     ++recorder->summary().skipped_kernels;
   }
@@ -68,7 +67,7 @@ void Runtime::State::ordered(const core::Command& earlier, const core::Command& 
 
 void Runtime::State::completed(core::Command& command, std::span<const core::Access> accesses) {
   if (abandoning) return;
-  --backlog_rise;
+  registry.growth().completed();
   std::uint64_t& hash = recorder->summary().schedule_hash;
   hash = core::mix(hash ^ calls, command.nth() << 8U | static_cast<std::uint64_t>(command.kind()));
   if (recorder->tracing()) {
@@ -84,7 +83,7 @@ void Runtime::State::completed(core::Command& command, std::span<const core::Acc
   if (!accesses.empty()) {
     for (const ledger::Finding& race : races.check(command, accesses)) report(race);
   }
-  rules->on_complete(command);
+  if (!rules->empty()) rules->on_complete(command);
 }
 
 core::CallbackPlan Runtime::State::plan_callback() {
@@ -93,10 +92,7 @@ core::CallbackPlan Runtime::State::plan_callback() {
 
 void Runtime::State::synchronized(bool blocking) {
   const bool idle = engine.history().all_observed();
-  if (!blocking && !idle) return;
-  // While the device falls ever further behind, what piles up may only be waiting for it.
-  const bool falling_behind = std::exchange(backlog_rise, 0) > 0 && !idle;
-  boundary(blocking && !falling_behind ? Boundary::kCertain : Boundary::kPoll);
+  if (const auto ended = registry.growth().synchronized(blocking, idle)) boundary(*ended);
 }
 
 void Runtime::State::chose(std::uint32_t option, std::uint32_t options) {

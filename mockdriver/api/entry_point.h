@@ -55,8 +55,8 @@ struct EntryPoint<Api, kName, kFunction> {
 
   [[gnu::noinline]] static R run(const void* frame, Args... args) noexcept {
     Call call(entry, frame);
-    std::optional<Code> error = call.begin();
-    if (!error) {
+    Code error = call.begin();
+    if (!error.is_error()) {
       try {
         if constexpr (std::is_void_v<R>) {
           return kFunction(call, args...);
@@ -73,8 +73,8 @@ struct EntryPoint<Api, kName, kFunction> {
         error = call.fail();
       }
     }
-    call.set_result(error->value());
-    return Api::template failed<R>(*error, args...);
+    call.set_result(error.value());
+    return Api::template failed<R>(error, args...);
   }
 
   static inline constinit Entry entry{kName.text, Api::kDialect};

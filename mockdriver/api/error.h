@@ -10,16 +10,19 @@
 
 namespace mockdriver::api {
 
-/// A ze_result_t or a cl_int.
+/// A ze_result_t or a cl_int. In both, 0 is success.
 class Code {
  public:
   template <typename T>
   constexpr Code(T value) : value_(static_cast<std::int32_t>(value)) {}
   [[nodiscard]] constexpr std::int32_t value() const { return value_; }
+  [[nodiscard]] constexpr bool is_error() const { return value_ != 0; }
 
  private:
   std::int32_t value_;
 };
+
+inline constexpr Code kSuccess = 0;
 
 /// The one way in which an entry point fails. The wrapper returns the code and records the finding,
 /// with the entry point's name and the caller's stack.

@@ -11,16 +11,6 @@
 
 namespace mockdriver::api {
 
-/// What a handle points to. It outlives its object, to tell what a stale handle was.
-struct Slot {
-  const void* dispatch;  ///< First, because the OpenCL loader reads it.
-  Object* object;        ///< Null once dead.
-  const Kind* kind;
-  std::uint64_t serial;
-  ledger::StackId created_at;
-  ledger::StackId destroyed_at;
-};
-
 /// Slots are never given back to the system, so a stale handle can always be read.
 class HandleTable {
  public:
@@ -37,10 +27,7 @@ class HandleTable {
     return slabs_.back().slots.get()[slabs_.back().used++];
   }
 
-  void give_back(Slot& slot) {
-    slot.object = nullptr;
-    dead_.push_back(&slot);
-  }
+  void give_back(Slot& slot) { dead_.push_back(&slot); }
 
   /// Null unless `handle` points to a slot. It is not read to find that out.
   [[nodiscard]] const Slot* find(const void* handle) const {

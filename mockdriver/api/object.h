@@ -14,7 +14,7 @@ namespace mockdriver::api {
 using core::Ref;
 
 class Call;
-struct Slot;
+class Object;
 
 /// Describes one type of object. Each class has one, as `static constexpr api::Kind kKind`; a
 /// subclass shares its base's.
@@ -29,6 +29,16 @@ struct Kind {
   bool weak_growth = false;
   /// Platforms and root devices: never counted, never leaked, and they outlive a reset.
   bool permanent = false;
+};
+
+/// What a handle points to. It outlives its object, to tell what a stale handle was.
+struct Slot {
+  const void* dispatch;  ///< First, because the OpenCL loader reads it.
+  Object* object;        ///< Null once dead.
+  const Kind* kind;
+  std::uint64_t serial;
+  ledger::StackId created_at;
+  ledger::StackId destroyed_at;
 };
 
 /// How far an event or fence has come, for a test that looks without observing.
@@ -49,10 +59,10 @@ class Object : public core::Object {
 
   [[nodiscard]] std::string name() const override;
   [[nodiscard]] const char* kind_name() const override { return kind_.name; }
-  [[nodiscard]] core::QueueName queue_name() const { return {kind_.label, serial_}; }
+  [[nodiscard]] core::QueueName queue_name() const { return {kind_.label, slot().serial}; }
   [[nodiscard]] const Kind& kind() const { return kind_; }
-  [[nodiscard]] ledger::StackId created_at() const { return created_at_; }
-  [[nodiscard]] ledger::StackId destroyed_at() const { return destroyed_at_; }
+  [[nodiscard]] ledger::StackId created_at() const { return slot().created_at; }
+  [[nodiscard]] ledger::StackId destroyed_at() const { return slot().destroyed_at; }
   /// The references that the program holds: 0 once it is destroyed or fully released.
   [[nodiscard]] std::uint32_t references() const { return references_; }
   [[nodiscard]] Object* parent() const { return parent_.get(); }
@@ -71,6 +81,8 @@ class Object : public core::Object {
   }
 
   void mark_used() override;
+  /// A query has found this event complete, which is weak evidence to the growth check.
+  void mark_polled();
   [[nodiscard]] virtual bool weak_growth() const { return kind_.weak_growth; }
   [[nodiscard]] virtual bool permanent() const { return kind_.permanent; }
 
@@ -84,18 +96,20 @@ class Object : public core::Object {
  private:
   friend class Registry;
 
+  /// All zero until it is adopted.
+  [[nodiscard]] const Slot& slot() const {
+    static constexpr Slot kNone{};
+    return slot_ ? *slot_ : kNone;
+  }
+
   const Kind& kind_;
   Ref<Object> parent_;
   Slot* slot_ = nullptr;
-  std::uint64_t serial_ = 0;
   ledger::ObjectRecord* record_ = nullptr;
   std::uint32_t references_ = 0;
   std::uint32_t children_ = 0;
   std::uint32_t generation_ = 0;
-  ledger::StackId created_at_ = ledger::StackId::kNone;
-  ledger::StackId destroyed_at_ = ledger::StackId::kNone;
   bool lent_ = false;
-  bool retired_ = false;
 };
 
 }  // namespace mockdriver::api

@@ -24,12 +24,13 @@ Object::Object(const Kind& kind, Object* parent) : kind_(kind), parent_(parent) 
 }
 
 Object::~Object() {
-  if (slot_) Runtime::instance().registry().retire(*this);
+  if (slot_) Runtime::instance().registry().forget(*this);
   if (parent_) --parent_->children_;
 }
 
-std::string Object::name() const { return name_of(kind_, serial_); }
+std::string Object::name() const { return name_of(kind_, slot().serial); }
 void Object::mark_used() { Runtime::instance().registry().mark_used(*this); }
+void Object::mark_polled() { Runtime::instance().registry().mark_polled(*this); }
 
 checks::Epitaph epitaph_of(const Object& object) {
   return {object.name(), object.kind().name, ending_of(object.kind()), object.destroyed_at(),
@@ -54,28 +55,28 @@ Registry::KindState& Registry::state_of(const Kind& kind) {
 void Registry::adopt(Call& call, Object& object) {
   const Kind& kind = object.kind_;
   Slot& slot = handles_.take();
-  if (object.permanent()) {
-    object.serial_ = ++permanent_counts_[&kind];
-  } else {
-    object.created_at_ = call.stack();
-    record(object);
-  }
   const auto dispatch = call.dialect().dispatch;
-  slot = {dispatch ? dispatch() : nullptr, &object, &kind, object.serial_, object.created_at_,
-          ledger::StackId::kNone};
+  slot = {.dispatch = dispatch ? dispatch() : nullptr, .kind = &kind};
+  if (object.permanent()) {
+    slot.serial = ++permanent_counts_[&kind];
+  } else {
+    slot.created_at = call.stack();
+    record(object, slot);
+  }
+  slot.object = &object;
   object.slot_ = &slot;
   object.references_ = 1;
   object.add_ref();
 }
 
-void Registry::record(Object& object) {
+void Registry::record(Object& object, Slot& slot) {
   const Kind& kind = object.kind_;
   KindState& state = state_of(kind);
-  ledger::SiteRecord*& site = state.sites[object.created_at_];
+  ledger::SiteRecord*& site = state.sites[slot.created_at];
   if (!site) {
     site = &recorder_->add(ledger::SiteRecord{.kind = state.record->name,
                                               .label = recorder_->intern(kind.label),
-                                              .stack = object.created_at_,
+                                              .stack = slot.created_at,
                                               .reference_counted = kind.reference_counted});
   }
   const Object* parent = object.parent();
@@ -87,7 +88,7 @@ void Registry::record(Object& object) {
       .serial = totals.created + 1,
       .references = 1});
   object.generation_ = generation_;
-  object.serial_ = ++totals.created;
+  slot.serial = ++totals.created;
   totals.peak = std::max(totals.peak, totals.created - totals.destroyed);
   growth_->created(*site, *object.record_, object.weak_growth());
   trace_live(totals);
@@ -102,7 +103,7 @@ void Registry::trace_live(const ledger::KindRecord& kind) {
 }
 
 Object& Registry::resolve(Call& call, const void* handle, const Kind& kind,
-                          std::optional<Code> bad_error) {
+                          const std::optional<Code>& bad_error) {
   const Slot* slot = handles_.find(handle);
   Object* object = slot && slot->kind == &kind ? slot->object : nullptr;
   // A released object that only pending commands keep alive would be gone with other timing.
@@ -156,14 +157,18 @@ void Registry::release(Object& object, ledger::StackId stack) {
   --object.references_;
   if (counts(object)) object.record_->references = object.references_;
   if (object.references_ != 0) return;
-  object.slot_->destroyed_at = object.destroyed_at_ = stack;
+  object.slot_->destroyed_at = stack;
   if (!object.kind_.reference_counted) retire(object);
   object.drop_ref();
 }
 
-void Registry::retire(Object& object) {
-  if (std::exchange(object.retired_, true)) return;
+void Registry::forget(Object& object) {
+  retire(object);
   handles_.give_back(*object.slot_);
+}
+
+void Registry::retire(Object& object) {
+  object.slot_->object = nullptr;
   if (!counts(object)) return;
   checks::GrowthTracker::destroyed(recorder_->site_of(*object.record_), *object.record_);
   recorder_->remove(*object.record_);

@@ -23,7 +23,8 @@ class Registry {
   void open(ledger::Recorder& recorder);
 
   void adopt(Call& call, Object& object);
-  Object& resolve(Call& call, const void* handle, const Kind& kind, std::optional<Code> bad_error);
+  Object& resolve(Call& call, const void* handle, const Kind& kind,
+                  const std::optional<Code>& bad_error);
   [[nodiscard]] bool is_handle(const void* handle, const Kind& kind) const;
   /// The live object behind any handle, or null. It does not count as a use.
   [[nodiscard]] Object* peek(const void* handle) const;
@@ -31,10 +32,9 @@ class Registry {
   void retain(Call& call, Object& object);
   /// Drops one of the program's references. The object may be deleted.
   void release(Object& object, ledger::StackId stack);
-  /// The object's handle dies, and it leaves the ledger.
-  void retire(Object& object);
+  /// Call as the object is deleted.
+  void forget(Object& object);
   void mark_used(Object& object) const;
-  /// A query has found this event complete.
   void mark_polled(Object& object) const;
 
   checks::GrowthTracker& growth() { return *growth_; }
@@ -51,7 +51,9 @@ class Registry {
   };
 
   KindState& state_of(const Kind& kind);
-  void record(Object& object);
+  void record(Object& object, Slot& slot);
+  /// The object's handle dies, and it leaves the ledger.
+  void retire(Object& object);
   void trace_live(const ledger::KindRecord& kind);
   [[noreturn]] void refuse(Call& call, const void* handle, const Kind& kind, Code error) const;
 

@@ -59,7 +59,7 @@ void RuleBook::release(ActiveRule& active) {
   for (const core::CommandRef& command : std::exchange(active.held, {})) engine_.release(*command);
 }
 
-std::optional<Code> RuleBook::apply_to_call(const char* name, CallRules& rules) {
+Code RuleBook::apply_to_call(const char* name, CallRules& rules) {
   for (; rules.rules_seen < rules_.size(); ++rules.rules_seen) {
     ActiveRule& active = rules_[rules.rules_seen];
     const Rule& rule = active.rule;
@@ -73,12 +73,12 @@ std::optional<Code> RuleBook::apply_to_call(const char* name, CallRules& rules) 
   for (ActiveRule* active : rules.releasing) {
     if (++active->release_calls == active->rule.hold_until->nth) release(*active);
   }
-  std::optional<Code> error;
+  Code error = kSuccess;
   for (ActiveRule* active : rules.acting) {
     if (!acts(*active)) continue;
     fired(*active);
     if (active->rule.lose_device) engine_.lose_device();
-    if (active->rule.fail && !error) error = *active->rule.fail;
+    if (active->rule.fail && !error.is_error()) error = *active->rule.fail;
   }
   return error;
 }

@@ -42,10 +42,11 @@ class RuleBook {
       : engine_(engine), recorder_(recorder), seed_(seed) {}
 
   void add(const scenario::Rule& rule);
+  [[nodiscard]] bool empty() const { return rules_.empty(); }
 
-  /// As a call begins: releases holds, and returns the error that it must fail with.
-  std::optional<Code> on_call(const char* name, CallRules& rules) {
-    return rules_.empty() ? std::nullopt : apply_to_call(name, rules);
+  /// As a call begins: releases holds, and returns the error that it must fail with, or success.
+  Code on_call(const char* name, CallRules& rules) {
+    return rules_.empty() ? kSuccess : apply_to_call(name, rules);
   }
   void on_submit(core::Command& command, core::Plan& plan);
   void on_complete(const core::Command& command);
@@ -55,7 +56,7 @@ class RuleBook {
   bool on_allocation(std::uint64_t total);
 
  private:
-  std::optional<Code> apply_to_call(const char* name, CallRules& rules);
+  Code apply_to_call(const char* name, CallRules& rules);
   /// Counts a match, and says whether the rule acts on it.
   static bool acts(ActiveRule& active);
   void fired(ActiveRule& active);

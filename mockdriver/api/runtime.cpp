@@ -109,11 +109,6 @@ Runtime::Runtime() {
   follow_forks();
 }
 
-Runtime& Runtime::instance() {
-  static Runtime runtime;
-  return runtime;
-}
-
 core::Engine& Runtime::engine() { return state_->engine; }
 const scenario::Profile& Runtime::profile() const { return state_->profile; }
 const scenario::Scenario& Runtime::scenario() const { return state_->scenario; }

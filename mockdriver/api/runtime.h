@@ -21,7 +21,10 @@ class Registry;
 /// All but instance() needs the lock: hold a Call or a Control.
 class Runtime {
  public:
-  static Runtime& instance();
+  static Runtime& instance() {
+    static Runtime runtime;
+    return runtime;
+  }
 
   core::Engine& engine();
   [[nodiscard]] const scenario::Profile& profile() const;

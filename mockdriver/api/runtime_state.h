@@ -76,8 +76,6 @@ struct Runtime::State final : core::Listener {
   std::uint64_t device_bytes_allocated = 0;
   bool forked = false;
   bool abandoning = false;  ///< Commands that end now belong to the ledger that is being left.
-  /// Commands submitted less commands completed, since the host last waited.
-  std::int64_t backlog_rise = 0;
 };
 
 /// The call that this thread is in, or null.

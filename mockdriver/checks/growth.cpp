@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 #include <thread>
+#include <utility>
 
 namespace mockdriver::checks {
 namespace {
@@ -35,6 +36,13 @@ bool rose_only_early(const SiteRecord& site, std::uint64_t epochs) {
 }
 
 }  // namespace
+
+std::optional<GrowthTracker::Boundary> GrowthTracker::synchronized(bool blocking, bool idle) {
+  if (!blocking && !idle) return std::nullopt;
+  // While the device falls ever further behind, what piles up may only be waiting for it.
+  const bool falling_behind = std::exchange(backlog_rise_, 0) > 0 && !idle;
+  return blocking && !falling_behind ? Boundary::kCertain : Boundary::kPoll;
+}
 
 void GrowthTracker::mark() {
   marked_ = true;
@@ -93,7 +101,7 @@ void GrowthTracker::destroyed(SiteRecord& site, const ledger::ObjectRecord& obje
   --site.live;
   if (!is_idle(site, object)) return;
   ++site.destroyed_idle;
-  site.destroyed_polled += object.polled;
+  site.destroyed_polled += object.polled ? 1 : 0;
 }
 
 std::vector<ledger::Finding> growth_of(const ledger::Snapshot& snapshot) {
@@ -102,7 +110,7 @@ std::vector<ledger::Finding> growth_of(const ledger::Snapshot& snapshot) {
   for (const auto& [id, object] : snapshot.live) {
     if (object.references != 0 && is_idle(snapshot.sites.at(object.site), object)) {
       ++idle[object.site];
-      polled[object.site] += object.polled;
+      polled[object.site] += object.polled ? 1 : 0;
     }
   }
   std::uint64_t epochs = 0;

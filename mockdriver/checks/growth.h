@@ -11,6 +11,7 @@
 // an event may be wanted still, and is weak evidence.
 
 #include <cstdint>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -32,6 +33,13 @@ class GrowthTracker {
   explicit GrowthTracker(ledger::Recorder& recorder) : recorder_(recorder) {}
 
   void work() { working_ = true; }
+  void submitted() {
+    work();
+    ++backlog_rise_;
+  }
+  void completed() { --backlog_rise_; }
+  /// What a wait or poll that succeeded says of the round. `idle`: all work has been observed.
+  std::optional<Boundary> synchronized(bool blocking, bool idle);
   /// `where` gives the boundary's stack, and is called only if it is needed.
   template <typename Where>
   void boundary(Boundary boundary, const Where& where) {
@@ -48,9 +56,9 @@ class GrowthTracker {
   void created(ledger::SiteRecord& site, ledger::ObjectRecord& object, bool weak_kind);
   static void used(const ledger::SiteRecord& site, ledger::ObjectRecord& object) {
     object.last_used_round = site.round;
-    object.polled = 0;
+    object.polled = false;
   }
-  void polled(ledger::ObjectRecord& object) const { object.polled = marked_ ? 0 : 1; }
+  void polled(ledger::ObjectRecord& object) const { object.polled = !marked_; }
   static void destroyed(ledger::SiteRecord& site, const ledger::ObjectRecord& object);
 
  private:
@@ -62,6 +70,8 @@ class GrowthTracker {
   ledger::BoundaryRecord* boundary_ = nullptr;
   Boundary certainty_ = Boundary::kCertain;
   std::uint64_t epoch_ = 1;
+  /// Commands submitted less commands completed, since the host last waited.
+  std::int64_t backlog_rise_ = 0;
   bool working_ = false;
   bool marked_ = false;
 };

@@ -6,7 +6,12 @@
 
 namespace mockdriver::core {
 
-Command::Command() : node_(std::make_unique<Node>()) {}
+Signal::Signal(const Object& owner, bool host_can_set)
+    : host_can_set_(host_can_set), owner_(&owner) {}
+Signal::~Signal() = default;
+
+// Zeroing the whole node first would be a tenth of a short command's cost.
+Command::Command() : node_(std::make_unique_for_overwrite<Node>()) {}
 Command::~Command() = default;
 
 std::string_view Command::kernel_name() const { return node_ ? node_->name : std::string_view(); }

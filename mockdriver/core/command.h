@@ -8,15 +8,20 @@
 #include <vector>
 
 #include "mockdriver/core/access.h"
+#include "mockdriver/core/failure.h"
 #include "mockdriver/core/object.h"
+#include "mockdriver/core/signal.h"
+#include "mockdriver/core/small_vector.h"
 #include "mockdriver/core/vocabulary.h"
 #include "mockdriver/ledger/finding.h"
 
 namespace mockdriver::core {
 
 class Command;
-class Signal;
 using CommandRef = Ref<Command>;
+using Commands = SmallVector<CommandRef>;
+using Objects = SmallVector<Ref<Object>, 2>;
+using Signals = SmallVector<Ref<Signal>>;
 
 /// Where a command's work notes what it touched.
 struct Execution {
@@ -42,69 +47,23 @@ class Work : public Counted {
   const ledger::StackId stack;
   Nanoseconds duration = 2000;
   /// What the program must not destroy until it has observed the completion.
-  std::vector<Ref<Object>> needs;
-};
-
-/// A flag that commands and the host set, reset and wait for: a Level Zero event or fence.
-class Signal : public Counted {
- public:
-  /// `owner` names it in wait graphs, until disown().
-  Signal(const Object& owner, bool host_can_set) : host_can_set_(host_can_set), owner_(&owner) {}
-
-  /// Reading this is not an observation: use Engine::poll for the program's queries.
-  [[nodiscard]] bool is_set() const { return set_; }
-  /// The command that set it since it was last reset; null if the host did.
-  [[nodiscard]] const CommandRef& setter() const { return setter_; }
-  [[nodiscard]] bool has_pending_setter() const { return !producers_.empty(); }
-  [[nodiscard]] const std::vector<Command*>& pending_setters() const { return producers_; }
-  [[nodiscard]] bool host_can_set() const { return host_can_set_; }
-  [[nodiscard]] std::string name() const { return owner_ ? owner_->name() : "a destroyed event"; }
-  /// Call when the owner dies.
-  void disown() { owner_ = nullptr; }
-
- private:
-  friend class Graph;
-  friend class Goal;
-
-  bool set_ = false;
-  bool host_can_set_;
-  bool deadlock_reported_ = false;
-  std::uint32_t failed_polls_ = 0;
-  const Object* owner_;
-  CommandRef setter_;
-  std::uint64_t host_set_at_ = 0;
-  std::vector<Command*> producers_;
-  std::vector<Command*> waiters_;
-};
-
-/// Why a command ended without doing its work.
-struct Failure {
-  enum class Cause : std::uint8_t {
-    kNone,
-    kCode,        ///< A rule or the host gave `code`.
-    kDependency,  ///< One of its `inputs` failed.
-    kDevice,      ///< The device was lost, or a deadlock was broken.
-  };
-
-  Cause cause = Cause::kNone;
-  std::int32_t code = 0;
-
-  explicit operator bool() const { return cause != Cause::kNone; }
+  Objects needs;
 };
 
 /// One execution of some Work, with all that it waits for and sets.
 struct Submission {
   Ref<Work> work;
-  std::vector<CommandRef> after;   ///< Order only.
-  std::vector<CommandRef> inputs;  ///< Order, and their failure fails this command.
+  Commands after;   ///< Order only.
+  Commands inputs;  ///< Order, and their failure fails this command.
   /// Each must be set at some moment after `after` and `inputs` have completed.
-  std::vector<Ref<Signal>> waits;
-  std::vector<Ref<Signal>> sets;
-  std::vector<Ref<Signal>> resets;
+  Signals waits;
+  Signals sets;
+  Signals resets;
   /// Like Work::needs, for this execution: its events, list and queue in Level Zero.
-  std::vector<Ref<Object>> needs;
+  Objects needs;
   /// Kept alive until it completes, as OpenCL does. The program may release these at any time.
-  std::vector<Ref<Object>> keeps;
+  Objects keeps;
+  Ref<FailureLog> failures;  ///< Where to note it if it fails; may be null.
   /// False: stays queued until Engine::flush. Only `lazy` waits for that; other policies flush at
   /// once.
   bool flushed = true;
@@ -144,6 +103,8 @@ class Command : public Counted {
   [[nodiscard]] State state() const { return state_; }
   [[nodiscard]] bool complete() const { return state_ == State::kComplete; }
   [[nodiscard]] bool observed() const { return observed_at_ != 0; }
+  /// Whether the host saw it complete before it saw the same of the one before it in its queue.
+  [[nodiscard]] bool observed_out_of_turn() const { return observed_out_of_turn_; }
   [[nodiscard]] Failure failure() const { return failure_; }
   [[nodiscard]] const Times& times() const { return times_; }
 
@@ -171,6 +132,7 @@ class Command : public Counted {
 
   CommandKind kind_ = CommandKind::kMarker;
   State state_ = State::kQueued;
+  bool observed_out_of_turn_ = false;
   Failure failure_;
   std::uint64_t id_ = 0;
   std::uint64_t observed_at_ = 0;

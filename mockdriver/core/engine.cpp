@@ -38,11 +38,13 @@ void Engine::State::catch_up() {
     while (Command* command = scheduler.idle() ? nullptr : scheduler.pick_unforced()) {
       graph.complete(*command);
     }
-  } while (!callbacks.empty() && helper->deliver());
+  } while (deliver_callbacks());
 
   const Command* oldest = graph.oldest_pending();
-  history.forget_before(oldest);
-  memory.reclaim(oldest ? oldest->id() : std::numeric_limits<std::uint64_t>::max());
+  if (history.has_observed()) history.forget_before(oldest);
+  if (memory.has_freed()) {
+    memory.reclaim(oldest ? oldest->id() : std::numeric_limits<std::uint64_t>::max());
+  }
   wake_sleepers();
   if ((oldest || !callbacks.empty()) && scheduler.timing() != Timing::kManual) helper->watch_host();
 }
@@ -88,7 +90,7 @@ bool Engine::device_lost() const { return state_->graph.device_lost(); }
 Memory& Engine::memory() { return state_->memory; }
 History& Engine::history() { return state_->history; }
 
-CommandRef Engine::submit(Submission submission, QueueName queue) {
+CommandRef Engine::submit(Submission&& submission, QueueName queue) {
   return state_->graph.submit(std::move(submission), queue);
 }
 

@@ -36,7 +36,7 @@ class Engine {
   History& history();
 
   /// Most commands go through a Queue instead.
-  CommandRef submit(Submission submission, QueueName queue = {});
+  CommandRef submit(Submission&& submission, QueueName queue = {});
   void flush(Command& command);
 
   /// A command that only complete_host_command() completes: a user event. `owner` names it.

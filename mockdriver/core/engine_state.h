@@ -32,6 +32,7 @@ struct Engine::State {
 
   /// Does what is due before the lock is given up for long.
   void catch_up();
+  bool deliver_callbacks() { return !callbacks.empty() && helper->deliver(); }
   /// Makes blocked threads look again, if anything has changed.
   void wake_sleepers();
   /// Keeps a wait graph in the ledger until the next change.

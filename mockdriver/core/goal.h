@@ -41,12 +41,14 @@ class Goal {
     return signal_->has_pending_setter() ? signal_->pending_setters().front() : nullptr;
   }
   std::uint32_t count_failed_poll() {
-    return ++(signal_ ? signal_->failed_polls_ : left_.front()->node()->failed_polls);
+    return signal_ ? ++signal_->failed_polls_ : ++left_.front()->node()->failed_polls;
   }
   /// True only the first time.
   bool claim_deadlock() {
-    return !std::exchange(
-        signal_ ? signal_->deadlock_reported_ : left_.front()->node()->deadlock_reported, true);
+    if (!signal_) return !std::exchange(left_.front()->node()->deadlock_reported, true);
+    const bool first = !signal_->deadlock_reported_;
+    signal_->deadlock_reported_ = true;
+    return first;
   }
 
  private:

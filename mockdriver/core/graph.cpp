@@ -19,23 +19,26 @@ CommandRef Graph::new_command(CommandKind kind, ledger::StackId stack, QueueName
   return command;
 }
 
-CommandRef Graph::submit(Submission submission, QueueName queue) {
+CommandRef Graph::submit(Submission&& submission, QueueName queue) {
   const Work& work = *submission.work;
   CommandRef command = new_command(work.kind, work.stack, queue);
   Command::Node& node = *command->node();
   node.name = work.name();
   node.needs = std::move(submission.needs);
-  node.needs.insert(node.needs.end(), work.needs.begin(), work.needs.end());
+  node.needs.append(work.needs);
   history_.submitted(*command);
   node.plan.duration = work.kind == CommandKind::kBatch ? 0 : work.duration;
   listener_.submitted(*command, node.needs, node.plan);
 
   node.work = std::move(submission.work);
-  node.waits = std::move(submission.waits);
-  node.sets = std::move(submission.sets);
-  node.resets = std::move(submission.resets);
-  node.keeps = std::move(submission.keeps);
-  for (const Ref<Signal>& signal : node.sets) signal->producers_.push_back(command.get());
+  node.failures = std::move(submission.failures);
+  if (!submission.waits.empty()) node.waits = std::move(submission.waits);
+  if (!submission.resets.empty()) node.resets = std::move(submission.resets);
+  if (!submission.keeps.empty()) node.keeps = std::move(submission.keeps);
+  for (Ref<Signal>& signal : submission.sets) {
+    signal->pending().setters.push_back(command.get());
+    node.sets.push_back(std::move(signal));
+  }
   for (const CommandRef& earlier : submission.after) add_predecessor(*command, earlier, false);
   for (const CommandRef& earlier : submission.inputs) add_predecessor(*command, earlier, true);
 
@@ -62,11 +65,11 @@ void Graph::add_predecessor(Command& command, const CommandRef& earlier, bool in
   // What the host has observed precedes everything that is submitted from now on.
   if (earlier->observed()) return;
   if (!earlier->complete()) {
-    earlier->node()->successors.push_back({&command, inherits_failure});
+    earlier->node()->successors.emplace_back(&command, inherits_failure);
     ++node.incomplete_predecessors;
   }
   if (!node.before.empty() && node.before.back().command == earlier) return;
-  node.before.push_back({earlier});
+  node.before.emplace_back(earlier);
   listener_.ordered(*earlier, command);
 }
 
@@ -107,25 +110,27 @@ void Graph::pass_signal(Command& command, const Signal& signal) {
   if (!signal.setter_) {
     node.not_before = std::max(node.not_before, signal.host_set_at_);
   } else if (signal.setter_->node()) {
-    node.before.push_back({signal.setter_});
+    node.before.emplace_back(signal.setter_);
     listener_.ordered(*signal.setter_, command);
   }
+}
+
+void Graph::listen(Command& command) {
+  command.node()->waits.erase_if([&](const Ref<Signal>& signal) {
+    if (signal->set_) {
+      pass_signal(command, *signal);
+    } else {
+      signal->pending().waiters.push_back(&command);
+    }
+    return signal->is_set();
+  });
 }
 
 void Graph::try_admit(Command& command, Nanoseconds time) {
   Command::Node& node = *command.node();
   ++changes_;
   if (node.admitted || node.incomplete_predecessors != 0) return;
-  if (!std::exchange(node.listening, true)) {
-    std::erase_if(node.waits, [&](const Ref<Signal>& signal) {
-      if (signal->set_) {
-        pass_signal(command, *signal);
-      } else {
-        signal->waiters_.push_back(&command);
-      }
-      return signal->set_;
-    });
-  }
+  if (!std::exchange(node.listening, true) && !node.waits.empty()) listen(command);
   if (!node.waits.empty() || command.state() == Command::State::kQueued || node.plan.holds != 0 ||
       node.plan.hang) {
     return;
@@ -141,18 +146,24 @@ void Graph::try_admit(Command& command, Nanoseconds time) {
 }
 
 void Graph::set(Signal& signal) {
+  signal.host_set_time_ = scheduler_.now();
   set_signal(signal, nullptr, scheduler_.now());
   settle();
 }
 
 void Graph::set_signal(Signal& signal, Command* setter, Nanoseconds time) {
   // A second signal guarantees nothing more: a waiter could have passed on the first.
-  if (std::exchange(signal.set_, true)) return;
+  if (signal.set_) return;
+  signal.set_ = true;
   signal.setter_ = setter;
   if (!setter) signal.host_set_at_ = history_.tick();
   ++changes_;
-  for (Command* waiter : std::exchange(signal.waiters_, {})) {
-    if (std::erase(waiter->node()->waits, Ref<Signal>(&signal)) == 0) continue;
+  if (!signal.pending_) return;
+  const SmallVector<Command*> waiters = std::move(signal.pending_->waiters);
+  signal.drop_pending_if_idle();
+  const auto is_this = [&](const Ref<Signal>& awaited) { return awaited.get() == &signal; };
+  for (Command* waiter : waiters) {
+    if (waiter->node()->waits.erase_if(is_this) == 0) continue;
     pass_signal(*waiter, signal);
     try_admit(*waiter, time);
   }
@@ -183,9 +194,7 @@ void Graph::watch(Command& command, Command::State state, Callback callback) {
   ++changes_;
 }
 
-void Graph::set_state(Command& command, Command::State state) {
-  command.state_ = state;
-  if (command.node()->watchers.empty()) return;
+void Graph::tell_watchers(Command& command) {
   watched_.erase(command.id());
   for (auto& watcher : std::exchange(command.node()->watchers, {})) {
     watch(command, watcher.state, std::move(watcher.callback));
@@ -232,7 +241,10 @@ void Graph::fail(Command& command) {
   if (command.complete()) return;
   Scheduler::withdraw(command);
   Command::Node& node = *command.node();
-  for (const Ref<Signal>& signal : node.waits) std::erase(signal->waiters_, &command);
+  for (const Ref<Signal>& signal : node.waits) {
+    signal->pending().waiters.erase_if([&](const Command* waiter) { return waiter == &command; });
+    signal->drop_pending_if_idle();
+  }
   node.waits.clear();
   if (command.state() == Command::State::kQueued) command.times_.submitted = scheduler_.now();
   command.times_.started = command.times_.ended = scheduler_.now();
@@ -248,37 +260,45 @@ void Graph::unlink(Command& command) {
   (links.newer ? links.newer->node()->pending.older : newest_) = links.older;
 }
 
+void Graph::write_signals(Command& command) {
+  Command::Node& node = *command.node();
+  for (const Ref<Signal>& signal : node.resets) reset(*signal);
+  for (const Ref<Signal>& signal : node.sets) {
+    signal->pending_->setters.erase_first(&command);
+    signal->drop_pending_if_idle();
+    set_signal(*signal, &command, command.times_.ended);
+  }
+  node.resets.clear();
+  node.sets.clear();
+}
+
 void Graph::retire(Command& command) {
   Command::Node& node = *command.node();
   const Nanoseconds time = command.times_.ended;
   if (command.kind() != CommandKind::kHost) unlink(command);
   set_state(command, Command::State::kComplete);
+  if (command.failure_ && node.failures) node.failures->add(command.id(), command.failure_);
   history_.completed(command);
   listener_.completed(command, accesses_);
   // Left in the spare capacity, the addresses would hide the program's leaks from a leak checker.
   for (Access& access : accesses_) access = {};
   ++changes_;
 
-  for (const Ref<Signal>& signal : std::exchange(node.resets, {})) reset(*signal);
-  for (const Ref<Signal>& signal : std::exchange(node.sets, {})) {
-    auto& producers = signal->producers_;
-    producers.erase(std::find(producers.begin(), producers.end(), &command));
-    set_signal(*signal, &command, time);
-  }
-  for (const auto& [successor, inherits_failure] : std::exchange(node.successors, {})) {
+  if (!node.resets.empty() || !node.sets.empty()) write_signals(command);
+  for (const auto& [successor, inherits_failure] : node.successors) {
     if (successor->complete()) continue;
     Command::Node& next = *successor->node();
     if (inherits_failure && command.failure_) next.plan.failure = {Cause::kDependency};
     --next.incomplete_predecessors;
     try_admit(*successor, time);
   }
+  node.successors.clear();
   // Last, because this may delete the program's objects.
   node.work = nullptr;
-  const auto kept = std::move(node.keeps);
+  node.keeps.clear();
 }
 
-void Graph::settle() {
-  if (busy_ || (immediate_.empty() && !device_lost_)) return;
+void Graph::settle_now() {
   busy_ = true;
   while (!immediate_.empty()) {
     for (const CommandRef& command : std::exchange(immediate_, {})) {

@@ -18,7 +18,7 @@ class Graph {
   Graph(Scheduler& scheduler, History& history, CallbackQueue& callbacks, Listener& listener)
       : scheduler_(scheduler), history_(history), callbacks_(callbacks), listener_(listener) {}
 
-  CommandRef submit(Submission submission, QueueName queue);
+  CommandRef submit(Submission&& submission, QueueName queue);
   CommandRef host_command(ledger::StackId stack, QueueName owner);
   void complete_host_command(Command& command, Failure failure);
   void flush(Command& command);
@@ -50,14 +50,25 @@ class Graph {
   CommandRef new_command(CommandKind kind, ledger::StackId stack, QueueName queue);
   void add_predecessor(Command& command, const CommandRef& earlier, bool inherits_failure);
   void pass_signal(Command& command, const Signal& signal);
+  /// Passes the signals that are set, and waits for the rest.
+  void listen(Command& command);
   void try_admit(Command& command, Nanoseconds time);
-  void set_state(Command& command, Command::State state);
+  void set_state(Command& command, Command::State state) {
+    command.state_ = state;
+    if (!command.node()->watchers.empty()) tell_watchers(command);
+  }
+  void tell_watchers(Command& command);
   void set_signal(Signal& signal, Command* setter, Nanoseconds time);
   void execute(Command& command);
   void fail(Command& command);
+  void write_signals(Command& command);
   void retire(Command& command);
   void unlink(Command& command);
-  void settle();
+  /// Completes the batch marks that are ready, and after a loss of the device everything.
+  void settle() {
+    if (!busy_ && (!immediate_.empty() || device_lost_)) settle_now();
+  }
+  void settle_now();
 
   Scheduler& scheduler_;
   History& history_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_set>
+#include <utility>
 
 #include "mockdriver/core/node.h"
 
@@ -20,14 +21,23 @@ bool by_chain_then_latest(const Predecessor& a, const Predecessor& b) {
 ChainPlace latest_known(const Command& command, const ChainPlace& target) {
   const Node& node = *command.node();
   if (node.place.at_or_after(target)) return node.place;
-  for (const ChainPlace& known : node.known_ancestors) {
-    if (known.at_or_after(target)) return known;
+  if (node.known_ancestors) {
+    for (const ChainPlace& known : *node.known_ancestors) {
+      if (known.at_or_after(target)) return known;
+    }
   }
   if (!command.complete()) return {};
   const auto found = std::partition_point(
       node.before.begin(), node.before.end(),
       [&](const Predecessor& other) { return other.place.chain < target.chain; });
   return found == node.before.end() ? ChainPlace() : found->place;
+}
+
+void remember_ancestor(Node& node, const ChainPlace& ancestor) {
+  auto& known = node.known_ancestors;
+  if (!known) known = std::make_unique<std::array<ChainPlace, 3>>();
+  std::copy_backward(known->begin(), known->end() - 1, known->end());
+  known->front() = ancestor;
 }
 
 Command* junction_of(const Command& command) {
@@ -48,7 +58,8 @@ void join_chain(Node& node, std::uint64_t& chains) {
       extended = predecessor.command.get();
     }
   }
-  std::sort(node.before.begin(), node.before.end(), by_chain_then_latest);
+  if (node.before.size() > 1)
+    std::sort(node.before.begin(), node.before.end(), by_chain_then_latest);
   if (!extended) {
     node.place = {++chains, 1};
     return;
@@ -90,9 +101,7 @@ bool History::happens_before(const Command& earlier, const Command& later) {
 
     if (const ChainPlace known = latest_known(command, target.place);
         known.at_or_after(target.place)) {
-      auto& memo = start->node()->known_ancestors;
-      std::copy_backward(memo.begin(), memo.end() - 1, memo.end());
-      memo.front() = known;
+      remember_ancestor(*start->node(), known);
       return true;
     }
     if (node->junction) {
@@ -124,7 +133,7 @@ std::optional<bool> History::ordered(const Command& earlier, const Command& late
     for (const Predecessor& predecessor : node->before) stack.push_back(predecessor.command.get());
     for (const Ref<Signal>& signal : node->waits) {
       // Of several setters any may be the one that lets it go on.
-      const auto& setters = signal->pending_setters();
+      const auto setters = signal->pending_setters();
       if (signal->is_set()) {
         stack.push_back(signal->setter().get());
       } else if (setters.size() == 1) {
@@ -139,7 +148,7 @@ std::vector<CommandRef> History::users_of(const Object& object, std::size_t limi
   std::vector<CommandRef> users;
   std::uint32_t left = object.unobserved_users_;
   for (Command* command = newest_unobserved_; command && left != 0 && users.size() < limit;
-       command = command->node()->unobserved.older) {
+       command = command->node()->observation.older) {
     const auto& needs = command->node()->needs;
     const auto uses = std::count_if(needs.begin(), needs.end(),
                                     [&](const Ref<Object>& need) { return need.get() == &object; });
@@ -152,7 +161,7 @@ std::vector<CommandRef> History::users_of(const Object& object, std::size_t limi
 void History::add_need(Command& command, Object& object) {
   auto& needs = command.node()->needs;
   if (!needs.empty() && needs.back().get() == &object) return;
-  needs.emplace_back(&object);
+  needs.push_back(&object);
   ++object.unobserved_users_;
 }
 
@@ -165,8 +174,8 @@ void History::submitted(Command& command) {
 
   for (const Ref<Object>& need : node.needs) ++need->unobserved_users_;
   command.add_ref();
-  node.unobserved.older = newest_unobserved_;
-  if (newest_unobserved_) newest_unobserved_->node()->unobserved.newer = &command;
+  node.observation.older = newest_unobserved_;
+  if (newest_unobserved_) newest_unobserved_->node()->observation.newer = &command;
   newest_unobserved_ = &command;
 }
 
@@ -178,13 +187,13 @@ void History::completed(Command& command) {
 void History::mark_observed(Command& command, std::uint64_t time) {
   Node& node = *command.node();
   command.observed_at_ = time;
-  observed_.emplace_back(&command);
-  if (command.kind() == CommandKind::kHost) return;
+  const Node::Links links = std::exchange(node.observation, {});
+  (newest_observed_ ? newest_observed_->node()->observation.newer : oldest_observed_) = &command;
+  newest_observed_ = &command;
+  if (command.kind() == CommandKind::kHost) return command.add_ref();
 
-  const Node::Links links = node.unobserved;
-  if (links.older) links.older->node()->unobserved.newer = links.newer;
-  (links.newer ? links.newer->node()->unobserved.older : newest_unobserved_) = links.older;
-  command.drop_ref();
+  if (links.older) links.older->node()->observation.newer = links.newer;
+  (links.newer ? links.newer->node()->observation.older : newest_unobserved_) = links.older;
   for (const Ref<Object>& need : node.needs) {
     --need->unobserved_users_;
     need->mark_used();
@@ -195,15 +204,17 @@ void History::mark_observed(Command& command, std::uint64_t time) {
 bool History::observe(Command& command) {
   if (command.observed()) return false;
   const std::uint64_t time = tick();
-  // observed_ is the work list too.
-  std::size_t next = observed_.size();
-  for (mark_observed(command, time); next < observed_.size(); ++next) {
-    for (const Predecessor& predecessor : observed_[next]->node()->before) {
+  mark_observed(command, time);
+  // The list of observed commands is the work list too.
+  for (const Command* next = &command; next; next = next->node()->observation.newer) {
+    for (const Predecessor& predecessor : next->node()->before) {
       Command& earlier = *predecessor.command;
       // A command that was aborted may have predecessors that never completed.
       if (earlier.complete() && !earlier.observed()) mark_observed(earlier, time);
     }
   }
+  const CommandRef& overtaken = command.node()->overtakes;
+  command.observed_out_of_turn_ = overtaken && !overtaken->observed();
   return true;
 }
 
@@ -213,10 +224,13 @@ void History::observe_all() {
 }
 
 void History::forget_before(const Command* oldest_pending) {
-  while (!observed_.empty() && (!oldest_pending || observed_.front()->observed_at_ <
-                                                       oldest_pending->node()->submitted_at)) {
-    observed_.front()->node_.reset();
-    observed_.pop_front();
+  while (oldest_observed_ && (!oldest_pending || oldest_observed_->observed_at_ <
+                                                     oldest_pending->node()->submitted_at)) {
+    Command& command = *oldest_observed_;
+    oldest_observed_ = command.node()->observation.newer;
+    if (!oldest_observed_) newest_observed_ = nullptr;
+    command.node_.reset();
+    command.drop_ref();
   }
 }
 

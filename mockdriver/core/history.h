@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <optional>
 #include <vector>
 
@@ -47,6 +46,8 @@ class History {
   bool observe(Command& command);
   /// Forgets what cannot race with `oldest_pending` (which may be null) or anything after it.
   void forget_before(const Command* oldest_pending);
+  /// Whether it remembers any command that has been observed.
+  [[nodiscard]] bool has_observed() const { return oldest_observed_ != nullptr; }
   void observe_all();
   [[nodiscard]] bool all_observed() const { return newest_unobserved_ == nullptr; }
 
@@ -58,8 +59,10 @@ class History {
   std::uint64_t completions_ = 0;
   std::uint64_t chains_ = 0;
   std::uint64_t search_ = 0;
+  // Two lists, through Node::observation. Each holds a reference to its commands.
   Command* newest_unobserved_ = nullptr;
-  std::deque<CommandRef> observed_;
+  Command* oldest_observed_ = nullptr;
+  Command* newest_observed_ = nullptr;
   std::vector<Command*> stack_;
 };
 

@@ -38,6 +38,8 @@ class Memory {
   void defer_free(Range range) { blocks_.at(range.begin).deferred = true; }
   /// Gives back the pages of blocks that were freed before command `oldest_pending` was submitted.
   void reclaim(std::uint64_t oldest_pending);
+  /// Whether any block is left to reclaim.
+  [[nodiscard]] bool has_freed() const { return !freed_.empty(); }
 
   /// The block, live or freed, that holds `address`.
   [[nodiscard]] const Block* find(Address address) const;

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <vector>
 
 #include "mockdriver/core/command.h"
@@ -24,7 +25,7 @@ struct ChainPlace {
   }
 };
 
-struct Command::Node {
+struct Command::Node : Pooled {
   struct Predecessor {
     CommandRef command;
     ChainPlace place;  ///< Filled in at completion.
@@ -50,11 +51,12 @@ struct Command::Node {
 
   // Until it completes.
   Ref<Work> work;
-  std::vector<Successor> successors;
-  std::vector<Ref<Signal>> waits;  ///< Those not yet met.
-  std::vector<Ref<Signal>> sets;
-  std::vector<Ref<Signal>> resets;
-  std::vector<Ref<Object>> keeps;
+  Ref<FailureLog> failures;
+  SmallVector<Successor> successors;
+  Signals waits;  ///< Those not yet met.
+  Signals sets;
+  Signals resets;
+  Objects keeps;
   std::vector<Watcher> watchers;
   Links pending;
   std::uint32_t incomplete_predecessors = 0;
@@ -69,9 +71,10 @@ struct Command::Node {
   std::uint64_t visit = 0;
 
   // Until it is forgotten.
-  std::vector<Predecessor> before;
-  std::vector<Ref<Object>> needs;
-  Links unobserved;
+  SmallVector<Predecessor> before;
+  Objects needs;
+  Links observation;  ///< In the history's list of unobserved commands, and then of observed ones.
+  CommandRef overtakes;  ///< The one before it in its queue, if it does not wait for that.
   std::uint64_t submitted_at = 0;  ///< In host time.
   std::uint64_t not_before = 0;    ///< The latest host time that it is known to follow.
   std::uint64_t completion = std::numeric_limits<std::uint64_t>::max();
@@ -79,7 +82,8 @@ struct Command::Node {
   bool chain_goes_on = false;
   /// The nearest earlier member of its chain that has other predecessors; null for such a member.
   CommandRef junction;
-  std::array<ChainPlace, 3> known_ancestors;
+  /// What earlier searches from it have found; made by the first that finds anything.
+  std::unique_ptr<std::array<ChainPlace, 3>> known_ancestors;
   std::uint64_t search = 0;
 };
 

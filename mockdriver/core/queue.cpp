@@ -4,10 +4,11 @@
 #include <utility>
 
 #include "mockdriver/core/engine.h"
+#include "mockdriver/core/node.h"
 
 namespace mockdriver::core {
 
-CommandRef Queue::submit(Submission submission, Order order) {
+CommandRef Queue::submit(Submission&& submission, Order order) {
   if (in_order_) order = kFullBarrier;
   if (order.after_all_earlier) {
     for (CommandRef& tail : tails_) {
@@ -17,9 +18,10 @@ CommandRef Queue::submit(Submission submission, Order order) {
   } else if (barrier_ && !barrier_->observed()) {
     submission.after.push_back(barrier_);
   }
-  if (submission.flushed) flush();
+  if (submission.flushed && !unflushed_.empty()) flush();
 
   CommandRef command = engine_.submit(std::move(submission), name_);
+  if (!tails_.empty()) command->node()->overtakes = tails_.back();
   if (order.before_all_later) barrier_ = command;
   if (command->state() == Command::State::kQueued) unflushed_.push_back(command);
   tails_.push_back(command);
@@ -36,7 +38,7 @@ void Queue::flush() {
 }
 
 WaitResult Queue::finish(Nanoseconds timeout) {
-  flush();
+  if (!unflushed_.empty()) flush();
   // Copies, because other threads may submit, or destroy the queue, during the wait.
   if (tails_.size() == 1) return engine_.wait(CommandRef(tails_.front()), timeout);
   std::erase_if(tails_, [](const CommandRef& tail) { return tail->observed(); });

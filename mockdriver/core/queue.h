@@ -33,7 +33,7 @@ class Queue {
   Queue(Engine& engine, QueueName name, bool in_order)
       : engine_(engine), name_(name), in_order_(in_order) {}
 
-  CommandRef submit(Submission submission, Order order = kUnordered);
+  CommandRef submit(Submission&& submission, Order order = kUnordered);
   void flush();
   /// Flushes, then waits for all that was submitted so far. A timeout of 0 polls.
   WaitResult finish(Nanoseconds timeout = kForever);

@@ -5,10 +5,12 @@
 #include <cstdint>
 #include <utility>
 
+#include "mockdriver/core/pool.h"
+
 namespace mockdriver::core {
 
 /// Base of everything that Ref points to. The count is not atomic: the engine's lock guards it.
-class Counted {
+class Counted : public Pooled {
  public:
   Counted() = default;
   Counted(const Counted&) = delete;

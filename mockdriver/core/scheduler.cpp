@@ -69,26 +69,11 @@ std::pair<Nanoseconds, Nanoseconds> Scheduler::finish(Command& command) {
   return {command.times().started, node.due};
 }
 
-Nanoseconds Scheduler::next_due() const {
-  return running_.empty() ? kForever : running_.top()->node()->due;
-}
-
-Command* Scheduler::due_by(Nanoseconds deadline) const {
-  return next_due() <= deadline ? running_.top() : nullptr;
-}
-
 void Scheduler::expire_running() {
   while (Command* command = due_by(now_)) {
     running_.remove(*command);
     make_ready(*command);
   }
-}
-
-Command* Scheduler::pick_unforced() {
-  if (timing() == Timing::kManual) return nullptr;
-  if (timing() == Timing::kTimed) return due_by(now_);
-  expire_running();
-  return timing() == Timing::kInstant ? ready_.top() : nullptr;
 }
 
 Command* Scheduler::pick_before_call() {

@@ -30,16 +30,25 @@ class Scheduler {
   static void withdraw(Command& command);
 
   [[nodiscard]] bool idle() const { return ready_.empty() && running_.empty(); }
-  [[nodiscard]] Nanoseconds next_due() const;
+  [[nodiscard]] Nanoseconds next_due() const {
+    return running_.empty() ? kForever : running_.top()->node()->due;
+  }
   /// The running command that ends first, if that is by `deadline`.
-  [[nodiscard]] Command* due_by(Nanoseconds deadline) const;
+  [[nodiscard]] Command* due_by(Nanoseconds deadline) const {
+    return next_due() <= deadline ? running_.top() : nullptr;
+  }
 
   // Each of these gives the next command to complete, or null.
 
   /// As a call begins.
   Command* pick_before_call();
   /// Whatever the policy completes with nothing to force it.
-  Command* pick_unforced();
+  Command* pick_unforced() {
+    if (timing() == Timing::kTimed) return due_by(now_);
+    if (timing() == Timing::kManual) return nullptr;
+    expire_running();
+    return timing() == Timing::kInstant ? ready_.top() : nullptr;
+  }
   /// When something has to complete by `deadline`.
   Command* pick_forced(Nanoseconds deadline);
 

@@ -53,7 +53,7 @@ class Wait {
     if (bounded() && engine_.listener.wall_timeouts())
       wall_end_ = WallClock::now() + wall_timeout();
     while (!goal_.met()) {
-      if (engine_.helper->deliver() || step()) continue;
+      if (engine_.deliver_callbacks() || step()) continue;
       if (const std::optional<WaitResult> result = when_stuck()) return *result;
     }
     goal_.observe(engine_.history);
@@ -130,7 +130,7 @@ class Wait {
 
     if (bounded()) {
       engine_.scheduler.advance_to(deadline_);
-      if (wall_end_) last_until(*wall_end_, graph);
+      if (wall_end_ != WallClock::time_point()) last_until(wall_end_, graph);
       return WaitResult::kNotReady;
     }
     break_deadlock(graph);
@@ -201,7 +201,7 @@ class Wait {
   Nanoseconds timeout_ = 0;
   Nanoseconds deadline_ = 0;
   WallClock::time_point asleep_since_;
-  std::optional<WallClock::time_point> wall_end_;
+  WallClock::time_point wall_end_;  ///< Zero unless a timeout must last in wall time.
 };
 
 }  // namespace

@@ -57,10 +57,10 @@ void cross(Route& route, const Signature& signature, const void* frame, void* co
   Crossing crossing(call, route, signature, arguments, result);
   try {
     if (!route.handler) work_out(route);
-    const std::optional<api::Code> injected = call.begin();
+    const api::Code injected = call.begin();
     Gates::instance().tend(call.engine());
-    if (injected) {
-      crossing.answer(*injected);
+    if (injected.is_error()) {
+      crossing.answer(injected);
     } else {
       crossing.resolve_handles();
       route.handler(crossing);

@@ -87,9 +87,9 @@ struct ObjectRecord {
   RecordId parent = RecordId::kNone;  ///< The object that this one keeps alive.
   std::uint64_t serial = 0;
   std::uint32_t references = 0;  ///< Those that the program holds.
-  std::uint32_t retains = 0;
+  std::uint32_t retains : 31 = 0;
+  bool polled : 1 = false;  ///< Its last use was a query that found it complete.
   std::uint32_t last_used_round = 0;
-  std::uint32_t polled = 0;              ///< Its last use was a query that found it complete.
   std::array<StackId, 3> retained_at{};  ///< The latest distinct stacks that retained it.
 };
 

@@ -4,45 +4,60 @@
 
 namespace mockdriver::ledger {
 
-[[gnu::no_sanitize("address", "thread")]] StackId StackCache::find(const void* frame) const {
-  const auto root = roots_.find(frame);
-  if (root == roots_.end()) return StackId::kNone;
-  const Node* const nodes = nodes_.data();
-  for (std::uint32_t at = root->second; at != 0;) {
-    const Node& node = nodes[at];
-    if (*node.address.slot != node.address.value) {
-      at = node.sibling;
-    } else if (node.child == 0) {
-      return node.id;
-    } else {
-      at = node.child;
-    }
+[[gnu::no_sanitize("address", "thread")]] inline bool StackCache::Node::matches() const {
+  return *address.slot == address.value;
+}
+
+[[gnu::no_sanitize("address", "thread")]] inline const StackCache::Node* StackCache::first_match(
+    const Node* node) const {
+  while (!node->matches()) [[unlikely]] {
+    if (node->sibling == 0) return nullptr;
+    node = &nodes_[node->sibling];
   }
-  return StackId::kNone;
+  return node;
+}
+
+[[gnu::no_sanitize("address", "thread")]] StackId StackCache::find(const void* frame) {
+  // A loop calls from one place again and again.
+  if (frame != last_frame_ || !nodes_[last_caller_].matches()) {
+    const auto root = roots_.find(frame);
+    const Node* const caller = root == roots_.end() ? nullptr : first_match(&nodes_[root->second]);
+    if (!caller) return StackId::kNone;
+    last_frame_ = frame;
+    last_caller_ = static_cast<std::uint32_t>(caller - nodes_.data());
+  }
+  const Node* node = &nodes_[last_caller_];
+  while (node && node->id == StackId::kNone) node = first_match(node + 1);
+  return node ? node->id : StackId::kNone;
 }
 
 void StackCache::add(const void* frame, std::span<const os::ReturnAddress> addresses, StackId id) {
   const auto has_slot = [](const os::ReturnAddress& address) { return address.slot != nullptr; };
   if (addresses.empty() || !std::all_of(addresses.begin(), addresses.end(), has_slot)) return;
   if (nodes_.size() > kMaxNodes) *this = {};
-
-  std::uint32_t& root = roots_[frame];
-  std::uint32_t parent = 0;
-  const auto first_child = [&]() -> std::uint32_t& { return parent ? nodes_[parent].child : root; };
-  for (const os::ReturnAddress& address : addresses) {
-    std::uint32_t at = first_child();
-    while (at != 0 &&
-           (nodes_[at].address.slot != address.slot || nodes_[at].address.value != address.value)) {
-      at = nodes_[at].sibling;
-    }
-    if (at == 0) {
-      at = static_cast<std::uint32_t>(nodes_.size());
-      nodes_.push_back({.address = address, .sibling = first_child()});
-      first_child() = at;
-    }
-    parent = at;
+  // Now, so that running out of memory leaves no link to nothing.
+  if (nodes_.capacity() < nodes_.size() + addresses.size()) {
+    nodes_.reserve(2 * nodes_.size() + addresses.size());
   }
-  nodes_[parent].id = id;
+
+  // The link to the part that is new.
+  std::uint32_t* link = &roots_[frame];
+  for (std::uint32_t at = *link; at != 0;) {
+    Node& node = nodes_[at];
+    if (node.address.slot != addresses.front().slot ||
+        node.address.value != addresses.front().value) {
+      link = &node.sibling;
+      at = node.sibling;
+      continue;
+    }
+    addresses = addresses.subspan(1);
+    // One stack that begins another cannot be told from it.
+    if (addresses.empty() || node.id != StackId::kNone) return;
+    ++at;
+  }
+  *link = static_cast<std::uint32_t>(nodes_.size());
+  for (const os::ReturnAddress& address : addresses) nodes_.push_back({.address = address});
+  nodes_.back().id = id;
 }
 
 }  // namespace mockdriver::ledger

@@ -237,7 +237,7 @@ CommandList& CommandList::to_submit_to(Call& call, ze_command_list_handle_t hand
 
 Event& CommandList::event(Call& call, ze_event_handle_t handle) const {
   auto& found = call.get<Event>(handle);
-  if (!found.counter_based()) placement.context.check_owns(call, found, found.context);
+  if (!found.counter_based()) placement.context.check_owns(call, found, found.context());
   return found;
 }
 
@@ -267,10 +267,15 @@ EventUse CommandList::signal(Call& call, ze_event_handle_t handle) const {
 
 ze_result_t CommandList::append(Call& call, Ref<core::Work> work, const EventHandles& events,
                                 core::Order order) {
-  return append(call, {std::move(work), order, waits(call, events), signal(call, events.signal)});
+  Step step;
+  step.work = std::move(work);
+  step.order = order;
+  if (events.wait_count != 0) step.waits = waits(call, events);
+  if (events.signal) step.signal = signal(call, events.signal);
+  return append(call, std::move(step));
 }
 
-ze_result_t CommandList::append(Call& call, Step step) {
+ze_result_t CommandList::append(Call& call, Step&& step) {
   if (in_order()) step.order = core::kFullBarrier;
   Capture* into = capture;
   for (const EventUse& use : step.waits) {

@@ -56,7 +56,7 @@ class CommandList : public api::Object {
   /// Records a command, or on an immediate list submits it.
   ze_result_t append(Call& call, Ref<core::Work> work, const EventHandles& events = {},
                      core::Order order = core::kUnordered);
-  ze_result_t append(Call& call, Step step);
+  ze_result_t append(Call& call, Step&& step);
 
   /// Submits the recorded steps.
   void execute(Call& call, Stream& target, api::Object* fence = nullptr);

@@ -33,16 +33,16 @@ constinit api::Entry slot_entries[] = {
 
 api::Code refuse(SlotNumber slot, const void* frame) noexcept {
   Call call(slot_entries[slot], frame);
-  std::optional<api::Code> error = call.begin();
-  if (!error) {
+  api::Code error = call.begin();
+  if (!error.is_error()) {
     try {
       api::unsupported(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
     } catch (...) {
       error = call.fail();
     }
   }
-  call.set_result(error->value());
-  return *error;
+  call.set_result(error.value());
+  return error;
 }
 
 /// Fills the slot of an entry point that is not implemented.

@@ -4,9 +4,6 @@
 
 #include <unordered_set>
 
-#include "mockdriver/api/registry.h"
-#include "mockdriver/api/runtime.h"
-
 namespace mockdriver::level_zero {
 namespace {
 
@@ -117,7 +114,7 @@ Event& ordinary_event(Call& call, ze_event_handle_t handle) {
 }
 
 ze_result_t zeEventHostSignal(Call& call, ze_event_handle_t event) {
-  ordinary_event(call, event).signal_from_host(call);
+  call.engine().set(*ordinary_event(call, event).signal());
   return ZE_RESULT_SUCCESS;
 }
 
@@ -126,24 +123,23 @@ ze_result_t zeEventHostReset(Call& call, ze_event_handle_t event) {
   return ZE_RESULT_SUCCESS;
 }
 
+bool completed_out_of_turn(const Event& event) {
+  const core::CommandRef command = event.progress()->command;
+  return command && command->observed_out_of_turn();
+}
+
 ze_result_t zeEventHostSynchronize(Call& call, ze_event_handle_t handle, std::uint64_t timeout) {
   const Ref<Event> event = &call.get<Event>(handle);
   const ze_result_t result = event->wait(call, timeout);
+  if (result != ZE_RESULT_SUCCESS) return result;
   // Runtimes recycle a list's events in order, so one that completes out of turn may have to wait
   // for the others. Like a polled one, it is weak evidence of growth.
-  const bool out_of_turn = event->follows && !event->follows->observed();
-  if (result == ZE_RESULT_SUCCESS && out_of_turn && event->references() != 0) {
-    call.runtime().registry().mark_polled(*event);
-  }
+  if (timeout == 0 || completed_out_of_turn(*event)) event->mark_polled();
   return result;
 }
 
-ze_result_t zeEventQueryStatus(Call& call, ze_event_handle_t handle) {
-  const Ref<Event> event = &call.get<Event>(handle);
-  const ze_result_t result = event->wait(call, 0);
-  if (result == ZE_RESULT_SUCCESS && event->references() != 0)
-    call.runtime().registry().mark_polled(*event);
-  return result;
+ze_result_t zeEventQueryStatus(Call& call, ze_event_handle_t event) {
+  return zeEventHostSynchronize(call, event, 0);
 }
 
 ze_result_t zeEventQueryKernelTimestamp(Call& call, ze_event_handle_t handle,
@@ -249,9 +245,7 @@ SignalPoint::~SignalPoint() {
 }
 
 Event::Event(Context& owner, EventPool* from, const Traits& created_with)
-    : Object(kKind, from ? static_cast<Object*>(from) : &owner),
-      context(owner),
-      traits(created_with) {}
+    : Object(kKind, from ? static_cast<Object*>(from) : &owner), traits(created_with) {}
 
 Event::~Event() {
   if (!signal_) return;
@@ -304,11 +298,6 @@ ze_result_t Event::wait(Call& call, core::Nanoseconds timeout) {
   return result_of(call, result, setter ? setter->failure() : core::Failure{});
 }
 
-void Event::signal_from_host(Call& call) {
-  host_signalled_at_ = call.engine().now();
-  call.engine().set(*signal());
-}
-
 void Event::reset_from_host(Call& call) {
   if (in_flight() && !host_holds_work_back()) call.check_idle(*this, "reset");
   call.engine().reset(*signal());
@@ -317,8 +306,9 @@ void Event::reset_from_host(Call& call) {
 ze_synchronized_timestamp_data_ext_t Event::host_times(const SignalPoint* point) const {
   const core::Command* command = point ? point->command.get() : nullptr;
   if (signal_) command = signal_->setter().get();
-  if (!command) return {host_signalled_at_, host_signalled_at_};
-  return {command->times().started, command->times().ended};
+  if (command) return {command->times().started, command->times().ended};
+  const core::Nanoseconds time = signal_ ? signal_->host_set_time() : 0;
+  return {time, time};
 }
 
 ze_kernel_timestamp_result_t Event::timestamps(const SignalPoint* point, std::uint32_t bits) const {

@@ -57,7 +57,10 @@ class Event : public api::Object {
   [[nodiscard]] bool counter_based() const { return traits.counter_flags != 0; }
 
   [[nodiscard]] EventPool* pool() const {
-    return parent() == &context ? nullptr : static_cast<EventPool*>(parent());
+    return &parent()->kind() == &EventPool::kKind ? static_cast<EventPool*>(parent()) : nullptr;
+  }
+  [[nodiscard]] Context& context() const {
+    return pool() ? pool()->context : static_cast<Context&>(*parent());
   }
   /// An ordinary event's state, made when it is first needed.
   [[nodiscard]] const Ref<core::Signal>& signal() const;
@@ -68,7 +71,6 @@ class Event : public api::Object {
   void add_wait(core::Submission& submission, const SignalPoint* point);
   /// The host's wait. A timeout of 0 polls.
   ze_result_t wait(Call& call, core::Nanoseconds timeout);
-  void signal_from_host(Call& call);
   void reset_from_host(Call& call);
   /// Of the command that signalled it; for a counter-based event, of `point`.
   [[nodiscard]] ze_synchronized_timestamp_data_ext_t host_times(const SignalPoint* point) const;
@@ -76,18 +78,14 @@ class Event : public api::Object {
   [[nodiscard]] ze_kernel_timestamp_result_t timestamps(const SignalPoint* point,
                                                         std::uint32_t bits) const;
 
-  Context& context;
   const Traits traits;
   /// A counter-based event's state. It is complete until a command first signals it.
   Ref<SignalPoint> latest;
   /// The capture in which it has been signalled, until that ends.
   Capture* capture = nullptr;
-  /// The command that was submitted to the same list or queue just before the one that signals it.
-  core::CommandRef follows;
 
  private:
   mutable Ref<core::Signal> signal_;
-  core::Nanoseconds host_signalled_at_ = 0;
 };
 
 /// Throws unless the event records timestamps.

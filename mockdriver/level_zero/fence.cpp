@@ -2,9 +2,6 @@
 
 #include <utility>
 
-#include "mockdriver/api/registry.h"
-#include "mockdriver/api/runtime.h"
-
 namespace mockdriver::level_zero {
 namespace {
 
@@ -42,9 +39,7 @@ ze_result_t zeFenceQueryStatus(Call& call, ze_fence_handle_t handle) {
   const ze_result_t result = zeFenceHostSynchronize(call, handle, 0);
   if (result != ZE_RESULT_SUCCESS) return result;
   // A runtime learns as much from this as from polling each event.
-  for (const Ref<Event>& event : std::exchange(fence->events, {})) {
-    if (event->references() != 0) call.runtime().registry().mark_polled(*event);
-  }
+  for (const Ref<Event>& event : std::exchange(fence->events, {})) event->mark_polled();
   return result;
 }
 

@@ -23,7 +23,7 @@ class ExecutableGraph : public api::Object {
   explicit ExecutableGraph(Graph& from) : Object(kKind, &from), source(from) {}
 
   /// Runs the first lane on `primary`, and returns the last commands of the others.
-  std::vector<core::CommandRef> submit(Call& call, Stream& primary);
+  core::Commands submit(Call& call, Stream& primary);
 
   Graph& source;
   std::deque<Stream> forks;
@@ -34,7 +34,7 @@ bool is_external(const Event& event) {
   return (event.traits.counter_flags & ZE_EVENT_COUNTER_BASED_FLAG_GRAPH_EXTERNAL) != 0;
 }
 
-std::vector<core::CommandRef> ExecutableGraph::submit(Call& call, Stream& primary) {
+core::Commands ExecutableGraph::submit(Call& call, Stream& primary) {
   for (const auto& [lane, recorded] : source.nodes) {
     Step step = recorded;
     // An external event stands for whatever signalled it last.
@@ -43,8 +43,7 @@ std::vector<core::CommandRef> ExecutableGraph::submit(Call& call, Stream& primar
     }
     (lane == 0 ? primary : forks[lane - 1]).submit(call, step, this);
   }
-  std::vector<core::CommandRef> ends;
-  ends.reserve(forks.size());
+  core::Commands ends;
   for (Stream& fork : forks) ends.push_back(fork.end_batch(call));
   return ends;
 }

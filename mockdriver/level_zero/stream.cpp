@@ -4,6 +4,7 @@
 
 #include "mockdriver/api/runtime.h"
 #include "mockdriver/api/work.h"
+#include "mockdriver/core/history.h"
 #include "mockdriver/level_zero/entry.h"
 
 namespace mockdriver::level_zero {
@@ -69,17 +70,16 @@ ze_result_t Stream::synchronize_all(Call& call, const Device& device) {
 
 core::CommandRef Stream::submit(Call& call, const Step& step, api::Object* recorded_in,
                                 api::Object* fence) {
-  core::Submission submission{.work = step.work, .after = step.after};
-  submission.needs.reserve(step.waits.size() + 3);
+  // Not a braced list, for which GCC zeroes the whole structure first.
+  core::Submission submission;
+  submission.work = step.work;
+  submission.after.append(step.after);
   submission.needs.emplace_back(&owner_);
   if (recorded_in) submission.needs.emplace_back(recorded_in);
   if (fence) submission.needs.emplace_back(fence);
   for (const EventUse& use : step.waits) use.event->add_wait(submission, use.point.get());
   if (step.host_function) submission = run_on_host(call, std::move(submission), step);
-  if (step.signal.event) {
-    add_signal(submission, step.signal);
-    step.signal.event->follows = unchecked_.empty() ? nullptr : unchecked_.back();
-  }
+  if (step.signal.event) add_signal(submission, step.signal);
   if (step.reset) {
     submission.resets.push_back(step.reset->signal());
     submission.needs.emplace_back(step.reset);
@@ -117,28 +117,15 @@ core::CommandRef Stream::end_batch(Call& call, core::Signal* fence) {
   return enqueue(std::move(submission), core::kFullBarrier);
 }
 
-core::CommandRef Stream::enqueue(core::Submission submission, core::Order order) {
-  while (!unchecked_.empty() && unchecked_.front()->complete()) {
-    if (!failed_ && unchecked_.front()->failure()) failed_ = unchecked_.front();
-    unchecked_.pop_front();
-  }
-  return unchecked_.emplace_back(queue_.submit(std::move(submission), order));
-}
-
-core::Failure Stream::take_failure(std::uint64_t last) {
-  core::Failure first;
-  if (failed_ && failed_->id() <= last) first = std::exchange(failed_, nullptr)->failure();
-  while (!unchecked_.empty() && unchecked_.front()->id() <= last) {
-    if (!first) first = unchecked_.front()->failure();
-    unchecked_.pop_front();
-  }
-  return first;
+core::CommandRef Stream::enqueue(core::Submission&& submission, core::Order order) {
+  submission.failures = failures_;
+  return queue_.submit(std::move(submission), order);
 }
 
 ze_result_t Stream::synchronize(Call& call, core::Nanoseconds timeout) {
   // Another thread may destroy the owner, or submit more, during the wait.
   const Ref<api::Object> owner = &owner_;
-  const std::uint64_t last = unchecked_.empty() ? 0 : unchecked_.back()->id();
+  const std::uint64_t last = call.engine().history().last_command();
   const core::WaitResult result = queue_.finish(timeout);
   return result_of(call, result,
                    result == core::WaitResult::kDone ? take_failure(last) : core::Failure{});

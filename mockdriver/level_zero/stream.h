@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <vector>
 
 #include "mockdriver/core/queue.h"
@@ -22,7 +21,7 @@ struct Step {
   std::vector<EventUse> waits;
   EventUse signal;
   Ref<Event> reset;
-  std::vector<core::CommandRef> after;
+  core::Commands after;
   /// Runs on the host in place of `work`.
   core::Callback host_function;
 };
@@ -51,21 +50,19 @@ class Stream {
   /// Ends a call that submitted work: a synchronous stream waits for it.
   ze_result_t end_submission(Call& call);
   /// The first failure among the commands up to `last`, which have completed. It is given once.
-  core::Failure take_failure(std::uint64_t last);
+  core::Failure take_failure(std::uint64_t last) { return failures_->take(last); }
 
   [[nodiscard]] const ze_command_queue_desc_t& desc() const { return desc_; }
 
  private:
-  core::CommandRef enqueue(core::Submission submission, core::Order order);
+  core::CommandRef enqueue(core::Submission&& submission, core::Order order);
   core::Submission run_on_host(Call& call, core::Submission start, const Step& step);
 
   api::Object& owner_;
   Device& device_;
   ze_command_queue_desc_t desc_;
   core::Queue queue_;
-  /// The commands that are pending or have failed, oldest first; and some that have completed.
-  std::deque<core::CommandRef> unchecked_;
-  core::CommandRef failed_;
+  const Ref<core::FailureLog> failures_ = core::make<core::FailureLog>();
   Stream* older_ = nullptr;
   Stream* newer_ = nullptr;
 };

@@ -39,12 +39,10 @@ void check_substitute_queue(const Call& call, const CommandBuffer& buffer, const
 }
 
 /// Submits the recorded commands behind `start`, and returns them all, `start` first.
-std::vector<core::CommandRef> submit_entries(Call& call, const CommandBuffer& buffer,
-                                             const core::CommandRef& start) {
+core::Commands submit_entries(Call& call, const CommandBuffer& buffer,
+                              const core::CommandRef& start) {
   core::Queue order(call.engine(), buffer.queue_name(), buffer.queue.in_order());
-  std::vector<core::CommandRef> commands;
-  commands.reserve(buffer.entries.size() + 1);
-  commands.push_back(start);
+  core::Commands commands = {start};
   for (const auto& [operation, waits] : buffer.entries) {
     core::Submission submission{
         .work = operation.work, .inputs = {start}, .keeps = operation.keeps};

@@ -10,7 +10,7 @@ namespace mockdriver::opencl {
 struct Operation {
   cl_command_type type = 0;
   Ref<core::Work> work;
-  std::vector<Ref<core::Object>> keeps;  ///< The memory objects and kernel that it uses.
+  core::Objects keeps;  ///< The memory objects and kernel that it uses.
   core::Order order = core::kUnordered;
 };
 
@@ -40,7 +40,7 @@ class Enqueue {
 
  private:
   Call& call_;
-  std::vector<core::CommandRef> inputs_;
+  core::Commands inputs_;
   cl_event* event_;
 };
 

@@ -30,7 +30,7 @@ class Bindings {
   [[nodiscard]] size_t local_memory() const;
 
   /// The values for one launch. Adds the memory objects to `keeps`.
-  std::vector<kernel::Argument> values(Call& call, std::vector<Ref<core::Object>>& keeps) const;
+  std::vector<kernel::Argument> values(Call& call, core::Objects& keeps) const;
   /// The allocations that the program said the kernel reaches through other pointers.
   void add_indirect_needs(Call& call, core::Work& work) const;
 

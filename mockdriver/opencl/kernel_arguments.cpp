@@ -165,8 +165,7 @@ size_t Bindings::local_memory() const {
   return total;
 }
 
-std::vector<kernel::Argument> Bindings::values(Call& call,
-                                               std::vector<Ref<core::Object>>& keeps) const {
+std::vector<kernel::Argument> Bindings::values(Call& call, core::Objects& keeps) const {
   check_complete();
   std::vector<kernel::Argument> arguments;
   arguments.reserve(slots_.size());

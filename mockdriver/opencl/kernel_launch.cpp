@@ -71,7 +71,6 @@ Operation launch(Call& call, const Device& device, Kernel& object, const Binding
   }
   Operation operation{CL_COMMAND_NDRANGE_KERNEL};
   // The kernel and the queue, besides the arguments.
-  operation.keeps.reserve(entry->info.arguments.size() + 2);
   operation.keeps.emplace_back(&object);
   std::vector<kernel::Argument> arguments = bindings.values(call, operation.keeps);
   const kernel::Size3 group = range.group_size(call.profile(), entry->info);

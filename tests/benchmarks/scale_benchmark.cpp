@@ -34,6 +34,28 @@ void live_events(std::uint32_t count) {
   for (std::uint32_t i = 0; i < count; ++i) LevelZero::event(pool, i);
 }
 
+/// Each has been signalled by the host and queried.
+void signalled_events(std::uint32_t count) {
+  ze_event_pool_handle_t pool = LevelZero().pool(count);
+  for (std::uint32_t i = 0; i < count; ++i) {
+    ze_event_handle_t event = LevelZero::event(pool, i);
+    check(zeEventHostSignal(event));
+    check(zeEventQueryStatus(event));
+  }
+}
+
+/// Each has been signalled by a command of its own, and waited for.
+void completed_events(std::uint32_t count) {
+  const LevelZero ze;
+  ze_event_pool_handle_t pool = ze.pool(count);
+  ze_command_list_handle_t list = ze.immediate_list();
+  for (std::uint32_t i = 0; i < count; ++i) {
+    ze_event_handle_t event = LevelZero::event(pool, i);
+    check(zeCommandListAppendBarrier(list, event, 0, nullptr));
+    check(zeEventHostSynchronize(event, UINT64_MAX));
+  }
+}
+
 /// All are pending before the first may start.
 void chain(std::uint32_t count) {
   OpenCl cl;
@@ -107,8 +129,14 @@ std::uintmax_t ledger_kib() {
 int main(int argc, char** argv) {
   using namespace mockdriver::benchmarks;
   const std::map<std::string, void (*)(std::uint32_t)> works = {
-      {"initialise", initialise}, {"commands", commands}, {"live-events", live_events},
-      {"chain", chain},           {"queues", queues},     {"sparse-allocation", sparse_allocation}};
+      {"initialise", initialise},
+      {"commands", commands},
+      {"live-events", live_events},
+      {"signalled-events", signalled_events},
+      {"completed-events", completed_events},
+      {"chain", chain},
+      {"queues", queues},
+      {"sparse-allocation", sparse_allocation}};
   if (argc != 3 || !works.contains(argv[1])) {
     std::fputs("usage: scale_benchmark WORK COUNT, where WORK is one of:\n", stderr);
     for (const auto& [name, work] : works) std::fprintf(stderr, "  %s\n", name.c_str());

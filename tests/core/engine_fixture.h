@@ -54,8 +54,10 @@ class Rig : public Listener {
   }
 
   CommandRef submit(Submission submission = {}) {
-    if (!submission.work) submission.work = make<Touch>();
-    return call([&] { return engine.submit(std::move(submission)); });
+    return call([&] {
+      if (!submission.work) submission.work = make<Touch>();
+      return engine.submit(std::move(submission));
+    });
   }
 
   /// Submits a command with a completion callback. The rig keeps it, because the helper thread

@@ -188,6 +188,21 @@ TEST_P(EveryTiming, ACycleIsADeadlockThatIsReportedOnce) {
   EXPECT_THAT(rig.order, IsEmpty());
 }
 
+TEST_P(EveryTiming, ACommandSeenBeforeTheOneAheadOfItIsOutOfTurn) {
+  for (const bool in_order : {false, true}) {
+    rig.call([&] {
+      Queue queue(rig.engine, {}, in_order);
+      const CommandRef first = queue.submit({.work = make<Touch>()});
+      const CommandRef second = queue.submit({.work = make<Touch>()});
+      const CommandRef third = queue.submit({.work = make<Touch>()});
+      for (const CommandRef& command : {second, first, third}) rig.engine.wait(command);
+      EXPECT_FALSE(first->observed_out_of_turn());
+      EXPECT_EQ(second->observed_out_of_turn(), !in_order);
+      EXPECT_FALSE(third->observed_out_of_turn());
+    });
+  }
+}
+
 TEST_P(EveryTiming, AWaitOnAHeldCommandNamesTheRule) {
   rig.planner = [](Plan& plan) {
     plan.holds = 1;
