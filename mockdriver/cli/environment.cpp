@@ -48,16 +48,6 @@ const std::string& driver_path() {
   return path;
 }
 
-os::Environment loader_environment() {
-  const std::string& driver = driver_path();
-  // ocl-icd takes a library in OCL_ICD_VENDORS. The Khronos loader takes it for a folder, finds no
-  // drivers there, and loads OCL_ICD_FILENAMES.
-  return {{"ZE_ENABLE_ALT_DRIVERS", driver},
-          {"ZE_ENABLE_NULL_DRIVER", std::nullopt},
-          {"OCL_ICD_VENDORS", driver},
-          {"OCL_ICD_FILENAMES", driver}};
-}
-
 os::Environment heap_environment() {
   // Adapters are built without frame pointers, so only the slow unwinder sees through them.
   const std::string options =

@@ -14,9 +14,6 @@ std::string library_path(const std::string& name);
 /// The driver's path, which the loaders' variables can hold. Throws.
 const std::string& driver_path();
 
-/// Makes every loader of both APIs load the driver, and no other.
-os::Environment loader_environment();
-
 /// Turns on the heap check, keeping what the user's own variables say where it can.
 os::Environment heap_environment();
 

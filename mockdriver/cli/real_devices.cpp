@@ -5,6 +5,7 @@
 #include "mockdriver/cli/environment.h"
 #include "mockdriver/probe/ask_probe.h"
 #include "mockdriver/report/words.h"
+#include "mockdriver/scenario/loaders.h"
 #include "mockdriver/scenario/real.h"
 
 namespace mockdriver::cli {
@@ -30,10 +31,7 @@ std::optional<std::string> real_device_from(const Arguments& arguments,
 }
 
 os::Environment driver_environment(const std::optional<std::string>& real) {
-  if (real) return scenario::real_environment(driver_path(), *real);
-  os::Environment environment = loader_environment();
-  environment[scenario::kRealVariable] = std::nullopt;
-  return environment;
+  return scenario::loader_environment(driver_path(), real);
 }
 
 std::string real_device_table() {

@@ -1,14 +1,14 @@
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cstdlib>
-#include <filesystem>
 
 #include "mockdriver/api/entry_point.h"
 #include "mockdriver/api/runtime.h"
 #include "mockdriver/control/boundary.h"
+#include "mockdriver/os/unwind.h"
 #include "mockdriver/scenario/catalog.h"
+#include "mockdriver/scenario/loaders.h"
 #include "mockdriver/scenario/real.h"
 #include "mockdriver/scenario/rule_parser.h"
 #include "mockdriver/scenario/toml.h"
@@ -17,11 +17,10 @@ namespace mockdriver::control {
 namespace {
 
 std::string path_of_this_library() {
-  Dl_info info{};
-  if (dladdr(reinterpret_cast<void*>(&path_of_this_library), &info) == 0) {
-    throw Refusal(MOCKDRIVER_FAILED, "cannot find the path of the driver library");
-  }
-  return std::filesystem::absolute(info.dli_fname);
+  std::string path =
+      os::locate_code(reinterpret_cast<std::uintptr_t>(&path_of_this_library)).module;
+  if (path.empty()) throw Refusal(MOCKDRIVER_FAILED, "cannot find the path of the driver library");
+  return path;
 }
 
 std::vector<scenario::Rule> parse_rules(const std::string& text) {
@@ -39,18 +38,9 @@ std::vector<scenario::Rule> parse_rules(const std::string& text) {
 extern "C" MOCKDRIVER_API mockdriver_status mockdriver_install() {
   return guarded([] {
     const std::string path = path_of_this_library();
-    if (const auto& device = scenario::real_device()) {
-      for (const auto& [name, value] : scenario::real_environment(path, *device)) {
-        value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
-      }
-      return;
+    for (const auto& [name, value] : scenario::loader_environment(path, scenario::real_device())) {
+      value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
     }
-    // ocl-icd takes a library in place of a vendors folder. Khronos's loader finds no vendor there,
-    // and reads OCL_ICD_FILENAMES.
-    for (const char* name : {"ZE_ENABLE_ALT_DRIVERS", "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"}) {
-      setenv(name, path.c_str(), 1);
-    }
-    unsetenv("ZE_ENABLE_NULL_DRIVER");
   });
 }
 

@@ -7,6 +7,7 @@
 
 #include "mockdriver/os/child.h"
 #include "mockdriver/os/files.h"
+#include "mockdriver/scenario/loaders.h"
 #include "mockdriver/scenario/real.h"
 
 namespace mockdriver::probe {
@@ -17,7 +18,7 @@ std::string ask_probe(const std::string& library, const std::vector<std::string>
   const std::string probe = library.substr(0, library.rfind('/') + 1) + "mockdriver-probe";
   const os::TemporaryFolder folder;
   os::ChildRequest request{.argv = {probe},
-                           .environment = scenario::real_environment(library, ""),
+                           .environment = scenario::loader_environment(library, ""),
                            .stdout_path = folder / "stdout",
                            .stderr_path = folder / "stderr",
                            .timeout_seconds = kPatienceSeconds,

@@ -16,8 +16,8 @@ file(CONFIGURE OUTPUT ${MOCKDRIVER_GENERATED_DIR}/mockdriver/scenario/builtin_pr
      CONTENT "@rows@" @ONLY)
 
 mockdriver_library(scenario
-  SOURCES catalog.cpp profile.cpp real.cpp recording.cpp rule_parser.cpp scenario.cpp scenario_writer.cpp
-          spelling.cpp toml.cpp toml_parser.cpp
+  SOURCES catalog.cpp loaders.cpp profile.cpp real.cpp recording.cpp rule_parser.cpp scenario.cpp
+          scenario_writer.cpp spelling.cpp toml.cpp toml_parser.cpp
   LINKS mockdriver_os)
 target_include_directories(mockdriver_scenario SYSTEM PRIVATE ${MOCKDRIVER_TOML_INCLUDE_DIR})
 # It undefines NDEBUG.

@@ -38,19 +38,6 @@ std::optional<Obstacle> obstacle_in(const Rule& rule) {
   throw NeedsMock(fmt::format("{} cannot hold on a real device: {}", what, reason));
 }
 
-/// The list in `variable`, less any copy of the library `ours`.
-std::string others_in(const char* variable, char separator, std::string_view ours) {
-  const char* const value = std::getenv(variable);
-  const std::string_view name = ours.substr(ours.rfind('/') + 1);
-  std::string others;
-  for (const std::string& path : split(value ? value : "", separator)) {
-    if (path.substr(path.rfind('/') + 1) == name) continue;
-    if (!others.empty()) others += separator;
-    others += path;
-  }
-  return others;
-}
-
 std::optional<std::string> real_device_named(const std::string& value) {
   const std::optional<bool> truth = truth_of(value);
   if (truth == false) return std::nullopt;
@@ -84,26 +71,6 @@ void check_for_real(const Scenario& scenario) {
 
 void require_mock(std::string_view what) {
   if (real_device()) throw NeedsMock(fmt::format("{} is not possible on a real device", what));
-}
-
-std::map<std::string, std::optional<std::string>> real_environment(const std::string& library,
-                                                                   const std::string& device) {
-  const std::string layers = others_in("OPENCL_LAYERS", ':', library);
-  std::map<std::string, std::optional<std::string>> changes = {
-      {kRealVariable, device.empty() ? "1" : device},
-      {"OPENCL_LAYERS", layers.empty() ? library : layers + ':' + library},
-      {"ZE_ENABLE_ALT_DRIVERS", library},
-      {"ZE_ENABLE_NULL_DRIVER", std::nullopt},
-      // Or the loader could follow a table that the real driver's handles point to, and pass us by.
-      {"ZE_ENABLE_LOADER_DRIVER_DDI_PATH", "0"}};
-  if (std::string theirs = others_in("ZE_ENABLE_ALT_DRIVERS", ',', library); !theirs.empty()) {
-    changes[kRealLevelZeroVariable] = std::move(theirs);
-  }
-  for (const char* variable : {"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"}) {
-    const std::string theirs = others_in(variable, ':', library);
-    changes[variable] = theirs.empty() ? std::nullopt : std::optional(theirs);
-  }
-  return changes;
 }
 
 }  // namespace mockdriver::scenario

@@ -2,7 +2,6 @@
 
 // The settings of a run on a real driver, and which scenarios such a run can honour.
 
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -29,10 +28,5 @@ void check_for_real(const Rule& rule);
 void check_for_real(const Scenario& scenario);
 /// Throws NeedsMock if this process forwards to a real driver. `what` is, say, "moving the clock".
 void require_mock(std::string_view what);
-
-/// The changes to this process's variables that put `library`, which is the driver, between the
-/// loaders and the real drivers. No value removes a variable. A second application changes nothing.
-std::map<std::string, std::optional<std::string>> real_environment(const std::string& library,
-                                                                   const std::string& device);
 
 }  // namespace mockdriver::scenario
