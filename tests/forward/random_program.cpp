@@ -136,11 +136,15 @@ class Program {
     return event;
   }
 
-  /// Lets all that was held go on, so that the host may wait.
-  void unblock() {
+  /// To release anything but an event while a command waits for a user event is undefined.
+  void open_gates() {
     for (cl_event gate : std::exchange(gates_, {})) {
       say("complete_user_event", clSetUserEventStatus(gate, CL_COMPLETE));
     }
+  }
+  /// Lets all that was held go on, so that the host may wait.
+  void unblock() {
+    open_gates();
     for (cl_command_queue each : queues_) clFlush(each);
   }
   cl_bool may_block() {
@@ -155,8 +159,12 @@ class Program {
     const size_t size = kPage * (1 + random_.below(4));
     const cl_mem_flags flags = CL_MEM_READ_WRITE | kFlags.at(random_.below(kFlags.size()));
     cl_int code = 0;
-    cl_mem mem = clCreateBuffer(context_, flags, size, host_bytes(size).data(), &code);
+    // The driver may use these bytes until it calls back, however long after the release.
+    auto* const bytes = new Bytes(host_bytes(size));
+    cl_mem mem = clCreateBuffer(context_, flags, size, bytes->data(), &code);
     say("create_buffer", code);
+    const auto free_bytes = [](cl_mem /*mem*/, void* own) { delete static_cast<Bytes*>(own); };
+    say("set_destructor", clSetMemObjectDestructorCallback(mem, free_bytes, bytes));
     views_.push_back({mem, size, std::make_shared<View::Use>()});
   }
 
@@ -175,6 +183,7 @@ class Program {
   void release_view() {
     if (views_.size() <= 2) return;
     const auto view = views_.begin() + static_cast<std::ptrdiff_t>(random_.below(views_.size()));
+    open_gates();
     say("release_mem", clReleaseMemObject(view->mem));
     views_.erase(view);
   }
@@ -341,7 +350,7 @@ class Program {
     for (const View& view : views_) view.last->behind_barrier |= view.last->queue == queue_;
   }
 
-  /// Holds a fill behind a user event, until the host next has to wait.
+  /// Holds a fill behind a user event, until the host next waits or releases something.
   void hold() {
     cl_int code = 0;
     cl_event gate = clCreateUserEvent(context_, &code);
@@ -412,6 +421,7 @@ class Program {
     const size_t index = random_.below(names.size());
     const std::uint64_t seed = random_.next();
     if (leaves_out(names[index])) return;
+    open_gates();
     say("mistake " + names[index], make_mistake(index, context_, device_, seed));
   }
 
