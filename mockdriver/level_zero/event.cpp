@@ -74,9 +74,8 @@ ze_result_t zeEventCreate(Call& call, ze_event_pool_handle_t pool_handle,
   *handle = call.create<Event>(pool.context, &pool, traits).handle<ze_event_handle_t>();
   if (!pool.take(desc->index)) {
     // A real driver makes the event, and the two then share their state.
-    call.report({.kind = ledger::FindingKind::kInvalidUsage,
-                 .object = Event::kKind.name,
-                 .message = fmt::format("another event of {} has the same index", pool.name())});
+    tolerate(call, fmt::format("another event of {} has the same index", pool.name()),
+             Event::kKind.name);
   }
   return ZE_RESULT_SUCCESS;
 }

@@ -5,7 +5,6 @@
 #include "mockdriver/api/runtime.h"
 #include "mockdriver/api/work.h"
 #include "mockdriver/core/history.h"
-#include "mockdriver/level_zero/entry.h"
 
 namespace mockdriver::level_zero {
 namespace {
