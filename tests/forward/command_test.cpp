@@ -177,7 +177,7 @@ TEST_F(RealOpenCl, AgreesWithTheMockOnRandomPrograms) {
   const char* const seeds = std::getenv("MOCKDRIVER_SEEDS");
   std::string program = std::string(" -- random_programs 1 ") + (seeds ? seeds : "60");
   // docs/real-devices.md says how each fails.
-  if (on_nvidia) program += " migrate_part migrate_while_held";
+  if (on_nvidia) program += " migrate";
   if (on_pocl) program += " copy_rect_of_part";
 
   const std::string mistakes = "mockdriver run --fail-on none ";

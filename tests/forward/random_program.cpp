@@ -323,8 +323,7 @@ class Program {
 
   void migrate() {
     const View view = any_view();
-    if (leaves_out("migrate") || (view.is_part && leaves_out("migrate_part"))) return;
-    if (!gates_.empty() && leaves_out("migrate_while_held")) return;
+    if (leaves_out("migrate")) return;
     const cl_mem_migration_flags flags = random_.below(2) ? CL_MIGRATE_MEM_OBJECT_HOST : 0;
     command("migrate", {view}, [&](auto... sync) {
       return clEnqueueMigrateMemObjects(queue(), 1, &view.mem, flags, sync...);

@@ -14,8 +14,6 @@ using Words = std::vector<std::string>;
 /// correct steps, on which some real drivers fail:
 ///
 ///   copy_rect_of_part      a rectangular copy from or to a sub-buffer
-///   migrate_part           a migration of a sub-buffer
-///   migrate_while_held     a migration while a user event holds any command back
 ///   migrate                any migration
 void run_program(cl_context context, cl_device_id device, std::uint64_t seed,
                  const Words& left_out);
