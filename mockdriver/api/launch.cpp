@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <cstring>
 #include <unordered_set>
 #include <utility>
 
@@ -39,16 +38,12 @@ class DriverMemory final : public core::AddressSpace {
   const core::Memory& memory_;
 };
 
-core::Address address_in(const kernel::ArgumentInfo& info, const kernel::Argument& argument) {
-  if (const auto* pointer = std::get_if<kernel::Pointer>(&argument)) return pointer->address;
-  core::Address address = 0;
-  const auto* bytes = std::get_if<kernel::Bytes>(&argument);
-  const bool is_pointer = info.kind == kernel::ArgumentKind::kGlobalPointer ||
+/// 0 unless the argument points into the device's memory.
+core::Address pointer_in(const kernel::ArgumentInfo& info, const kernel::Argument& argument) {
+  const bool is_pointer = std::holds_alternative<kernel::Pointer>(argument) ||
+                          info.kind == kernel::ArgumentKind::kGlobalPointer ||
                           info.kind == kernel::ArgumentKind::kConstantPointer;
-  if (is_pointer && bytes && bytes->size() == sizeof address) {
-    std::memcpy(&address, bytes->data(), sizeof address);
-  }
-  return address;
+  return is_pointer ? kernel::address_in(argument).value_or(0) : 0;
 }
 
 class KernelLaunch final : public core::Work {
@@ -66,7 +61,7 @@ class KernelLaunch final : public core::Work {
     duration = kLaunchCost + size[0] * size[1] * size[2] / kItemsPerNanosecond;
     const auto& parameters = kernel.info.arguments;
     for (std::size_t i = 0; i < std::min(parameters.size(), launch_.arguments.size()); ++i) {
-      const core::Address address = address_in(parameters[i], launch_.arguments[i]);
+      const core::Address address = pointer_in(parameters[i], launch_.arguments[i]);
       if (Allocation* allocation = find_allocation(call, reinterpret_cast<void*>(address))) {
         needs.emplace_back(allocation);
       }
@@ -104,7 +99,7 @@ class KernelLaunch final : public core::Work {
     const auto& parameters = kernel_.info.arguments;
     if (fault.argument && *fault.argument < std::min(parameters.size(), launch_.arguments.size())) {
       const Block* block = state_.engine.memory().find(
-          address_in(parameters[*fault.argument], launch_.arguments[*fault.argument]));
+          pointer_in(parameters[*fault.argument], launch_.arguments[*fault.argument]));
       if (const auto* owner = block ? static_cast<const Object*>(block->owner) : nullptr) {
         finding.object = owner->kind().name;
         finding.parties.push_back({owner->name() + " was created", owner->created_at()});

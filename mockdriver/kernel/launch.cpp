@@ -84,6 +84,15 @@ Size3 default_local_size(const KernelInfo& kernel, const Size3& global_size, std
   return local;
 }
 
+std::optional<core::Address> address_in(const Argument& argument) {
+  if (const auto* pointer = std::get_if<Pointer>(&argument)) return pointer->address;
+  const auto* bytes = std::get_if<Bytes>(&argument);
+  if (bytes == nullptr || bytes->size() != sizeof(core::Address)) return std::nullopt;
+  core::Address address = 0;
+  std::memcpy(&address, bytes->data(), sizeof address);
+  return address;
+}
+
 Outcome run(const Kernel& kernel, const Launch& launch, const core::AddressSpace& memory) {
   if (const auto problem = find_problem(kernel.info, launch)) {
     return {.fault = Fault{.message = fmt::format("kernel '{}': {}", kernel.info.name, *problem)}};

@@ -30,6 +30,9 @@ struct LocalSize {
 /// std::monostate is an argument that has not been set.
 using Argument = std::variant<std::monostate, Bytes, Pointer, LocalSize, Image, Sampler>;
 
+/// The address in an argument that is a Pointer or eight Bytes.
+std::optional<core::Address> address_in(const Argument& argument);
+
 struct Launch {
   std::uint32_t dimensions = 1;
   /// In work-items. Sizes past `dimensions` are 1. The local size need not divide the global.

@@ -32,15 +32,6 @@ std::string name_of(const Region& region) {
 
 }  // namespace
 
-std::optional<core::Address> address_in(const Argument& argument) {
-  if (const auto* pointer = std::get_if<Pointer>(&argument)) return pointer->address;
-  const auto* bytes = std::get_if<Bytes>(&argument);
-  if (bytes == nullptr || bytes->size() != sizeof(core::Address)) return std::nullopt;
-  core::Address address = 0;
-  std::memcpy(&address, bytes->data(), sizeof address);
-  return address;
-}
-
 void MemoryMap::begin(const Kernel& kernel, const Launch& launch, const core::AddressSpace& memory,
                       std::uint32_t lanes) {
   kernel_ = &kernel;

@@ -107,7 +107,4 @@ class MemoryMap {
   std::vector<Remembered> remembered_;
 };
 
-/// The address in an argument that is a Pointer or eight Bytes.
-std::optional<core::Address> address_in(const Argument& argument);
-
 }  // namespace mockdriver::kernel
