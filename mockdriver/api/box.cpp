@@ -13,9 +13,7 @@ core::Range span_of(const Box& box) {
 }  // namespace
 
 core::Range Box::row(std::size_t index) const {
-  const core::Address begin = core::address_of(region.base) + region.begin_offset() +
-                              index / extent[1] * region.slice_pitch +
-                              index % extent[1] * region.row_pitch;
+  const core::Address begin = region.row_begin(index % extent[1], index / extent[1]);
   return {begin, begin + extent[0]};
 }
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <unordered_set>
 #include <utility>
 
 #include "mockdriver/api/memory.h"
 #include "mockdriver/api/runtime_state.h"
+#include "mockdriver/api/work.h"
 #include "mockdriver/core/memory.h"
 
 namespace mockdriver::api {
@@ -17,12 +17,6 @@ using Block = core::Memory::Block;
 // The model behind `timed`: a fixed cost, and ten work-items a nanosecond.
 constexpr core::Nanoseconds kLaunchCost = 5000;
 constexpr std::size_t kItemsPerNanosecond = 10;
-
-/// Commands are described after their program is gone.
-std::string_view lasting_copy(const std::string& name) {
-  static auto* const names = new std::unordered_set<std::string>;
-  return *names->insert(name).first;
-}
 
 /// Freed blocks are reachable too. They are still mapped, and touching one is its own finding.
 class DriverMemory final : public core::AddressSpace {

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "mockdriver/os/files.h"
 #include "mockdriver/os/glob.h"
 #include "mockdriver/os/self.h"
 
@@ -20,8 +21,8 @@ bool is_this_process(const std::string& pattern) {
   const std::string& program = arguments.front();
   std::string line = program;
   for (std::size_t i = 1; i < arguments.size(); ++i) line += " " + arguments[i];
-  return os::glob_matches(pattern, program.substr(program.rfind('/') + 1)) ||
-         os::glob_matches(pattern, program) || os::glob_matches(pattern, line);
+  return os::glob_matches(pattern, os::file_name(program)) || os::glob_matches(pattern, program) ||
+         os::glob_matches(pattern, line);
 }
 
 bool matches_command(const Rule& rule, const core::Command& command) {

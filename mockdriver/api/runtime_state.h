@@ -81,9 +81,6 @@ struct Runtime::State final : core::Listener {
 /// The call that this thread is in, or null.
 Call* current_call();
 
-/// The stack for a new Work. Recording is work too, as the growth check counts it.
-ledger::StackId recording_stack(Call& call);
-
 /// Of a freed block.
 checks::Epitaph epitaph_of(const core::Memory::Block& block);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <limits>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -30,8 +31,7 @@ std::size_t scaled_sum(std::size_t a, std::size_t b, std::size_t c) {
 bool is_empty(const Extent& extent) { return std::count(extent.begin(), extent.end(), 0) != 0; }
 
 std::byte* row_of(const Region& region, std::size_t y, std::size_t z) {
-  return reinterpret_cast<std::byte*>(core::address_of(region.base) + region.begin_offset() +
-                                      y * region.row_pitch + z * region.slice_pitch);
+  return reinterpret_cast<std::byte*>(region.row_begin(y, z));
 }
 
 /// Notes an access, joining it to the one before where they meet.
@@ -148,6 +148,15 @@ class Custom final : public core::Work {
 ledger::StackId recording_stack(Call& call) {
   call.runtime().registry().growth().work();
   return call.stack();
+}
+
+std::string_view lasting_copy(const std::string& name) {
+  static auto* const names = new std::unordered_set<std::string>;
+  return *names->insert(name).first;
+}
+
+core::Address Region::row_begin(std::size_t y, std::size_t z) const {
+  return core::address_of(base) + begin_offset() + y * row_pitch + z * slice_pitch;
 }
 
 std::size_t Region::begin_offset() const {

@@ -7,11 +7,19 @@
 #include <cstddef>
 #include <functional>
 #include <span>
+#include <string>
+#include <string_view>
 
 #include "mockdriver/api/call.h"
 #include "mockdriver/core/command.h"
 
 namespace mockdriver::api {
+
+/// The stack for a new Work. Recording is work too, as the growth check counts it.
+ledger::StackId recording_stack(Call& call);
+
+/// A kernel's name for Work::name(), since commands are described after their program is gone.
+std::string_view lasting_copy(const std::string& name);
 
 /// Barriers, markers, signals and the like.
 Ref<core::Work> no_work(Call& call, core::CommandKind kind);
@@ -32,6 +40,8 @@ struct Region {
   /// From `base` to the region's first byte, and to just past its last. They saturate.
   [[nodiscard]] std::size_t begin_offset() const;
   [[nodiscard]] std::size_t end_offset(const Extent& extent) const;
+  /// The first byte of its row `y` in its slice `z`.
+  [[nodiscard]] core::Address row_begin(std::size_t y, std::size_t z) const;
 };
 
 Ref<core::Work> copy_work(Call& call, const Region& target, const Region& source,

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "mockdriver/api/registry.h"
-#include "mockdriver/api/runtime.h"
+#include "mockdriver/api/work.h"
 #include "mockdriver/core/history.h"
 
 namespace mockdriver::forward {
@@ -16,9 +16,7 @@ using core::CommandRef;
 class MirroredWork final : public core::Work {
  public:
   MirroredWork(Call& call, CommandKind of_kind, std::string_view function)
-      : Work(of_kind, call.stack()), function_(function) {
-    call.runtime().registry().growth().work();
-  }
+      : Work(of_kind, api::recording_stack(call)), function_(function) {}
 
   [[nodiscard]] std::string_view name() const override { return function_; }
 

@@ -238,13 +238,7 @@ void create_ze_kernel(Crossing& crossing) {
 void set_argument_value(Crossing& crossing) {
   Shadow* const kernel = crossing.shadow(0);
   if (!crossing.forward() || !kernel) return;
-  const void* pointer = nullptr;
-  const auto* const value = crossing.argument<void*>(3);
-  if (value && crossing.argument<std::size_t>(2) == sizeof pointer) {
-    std::memcpy(static_cast<void*>(&pointer), value, sizeof pointer);
-  }
-  kernel->pointer_arguments[crossing.argument<std::uint32_t>(1)] = pointer;
-  if (Shadow* const object = Shadows::instance().peek(pointer)) object->mark_used();
+  kernel->pointer_arguments[crossing.argument<std::uint32_t>(1)] = use_argument_value(crossing);
 }
 
 template <std::size_t kSizeAt, bool kHostVisible>

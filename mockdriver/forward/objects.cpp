@@ -1,10 +1,11 @@
 #include "mockdriver/forward/objects.h"
 
-#include <set>
+#include <cstring>
 #include <string>
 
 #include "mockdriver/api/registry.h"
 #include "mockdriver/api/runtime.h"
+#include "mockdriver/api/work.h"
 
 namespace mockdriver::forward {
 namespace {
@@ -21,14 +22,15 @@ void release_and_forward(Crossing& crossing, Shadow& object, const char* done) {
   if (object.references() == 0 && object.stream) object.stream->recorded.clear();
 }
 
-}  // namespace
-
+/// The shadow that an object which this call makes belongs to; may be null.
 Shadow* parent_in(const Crossing& crossing) {
   for (std::size_t index = 0; index < crossing.roles.size(); ++index) {
     if (Shadow* const found = crossing.shadow(index)) return found;
   }
   return nullptr;
 }
+
+}  // namespace
 
 Shadow* create(Crossing& crossing) {
   crossing.forward();
@@ -69,10 +71,19 @@ void release_unchecked(Call& call, Shadow& allocation) {
   Shadows::instance().remove_allocation(allocation);
 }
 
-void name_kernel(Shadow& kernel, std::string_view function) {
-  // Commands outlive their kernels.
-  static auto* const names = new std::set<std::string, std::less<>>;
-  kernel.function = *names->emplace(function).first;
+void name_kernel(Shadow& kernel, const std::string& function) {
+  kernel.function = api::lasting_copy(function);
+}
+
+const void* use_argument_value(const Crossing& crossing) {
+  const void* pointer = nullptr;
+  const auto* const value = crossing.argument<void*>(3);
+  if (value && crossing.argument<std::size_t>(2) == sizeof pointer) {
+    std::memcpy(static_cast<void*>(&pointer), value, sizeof pointer);
+  }
+  // Any eight bytes may equal a dead handle by chance, so only live ones count.
+  if (Shadow* const object = Shadows::instance().peek(pointer)) object->mark_used();
+  return pointer;
 }
 
 }  // namespace mockdriver::forward

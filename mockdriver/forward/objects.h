@@ -2,14 +2,11 @@
 
 // The handlers that both APIs share: those of objects' lives.
 
-#include <string_view>
+#include <string>
 
 #include "mockdriver/forward/crossing.h"
 
 namespace mockdriver::forward {
-
-/// The shadow that an object which this call makes belongs to; may be null.
-Shadow* parent_in(const Crossing& crossing);
 
 /// Forwards the call, and follows the objects that it makes. Returns the first, or null.
 Shadow* create(Crossing& crossing);
@@ -27,6 +24,9 @@ void free_allocation(Crossing& crossing, const api::Kind& kind, const void* addr
 void release_unchecked(Call& call, Shadow& allocation);
 
 /// Gives a kernel the name that rules match.
-void name_kernel(Shadow& kernel, std::string_view function);
+void name_kernel(Shadow& kernel, const std::string& function);
+/// In a call that sets a kernel's argument from a size and a value: the handle or address that the
+/// value holds, or null. An object with that handle counts as used.
+const void* use_argument_value(const Crossing& crossing);
 
 }  // namespace mockdriver::forward

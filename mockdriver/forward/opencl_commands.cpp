@@ -308,17 +308,12 @@ void create_cl_context(Crossing& crossing) {
   for (const Ref<Shadow>& device : crossing.listed) Shadows::instance().vouch_for(device->real);
 }
 
-/// Any eight bytes may equal a dead handle by chance, so only live ones count.
 void set_kernel_argument(Crossing& crossing) {
-  const auto* const value = crossing.argument<void*>(3);
   if (!crossing.forward()) return;
   if (Shadow* kernel = crossing.shadow(0)) {
     kernel->pointer_arguments.erase(crossing.argument<cl_uint>(1));
   }
-  if (!value || crossing.argument<std::size_t>(2) != sizeof(void*)) return;
-  const void* handle = nullptr;
-  std::memcpy(static_cast<void*>(&handle), value, sizeof handle);
-  if (Shadow* const object = Shadows::instance().peek(handle)) object->mark_used();
+  use_argument_value(crossing);
 }
 
 void set_kernel_pointer(Crossing& crossing) {

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "mockdriver/os/files.h"
 #include "mockdriver/scenario/real.h"
 
 namespace mockdriver::probe {
@@ -34,7 +35,7 @@ void add_devices_of(void* library, const std::string& path, RealDevices& found) 
       devices.pfnGetProperties(device, &properties);
       found.push_back({.id = fmt::format("level_zero:{}", found.size()),
                        .name = properties.name,
-                       .driver_name = path.substr(path.rfind('/') + 1),
+                       .driver_name = os::file_name(path),
                        .is_gpu = properties.type == ZE_DEVICE_TYPE_GPU,
                        .library = library,
                        .driver = driver,

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include "mockdriver/os/files.h"
 #include "mockdriver/scenario/real.h"
 #include "mockdriver/scenario/spelling.h"
 
@@ -13,10 +14,10 @@ namespace {
 /// The list in `variable`, less any copy of the library `ours`.
 std::string others_in(const char* variable, char separator, std::string_view ours) {
   const char* const value = std::getenv(variable);
-  const std::string_view name = ours.substr(ours.rfind('/') + 1);
+  const std::string name = os::file_name(ours);
   std::string others;
   for (const std::string& path : split(value ? value : "", separator)) {
-    if (path.substr(path.rfind('/') + 1) == name) continue;
+    if (os::file_name(path) == name) continue;
     if (!others.empty()) others += separator;
     others += path;
   }
