@@ -25,8 +25,8 @@ ze_result_t zeFenceDestroy(Call& call, ze_fence_handle_t handle) {
   return ZE_RESULT_SUCCESS;
 }
 
-ze_result_t zeFenceHostSynchronize(Call& call, ze_fence_handle_t handle, std::uint64_t timeout) {
-  const Ref<Fence> fence = &call.get<Fence>(handle);
+/// Takes a Ref, because another thread may destroy the fence during the wait.
+ze_result_t wait_for_fence(Call& call, const Ref<Fence>& fence, std::uint64_t timeout) {
   const core::WaitResult result = call.engine().wait(*fence->signal, timeout);
   const core::CommandRef& end = fence->signal->setter();
   const bool ended = result == core::WaitResult::kDone && end;
@@ -34,9 +34,13 @@ ze_result_t zeFenceHostSynchronize(Call& call, ze_fence_handle_t handle, std::ui
                    ended ? fence->queue.stream->take_failure(end->id()) : core::Failure{});
 }
 
+ze_result_t zeFenceHostSynchronize(Call& call, ze_fence_handle_t handle, std::uint64_t timeout) {
+  return wait_for_fence(call, &call.get<Fence>(handle), timeout);
+}
+
 ze_result_t zeFenceQueryStatus(Call& call, ze_fence_handle_t handle) {
   const Ref<Fence> fence = &call.get<Fence>(handle);
-  const ze_result_t result = zeFenceHostSynchronize(call, handle, 0);
+  const ze_result_t result = wait_for_fence(call, fence, 0);
   if (result != ZE_RESULT_SUCCESS) return result;
   // A runtime learns as much from this as from polling each event.
   for (const Ref<Event>& event : std::exchange(fence->events, {})) event->mark_polled();

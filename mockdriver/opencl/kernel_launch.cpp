@@ -70,7 +70,6 @@ Operation launch(Call& call, const Device& device, Kernel& object, const Binding
         fmt::format("kernel '{}' was built differently for {}", object.info().name, device.name()));
   }
   Operation operation{CL_COMMAND_NDRANGE_KERNEL};
-  // The kernel and the queue, besides the arguments.
   operation.keeps.emplace_back(&object);
   std::vector<kernel::Argument> arguments = bindings.values(call, operation.keeps);
   const kernel::Size3 group = range.group_size(call.profile(), entry->info);
