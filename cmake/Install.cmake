@@ -6,7 +6,7 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/mockdriver)
 
 install(TARGETS mockdriver mockdriver_heap LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(TARGETS mockdriver_probe RUNTIME DESTINATION ${CMAKE_INSTALL_LIBDIR})
-install(TARGETS mockdriver_cli mockdriver_control EXPORT mockdriver)
+install(TARGETS mockdriver_cli mockdriver_control mockdriver_turns EXPORT mockdriver)
 install(EXPORT mockdriver NAMESPACE mockdriver:: FILE mockdriver-targets.cmake
         DESTINATION ${package_dir})
 install(FILES mockdriver/control/control.h

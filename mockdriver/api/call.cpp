@@ -15,14 +15,6 @@ namespace {
 
 using TraceType = ledger::TraceRecord::Type;
 
-struct ThreadState {
-  Call* call;
-  std::uint32_t generation;
-  std::uint64_t number;  ///< Counts from 1 in the order of threads' first calls.
-};
-
-thread_local constinit ThreadState this_thread{};
-
 bool contains_any(std::string_view name, std::initializer_list<std::string_view> words) {
   return std::any_of(words.begin(), words.end(),
                      [&](std::string_view word) { return name.find(word) != name.npos; });
@@ -32,62 +24,79 @@ void bind(Entry& entry, Runtime::State& state) {
   const bool enqueues = contains_any(entry.name, {"Append", "Enqueue"});
   const bool ends = !enqueues && contains_any(entry.name, {"Destroy", "Release", "Free"});
   const bool asks = !enqueues && contains_any(entry.name, {"Get", "Init", "Retain"});
-  entry.state = &state.entries.emplace_back(EntryState{
-      .record =
-          &state.recorder->add(ledger::CallRecord{.name = state.recorder->intern(entry.name)}),
-      .tears_down = ends || contains_any(entry.name, {"Reset"}),
-      .needs_device = !ends && !asks});
-  entry.generation = state.generation;
+  ledger::Recorder& recorder = state.journal.recorder();
+  entry.state = &state.entries.emplace_back(
+      EntryState{.record = &recorder.add(ledger::CallRecord{.name = recorder.intern(entry.name)}),
+                 .tears_down = ends || contains_any(entry.name, {"Reset"}),
+                 .needs_device = !ends && !asks});
+  entry.generation = state.journal.generation();
+  // Above the sites of the C library's calls, and even, so that each end of a call has its own.
+  entry.site = static_cast<std::uint32_t>(0x1000 + 2 * state.entries.size());
 }
 
 }  // namespace
-
-Call* current_call() { return this_thread.call; }
 
 Call::Call(Entry& entry, const void* frame)
     : entry_(entry),
       runtime_(Runtime::instance()),
       engine_(runtime_.state().engine),
-      frame_(frame),
-      outer_(std::exchange(this_thread.call, this)) {
-  runtime_.state().enter();
+      lock_(engine_),
+      frame_(frame) {
+  if (!lock_) [[unlikely]] {
+    return;
+  }
+  Runtime::State& state = runtime_.state();
+  state.follow_fork();
+  thread_ = &state.host.current();
+  outer_ = std::exchange(thread_->activity, this);
 }
 
 Call::~Call() {
+  if (!lock_) [[unlikely]] {
+    return;
+  }
   Runtime::State& state = runtime_.state();
+  Journal& journal = state.journal;
   engine_.catch_up();
-  if (begun_ && state.recorder->tracing()) {
-    state.trace({.type = TraceType::kReturn,
-                 .name = state.recorder->intern(name()),
-                 .id = this_thread.number,
-                 .nth = injected_ ? 1U : 0U,
-                 .value = result_});
+  if (begun_ && journal.recorder().tracing()) {
+    journal.trace({.type = TraceType::kReturn,
+                   .name = journal.recorder().intern(name()),
+                   .id = static_cast<std::uint64_t>(thread_->number),
+                   .nth = injected_ ? 1U : 0U,
+                   .value = result_});
   }
-  if (state.log) {
-    state.log->debug(fmt::format("{} ns: {} returns {}", engine_.now(), name(), result_));
+  if (os::Log* log = journal.log()) {
+    log->debug(fmt::format("{} ns: {} returns {}", engine_.now(), name(), result_));
   }
-  state.recorder->summary().virtual_time = engine_.now();
-  this_thread.call = outer_;
-  engine_.unlock();
+  journal.summary().virtual_time = engine_.now();
+  if (thread_->takes_turns) state.host.point_after_call(entry_.site + 1);
+  thread_->activity = outer_;
 }
 
 Code Call::begin() {
   Runtime::State& state = runtime_.state();
-  if (entry_.generation != state.generation) bind(entry_, state);
+  Journal& journal = state.journal;
+  if (!lock_) [[unlikely]] {
+    journal.summary().refused_in_handler = 1;
+    return dialect().internal_error;
+  }
+  if (entry_.generation != journal.generation()) bind(entry_, state);
+  if (thread_->takes_turns) {
+    state.host.point(entry_.site);
+    // Another thread may have started the run afresh.
+    if (entry_.generation != journal.generation()) bind(entry_, state);
+  }
   EntryState& entry = *entry_.state;
   const std::uint64_t nth = ++entry.record->count;
-  ++state.calls;
+  journal.count_call(thread_->runs_callbacks ? core::ThreadNumber::kNone : thread_->number);
   begun_ = true;
   tears_down_ = entry.tears_down;
-  if (state.recorder->tracing()) {
-    if (std::exchange(this_thread.generation, state.generation) != state.generation) {
-      this_thread.number = ++state.threads;
-    }
-    state.trace({.type = TraceType::kCall,
-                 .name = entry.record->name,
-                 .stack = stack(),
-                 .id = this_thread.number,
-                 .nth = nth});
+  if (journal.recorder().tracing()) {
+    journal.trace({.type = TraceType::kCall,
+                   .name = entry.record->name,
+                   .stack = stack(),
+                   .id = static_cast<std::uint64_t>(thread_->number),
+                   .nth = nth});
   }
 
   const Code injected = state.rules->on_call(name(), entry.rules);
@@ -117,7 +126,7 @@ Code Call::fail() noexcept {
 const scenario::Profile& Call::profile() const { return runtime_.profile(); }
 
 ledger::StackId Call::stack() {
-  if (stack_ == ledger::StackId::kNone) stack_ = runtime_.state().recorder->stack(frame_);
+  if (stack_ == ledger::StackId::kNone) stack_ = runtime_.recorder().stack(frame_);
   return stack_;
 }
 
@@ -167,7 +176,7 @@ void Call::report(ledger::Finding finding) {
   if (finding.parties.empty() || finding.parties.front().stack != stack()) {
     finding.parties.insert(finding.parties.begin(), {"called", stack()});
   }
-  runtime_.state().report(finding);
+  runtime_.state().journal.report(finding);
 }
 
 std::optional<std::string> Call::injected_build_failure() {

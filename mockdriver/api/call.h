@@ -9,6 +9,7 @@
 #include "mockdriver/api/error.h"
 #include "mockdriver/api/object.h"
 #include "mockdriver/core/engine.h"
+#include "mockdriver/core/host/thread.h"
 #include "mockdriver/scenario/profile.h"
 
 namespace mockdriver::api {
@@ -32,10 +33,11 @@ struct Entry {
   const Dialect& dialect;
   EntryState* state = nullptr;
   std::uint32_t generation = 0;
+  std::uint32_t site = 0;  ///< For core::ThreadChoice.
 };
 
 /// One call into the driver: holds the engine's lock, and is an entry point's way to all else.
-class Call {
+class Call final : public core::Activity {
  public:
   /// `frame` is the entry point's canonical frame address: stacks start at its caller.
   Call(Entry& entry, const void* frame);
@@ -43,13 +45,14 @@ class Call {
   Call& operator=(const Call&) = delete;
   ~Call();
 
-  [[nodiscard]] const char* name() const { return entry_.name; }
+  [[nodiscard]] const char* name() const override { return entry_.name; }
   [[nodiscard]] const Dialect& dialect() const { return entry_.dialect; }
   [[nodiscard]] core::Engine& engine() const { return engine_; }
   [[nodiscard]] Runtime& runtime() const { return runtime_; }
   /// Fixed for the life of the process.
   [[nodiscard]] const scenario::Profile& profile() const;
-  ledger::StackId stack();
+  ledger::StackId stack() override;
+  [[nodiscard]] bool is_driver_call() const override { return true; }
   /// Whether it only destroys, releases, frees or resets, which is no use of an object.
   [[nodiscard]] bool tears_down() const { return tears_down_; }
 
@@ -104,8 +107,10 @@ class Call {
   Entry& entry_;
   Runtime& runtime_;
   core::Engine& engine_;
+  core::Engine::Lock lock_;
   const void* frame_;
-  Call* outer_;
+  core::HostThread* thread_ = nullptr;
+  core::Activity* outer_ = nullptr;
   ledger::StackId stack_ = ledger::StackId::kNone;
   std::int32_t result_ = 0;
   bool begun_ = false;
@@ -113,7 +118,14 @@ class Call {
   bool injected_ = false;
 };
 
-/// The device's timer at virtual time `time`: in the profile's ticks, cut to `bits` bits. It starts
+/// The time that the program is shown for virtual time `time`; see DeviceClock. `since` is when the
+/// command started that `time` belongs to, so that its duration stays as it is.
+core::Nanoseconds shown_time(core::Nanoseconds time, core::Nanoseconds since);
+inline core::Nanoseconds shown_time(core::Nanoseconds time) { return shown_time(time, time); }
+/// The time for a program that reads the device's timer now, to compare it with its own clock.
+core::Nanoseconds read_device_clock(Call& call);
+
+/// The device's timer at shown time `time`: in the profile's ticks, cut to `bits` bits. It starts
 /// where the scenario's `device_clock` says.
 std::uint64_t device_ticks(core::Nanoseconds time, std::uint32_t bits);
 

@@ -1,115 +1,170 @@
-// What the runtime does about each of the engine's events.
+#include "mockdriver/api/engine_events.h"
 
 #include <fmt/core.h>
 
+#include <csignal>
+#include <cstdio>
 #include <utility>
 
 #include "mockdriver/api/runtime_state.h"
-#include "mockdriver/core/random.h"
+#include "mockdriver/os/self.h"
 
 namespace mockdriver::api {
 
-using Boundary = checks::GrowthTracker::Boundary;
 using TraceType = ledger::TraceRecord::Type;
 
-void Runtime::State::trace(ledger::TraceRecord record) {
-  if (record.time == 0) record.time = engine.now();
-  recorder->trace(record);
-}
-
-void Runtime::State::report(const ledger::Finding& finding) {
-  const std::size_t index = recorder->report(finding);
-  trace({.type = TraceType::kFinding, .id = index});
-  if (log) log->warn(fmt::format("{}: {}", ledger::name_of(finding.kind), finding.message));
-}
-
-void Runtime::State::boundary(Boundary boundary) {
-  if (Call* call = current_call())
-    registry.growth().boundary(boundary, [&] { return call->stack(); });
-}
-
-void Runtime::State::submitted(core::Command& command, std::span<const Ref<core::Object>> needs,
-                               core::Plan& plan) {
-  registry.growth().submitted();
-  if (!rules->empty()) rules->on_submit(command, plan);
+void EngineEvents::submitted(core::Command& command, std::span<const Ref<core::Object>> needs,
+                             core::Plan& plan) {
+  state_.registry.growth().submitted();
+  state_.device_clock.submitted(state_.engine.now(), command.kind());
+  if (!state_.rules->empty()) state_.rules->on_submit(command, plan);
   if (plan.skip && command.kind() == core::CommandKind::kKernel) {
-    ++recorder->summary().skipped_kernels;
+    ++state_.journal.recorder().summary().skipped_kernels;
   }
   // A recorded list can be executed after something that it needs was destroyed.
   for (const Ref<core::Object>& need : needs) {
     const auto& object = static_cast<const Object&>(*need);
     if (object.references() != 0 || object.kind().reference_counted) continue;
-    Call* call = current_call();
+    Call* call = state_.current_call();
     ledger::Finding finding =
         checks::use_after_destroy(epitaph_of(object), "is used by " + command.describe(),
                                   call ? call->stack() : command.stack());
     if (call) finding.call = call->name();
-    report(finding);
+    state_.journal.report(finding);
     plan.skip = true;
   }
-  if (log) log->debug(fmt::format("{} ns: {} is submitted", engine.now(), command.describe()));
-  if (!recorder->tracing()) return;
-  trace({.type = TraceType::kSubmit,
-         .kind = static_cast<std::uint8_t>(command.kind()),
-         .name = recorder->intern(command.kernel_name()),
-         .stack = command.stack(),
-         .id = command.id(),
-         .nth = command.nth(),
-         .value = static_cast<std::int64_t>(recorder->intern(command.queue_name()))});
+  if (os::Log* log = state_.journal.log())
+    log->debug(fmt::format("{} ns: {} is submitted", state_.engine.now(), command.describe()));
+  if (!state_.journal.recorder().tracing()) return;
+  state_.journal.trace(
+      {.type = TraceType::kSubmit,
+       .kind = static_cast<std::uint8_t>(command.kind()),
+       .name = state_.journal.recorder().intern(command.kernel_name()),
+       .stack = command.stack(),
+       .id = command.id(),
+       .nth = command.nth(),
+       .value = static_cast<std::int64_t>(state_.journal.recorder().intern(command.queue_name()))});
 }
 
-void Runtime::State::ordered(const core::Command& earlier, const core::Command& later) {
-  if (!recorder->tracing() || abandoning) return;
-  trace({.type = TraceType::kEdge,
-         .id = later.id(),
-         .value = static_cast<std::int64_t>(earlier.id())});
+void EngineEvents::ordered(const core::Command& earlier, const core::Command& later) {
+  if (!state_.journal.recorder().tracing() || abandoning) return;
+  state_.journal.trace({.type = TraceType::kEdge,
+                        .id = later.id(),
+                        .value = static_cast<std::int64_t>(earlier.id())});
 }
 
-void Runtime::State::completed(core::Command& command, std::span<const core::Access> accesses) {
+void EngineEvents::completed(core::Command& command, std::span<const core::Access> accesses) {
   if (abandoning) return;
-  registry.growth().completed();
-  std::uint64_t& hash = recorder->summary().schedule_hash;
-  hash = core::mix(hash ^ calls, command.nth() << 8U | static_cast<std::uint64_t>(command.kind()));
-  if (recorder->tracing()) {
-    trace({.type = TraceType::kComplete,
-           .kind = static_cast<std::uint8_t>(command.kind()),
-           .time = command.times().ended,
-           .id = command.id(),
-           .nth = command.failure() ? 1U : 0U,
-           .value = static_cast<std::int64_t>(command.times().started)});
+  state_.registry.growth().completed();
+  state_.journal.add_to_hash(command.nth() << 8U | static_cast<std::uint64_t>(command.kind()));
+  if (state_.journal.recorder().tracing()) {
+    state_.journal.trace({.type = TraceType::kComplete,
+                          .kind = static_cast<std::uint8_t>(command.kind()),
+                          .time = command.times().ended,
+                          .id = command.id(),
+                          .nth = command.failure() ? 1U : 0U,
+                          .value = static_cast<std::int64_t>(command.times().started)});
   }
-  if (log)
+  if (os::Log* log = state_.journal.log())
     log->debug(fmt::format("{} ns: {} completes", command.times().ended, command.describe()));
   if (!accesses.empty()) {
-    for (const ledger::Finding& race : races.check(command, accesses)) report(race);
+    for (const ledger::Finding& race : state_.races.check(command, accesses))
+      state_.journal.report(race);
   }
-  if (!rules->empty()) rules->on_complete(command);
+  if (!state_.rules->empty()) state_.rules->on_complete(command);
 }
 
-core::CallbackPlan Runtime::State::plan_callback() {
-  return abandoning || !rules ? core::CallbackPlan() : rules->on_callback();
+core::CallbackPlan EngineEvents::plan_callback() {
+  return abandoning || !state_.rules ? core::CallbackPlan() : state_.rules->on_callback();
 }
 
-void Runtime::State::synchronized(bool blocking) {
-  const bool idle = engine.history().all_observed();
-  if (const auto ended = registry.growth().synchronized(blocking, idle)) boundary(*ended);
+void EngineEvents::synchronized(bool blocking) {
+  const bool idle = state_.engine.history().all_observed();
+  if (const auto ended = state_.registry.growth().synchronized(blocking, idle))
+    state_.boundary(*ended);
 }
 
-void Runtime::State::chose(std::uint32_t option, std::uint32_t options) {
-  trace({.type = TraceType::kChoice, .id = option, .value = options});
+void EngineEvents::chose(std::uint32_t option, std::uint32_t options) {
+  state_.journal.trace({.type = TraceType::kChoice, .id = option, .value = options});
 }
 
-void Runtime::State::helper_stepped() { ++recorder->summary().helper_steps; }
+bool EngineEvents::wall_timeouts() const { return state_.scenario.wall_timeouts; }
 
-void Runtime::State::found(ledger::Finding finding) {
-  if (Call* call = current_call()) {
+void EngineEvents::switched(core::HostThread& from, const core::HostThread& to,
+                            core::SwitchReason reason, bool departs) {
+  Journal& journal = state_.journal;
+  const auto from_number = static_cast<std::uint64_t>(from.number);
+  const auto to_number = static_cast<std::uint64_t>(to.number);
+  ++journal.summary().thread_switches;
+  journal.summary().virtual_time = state_.engine.now();
+  journal.add_to_hash(~(from_number << 32U | to_number));
+  if (os::Log* log = journal.log()) {
+    log->debug(fmt::format("{} ns: thread {} hands over to thread {} at its point {}",
+                           state_.engine.now(), from_number, to_number, from.points));
+  }
+  if (!journal.recorder().tracing()) return;
+  core::Activity* const activity =
+      reason == core::SwitchReason::kSetAside ? nullptr : from.activity;
+  journal.trace({.type = departs ? TraceType::kDeparture : TraceType::kSwitch,
+                 .kind = static_cast<std::uint8_t>(reason),
+                 .wait = from.waits,
+                 .name = journal.recorder().intern(activity ? activity->name() : ""),
+                 .stack = activity ? activity->stack() : ledger::StackId::kNone,
+                 .id = from_number,
+                 .nth = from.points,
+                 .value = static_cast<std::int64_t>(to_number)});
+}
+
+bool EngineEvents::in_dynamic_linker(core::HostThread& thread) {
+  return thread.activity && state_.journal.recorder().in_dynamic_linker(thread.activity->stack());
+}
+
+void EngineEvents::lost_control(core::Lapse lapse) {
+  ledger::Summary& summary = state_.journal.summary();
+  switch (lapse) {
+    case core::Lapse::kDeviceStep:
+      ++summary.helper_steps;
+      return;
+    case core::Lapse::kStalledCallback:
+      ++summary.stalled_callbacks;
+      return state_.journal.add_to_hash(0);
+    case core::Lapse::kSetAside:
+      ++summary.threads_set_aside;
+      return;
+    case core::Lapse::kUnseenThread:
+      ++summary.unseen_threads;
+      return;
+    case core::Lapse::kSharedWait:
+      summary.waited_for_outsider = 1;
+      return;
+  }
+}
+
+void EngineEvents::deadlocked(const ledger::Finding& finding) {
+  state_.journal.report(finding);
+  state_.journal.summary().virtual_time = state_.engine.now();
+  state_.journal.summary().deadlocked = 1;
+  const bool debugged = os::is_debugged();
+  if (debugged || ledger_directory().empty()) {
+    std::fprintf(stderr, "mockdriver: deadlock: %s\n", finding.message.c_str());
+  }
+  // A blocked thread may hold the stream's lock.
+  fflush_unlocked(stdout);
+  if (debugged) std::raise(SIGTRAP);
+  os::end_process(1);
+}
+
+void EngineEvents::found(ledger::Finding finding) {
+  if (Call* call = state_.current_call()) {
     finding.parties.insert(finding.parties.begin(), {"waited", call->stack()});
     call->report(std::move(finding));
   } else {
-    report(finding);
+    state_.journal.report(finding);
   }
 }
 
-void Runtime::State::stuck(std::string_view wait_graph) { recorder->set_wait_graph(wait_graph); }
+void EngineEvents::stuck(std::string_view wait_graph) {
+  state_.journal.recorder().set_wait_graph(wait_graph);
+}
 
 }  // namespace mockdriver::api

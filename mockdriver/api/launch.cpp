@@ -66,13 +66,41 @@ class KernelLaunch final : public core::Work {
 
   void perform(core::Execution& execution) override {
     if (update_) update_(launch_, execution);
-    // In the ledger, so that a kernel which never ends is named after the process is killed.
-    ledger::Summary& summary = state_.recorder->summary();
-    summary.running_kernel = state_.recorder->intern(name_);
-    summary.running_kernel_stack = stack;
-    kernel::Outcome outcome = kernel::run(kernel_, launch_, DriverMemory(state_.engine.memory()));
-    summary.running_kernel = ledger::TextId::kNone;
+    auto run = std::make_unique<Run>(*this);
+    if (!run->resume(execution)) execution.rest = std::move(run);
+  }
 
+ private:
+  /// One execution of the launch. Its command keeps the Work alive.
+  class Run final : public core::Continuation, public core::Pooled {
+   public:
+    explicit Run(KernelLaunch& work)
+        : work_(work),
+          // The next execution may be updated while this one is suspended.
+          own_launch_(work.update_ ? std::optional(work.launch_) : std::nullopt),
+          memory_(work.state_.engine.memory()),
+          invocation_(work.kernel_, own_launch_ ? *own_launch_ : work.launch_, memory_) {}
+
+    bool resume(core::Execution& execution) override {
+      // In the ledger, so that a kernel which never ends is named after the process is killed.
+      ledger::Recorder& recorder = work_.state_.journal.recorder();
+      recorder.summary().running_kernel = recorder.intern(work_.name_);
+      recorder.summary().running_kernel_stack = work_.stack;
+      const std::optional<kernel::Outcome> outcome = invocation_.run_slice();
+      if (!outcome) return false;
+      recorder.summary().running_kernel = ledger::TextId::kNone;
+      work_.conclude(*outcome, execution);
+      return true;
+    }
+
+   private:
+    KernelLaunch& work_;
+    std::optional<kernel::Launch> own_launch_;
+    DriverMemory memory_;
+    kernel::Invocation invocation_;
+  };
+
+  void conclude(const kernel::Outcome& outcome, core::Execution& execution) {
     if (!outcome.printed.empty()) {
       std::fwrite(outcome.printed.data(), 1, outcome.printed.size(), stdout);
       std::fflush(stdout);
@@ -83,7 +111,6 @@ class KernelLaunch final : public core::Work {
                               outcome.accesses.end());
   }
 
- private:
   void report(const kernel::Fault& fault, const core::Command& command) {
     ledger::Finding finding{.kind = fault.kind == kernel::FaultKind::kOutOfBounds
                                         ? ledger::FindingKind::kOutOfBounds
@@ -99,7 +126,7 @@ class KernelLaunch final : public core::Work {
         finding.parties.push_back({owner->name() + " was created", owner->created_at()});
       }
     }
-    state_.report(finding);
+    state_.journal.report(finding);
   }
 
   /// A kernel can also reach memory through pointers inside its data, which shows only now.
@@ -114,10 +141,10 @@ class KernelLaunch final : public core::Work {
       } else if (block->owner) {
         block->owner->mark_used();
       } else if (command.id() > block->last_command) {
-        state_.report(checks::use_after_destroy(epitaph_of(*block),
-                                                "is used by " + command.describe(), stack));
+        state_.journal.report(checks::use_after_destroy(epitaph_of(*block),
+                                                        "is used by " + command.describe(), stack));
       } else if (!block->deferred && !was_argument(*block)) {
-        state_.report(checks::destroy_in_flight(epitaph_of(*block), command));
+        state_.journal.report(checks::destroy_in_flight(epitaph_of(*block), command));
       }
     }
   }

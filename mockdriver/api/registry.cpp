@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "mockdriver/api/runtime.h"
+#include "mockdriver/core/host/host.h"
 
 namespace mockdriver::api {
 namespace {
@@ -90,7 +91,8 @@ void Registry::record(Object& object, Slot& slot) {
   object.generation_ = generation_;
   slot.serial = ++totals.created;
   totals.peak = std::max(totals.peak, totals.created - totals.destroyed);
-  growth_->created(*site, *object.record_, object.weak_growth());
+  growth_->created(*site, *object.record_, object.weak_growth(),
+                   Runtime::instance().engine().host().current().number);
   trace_live(totals);
 }
 

@@ -3,8 +3,11 @@
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
+#include <optional>
+#include <stdexcept>
 #include <string_view>
 
+#include "mockdriver/api/posix/takeover.h"
 #include "mockdriver/api/runtime_state.h"
 #include "mockdriver/os/self.h"
 #include "mockdriver/scenario/real.h"
@@ -14,16 +17,11 @@ namespace {
 
 constexpr int kOwnErrorStatus = 125;
 
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
-}
-
 /// A run whose scenario or ledger is not in force must not look like a pass.
 [[noreturn]] void give_up(const std::exception& error) {
   std::fprintf(stderr, "mockdriver: error: %s\n", error.what());
   try {
-    ledger::Recorder(environment(ledger::kDirectoryVariable)).set_fatal_error(error.what());
+    ledger::Recorder(ledger_directory()).set_fatal_error(error.what());
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the status still tells.
   }
   os::end_process(kOwnErrorStatus);
@@ -37,64 +35,86 @@ scenario::Scenario for_this_process(scenario::Scenario scenario) {
   return scenario;
 }
 
+[[noreturn]] void refuse_turns(std::string_view obstacle) {
+  throw scenario::InputError("threads cannot take turns: " + std::string(obstacle));
+}
+
 void note_exit(int status) {
   Runtime::State& state = Runtime::instance().state();
-  state.engine.enter();
-  if (!state.forked) {
-    state.recorder->summary().exit_status = status & 0xff;
-    state.recorder->summary().exited = 1;
-  }
-  state.engine.unlock();
+  // If this is a signal handler and the lock is not to be had, this thread has it already.
+  const core::Engine::Lock lock(state.engine);
+  if (state.forked) return;
+  ledger::Summary& summary = state.journal.summary();
+  summary.exit_status = status & 0xff;
+  summary.exited = 1;
+  if (lock) summary.virtual_time = state.engine.now();
 }
 
 void follow_forks() {
-  os::around_fork([] { Runtime::instance().engine().enter(); },
-                  [] { Runtime::instance().engine().unlock(); },
+  static thread_local core::Engine::Lock* held = nullptr;
+  os::around_fork([] { held = new core::Engine::Lock(Runtime::instance().engine()); },
+                  [] { delete std::exchange(held, nullptr); },
                   [] {
-                    Runtime::instance().state().forked = true;
-                    Runtime::instance().engine().leave_in_child();
+                    Runtime::State& state = Runtime::instance().state();
+                    state.forked = true;
+                    if (*held) state.host.forget_other_threads();
+                    delete std::exchange(held, nullptr);
                   });
 }
 
 }  // namespace
 
 Runtime::State::State(scenario::Scenario initial, scenario::Profile device)
-    : scenario(std::move(initial)), profile(std::move(device)), engine(scenario.schedule, *this) {
+    : scenario(std::move(initial)), profile(std::move(device)), engine(scenario.schedule, events) {
   open_ledger();
 }
 
 void Runtime::State::open_ledger() {
   rules.reset();
   try {
-    recorder = std::make_unique<ledger::Recorder>(environment(ledger::kDirectoryVariable),
-                                                  recorder ? recorder->next_stack() : 1);
+    journal.open();
   } catch (const std::exception& error) {
     give_up(error);
   }
-  const std::string tracing = environment(scenario::kTraceVariable);
-  if (!tracing.empty() && tracing != "0") recorder->start_trace();
-  recorder->summary().seed = scenario.schedule.seed;
-  registry.open(*recorder);
-  rules.emplace(engine, *recorder, scenario.schedule.seed);
+  journal.summary().seed = scenario.schedule.seed;
+  registry.open(journal.recorder());
+  rules.emplace(engine, journal.recorder(), scenario.schedule.seed);
   for (const scenario::Rule& rule : scenario.rules) rules->add(rule);
   entries.clear();
-  ++generation;
-  calls = threads = 0;
 }
 
 void Runtime::State::restart() {
   // First, because a forked child must not write to its parent's ledger.
   open_ledger();
   forked = false;
-  abandoning = true;
+  earlier_time += engine.now();
+  device_clock = {};
+  events.abandoning = true;
   engine.restart(scenario.schedule);
-  abandoning = false;
+  events.abandoning = false;
+  apply_thread_mode();
 }
 
-void Runtime::State::leave() {
-  engine.catch_up();
-  recorder->summary().virtual_time = engine.now();
-  engine.unlock();
+void Runtime::State::apply_thread_mode() {
+  if (scenario.schedule.threads == core::ThreadMode::kTurns) {
+    if (const std::optional<std::string_view> obstacle = posix::take_over(*this)) {
+      // Only the command knows whether the user asked for turns by name.
+      if (ledger_directory().empty()) refuse_turns(*obstacle);
+      journal.summary().turns_obstacle = journal.recorder().intern(*obstacle);
+    }
+  }
+  journal.summary().took_turns = host.takes_turns() ? 1 : 0;
+}
+
+Call* Runtime::State::current_call() const {
+  core::Activity* const activity = host.has_current() ? host.current().activity : nullptr;
+  return activity && activity->is_driver_call() ? static_cast<Call*>(activity) : nullptr;
+}
+
+void Runtime::State::boundary(checks::GrowthTracker::Boundary boundary) {
+  if (Call* call = current_call()) {
+    registry.growth().boundary(boundary, [&] { return call->stack(); });
+  }
 }
 
 Runtime::Runtime() {
@@ -102,6 +122,8 @@ Runtime::Runtime() {
     scenario::Scenario scenario = for_this_process(scenario::scenario_from_environment());
     scenario::Profile profile = scenario::load_profile(scenario.device);
     state_ = new State(std::move(scenario), std::move(profile));
+    const core::Engine::Lock lock(state_->engine);
+    state_->apply_thread_mode();
   } catch (const std::exception& error) {
     give_up(error);
   }
@@ -112,7 +134,7 @@ Runtime::Runtime() {
 core::Engine& Runtime::engine() { return state_->engine; }
 const scenario::Profile& Runtime::profile() const { return state_->profile; }
 const scenario::Scenario& Runtime::scenario() const { return state_->scenario; }
-ledger::Recorder& Runtime::recorder() { return *state_->recorder; }
+ledger::Recorder& Runtime::recorder() { return state_->journal.recorder(); }
 Registry& Runtime::registry() { return state_->registry; }
 
 void Runtime::add_rules(const std::vector<scenario::Rule>& rules) {
@@ -123,11 +145,16 @@ void Runtime::add_rules(const std::vector<scenario::Rule>& rules) {
   }
 }
 
+void Runtime::take_turns() {
+  if (const auto obstacle = posix::take_over(*state_)) refuse_turns(*obstacle);
+  state_->journal.summary().took_turns = 1;
+}
+
 void Runtime::mark_round() { state_->registry.growth().mark(); }
 
 std::vector<std::byte> Runtime::ledger_bytes() {
-  state_->recorder->summary().virtual_time = engine().now();
-  const std::span<const std::byte> bytes = state_->recorder->bytes();
+  state_->journal.recorder().summary().virtual_time = engine().now();
+  const std::span<const std::byte> bytes = state_->journal.recorder().bytes();
   return {bytes.begin(), bytes.end()};
 }
 
@@ -136,8 +163,29 @@ void Runtime::restart(scenario::Scenario scenario) {
   state_->restart();
 }
 
-Control::Control() : runtime(Runtime::instance()) { runtime.state().enter(); }
-Control::~Control() { runtime.state().leave(); }
+Control::Control() : runtime(Runtime::instance()), lock_(runtime.engine()) {
+  if (!lock_) throw std::runtime_error("a signal handler has interrupted a call into the driver");
+  runtime.state().follow_fork();
+}
+
+Control::~Control() {
+  runtime.engine().catch_up();
+  runtime.recorder().summary().virtual_time = runtime.engine().now();
+}
+
+core::Nanoseconds shown_time(core::Nanoseconds time, core::Nanoseconds since) {
+  return time + Runtime::instance().state().device_clock.lead_at(since);
+}
+
+core::Nanoseconds read_device_clock(Call& call) {
+  Runtime::State& state = call.runtime().state();
+  // Under `turns` the program's clock is the virtual one. A scenario that sets the timer wants to
+  // know what it shows.
+  if (!state.host.takes_turns() && !state.scenario.device_clock) {
+    state.device_clock.read(state.engine.now());
+  }
+  return shown_time(state.engine.now());
+}
 
 std::uint64_t device_ticks(core::Nanoseconds time, std::uint32_t bits) {
   // A real timer has run for a while before any program starts.

@@ -34,6 +34,8 @@ class Runtime {
 
   /// Appends rules. They count their matches from now on.
   void add_rules(const std::vector<scenario::Rule>& rules);
+  /// Makes threads take turns, or throws.
+  void take_turns();
   /// Ends a round for the growth check. From then on only marks end rounds.
   void mark_round();
   /// The ledger so far, for ledger::read.
@@ -62,6 +64,9 @@ class Control {
   ~Control();
 
   Runtime& runtime;
+
+ private:
+  core::Engine::Lock lock_;
 };
 
 }  // namespace mockdriver::api

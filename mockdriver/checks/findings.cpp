@@ -17,7 +17,9 @@ std::vector<ledger::Finding> findings_of(const ledger::Snapshot& snapshot) {
     return finding.kind == ledger::FindingKind::kDeadlock;
   });
   append(growth_of(snapshot));
-  if (snapshot.summary.exited != 0 && !deadlocked) append(leaks_of(snapshot));
+  if (snapshot.summary.exited != 0 && !deadlocked && snapshot.summary.refused_in_handler == 0) {
+    append(leaks_of(snapshot));
+  }
   return findings;
 }
 

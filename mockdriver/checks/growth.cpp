@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <thread>
 #include <utility>
 
 namespace mockdriver::checks {
@@ -84,9 +83,10 @@ void GrowthTracker::start_round(SiteRecord& site, bool weak_kind) {
   site.boundary_crossings = boundary_->crossings;
 }
 
-void GrowthTracker::created(SiteRecord& site, ledger::ObjectRecord& object, bool weak_kind) {
+void GrowthTracker::created(SiteRecord& site, ledger::ObjectRecord& object, bool weak_kind,
+                            core::ThreadNumber creator) {
   work();
-  const std::uint64_t thread = std::hash<std::thread::id>()(std::this_thread::get_id());
+  const auto thread = static_cast<std::uint64_t>(creator);
   if (site.round == 0) site.thread = thread;
   if (site.thread != 0 && site.thread != thread) {
     site.thread = 0;

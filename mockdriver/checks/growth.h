@@ -15,6 +15,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "mockdriver/core/vocabulary.h"
 #include "mockdriver/ledger/recorder.h"
 #include "mockdriver/ledger/snapshot.h"
 
@@ -53,7 +54,8 @@ class GrowthTracker {
   /// From the first mark on, only marks end rounds.
   void mark();
 
-  void created(ledger::SiteRecord& site, ledger::ObjectRecord& object, bool weak_kind);
+  void created(ledger::SiteRecord& site, ledger::ObjectRecord& object, bool weak_kind,
+               core::ThreadNumber creator);
   static void used(const ledger::SiteRecord& site, ledger::ObjectRecord& object) {
     object.last_used_round = site.round;
     object.polled = false;

@@ -50,6 +50,7 @@ std::vector<ledger::Finding> RaceDetector::check(core::Command& command,
                                                  std::span<const core::Access> accesses) {
   races_.clear();
   last_ordered_ = nullptr;
+  read_flags_of_.clear();
   // Nothing is recorded until all is compared, so that what the races point to stays alive.
   for (const core::Access& access : accesses) {
     const auto [begin, end] = disguised(access.range);
@@ -78,6 +79,9 @@ void RaceDetector::compare(const Segment& segment, core::Range range, Side acces
     }
   };
   if (segment.writer) compare({segment.writer.get(), AccessMode::kWrite}, access, range);
+  if (access.mode == AccessMode::kAtomicRead) {
+    for (const CommandRef& other : segment.atomics) read_flags_of_.push_back(other.get());
+  }
   compare_all(segment.readers, AccessMode::kRead);
   compare_all(segment.atomics, AccessMode::kAtomic);
   if (access.mode == AccessMode::kWrite)
@@ -95,10 +99,13 @@ void RaceDetector::compare(Side earlier, Side later, core::Range range) {
     return;
   }
   if (races_.size() == kMaxRacesOfCommand) return;
-  if (history_.happens_before(*earlier.command, *later.command)) {
-    last_ordered_ = earlier.command;
-  } else {
+  if (!history_.happens_before(*earlier.command, *later.command)) {
     races_.push_back({earlier, later, range});
+  } else if (!history_.ordered_by_luck(*earlier.command, *later.command)) {
+    last_ordered_ = earlier.command;
+  } else if (memory_.find(revealed(range).begin)) {
+    // Not for the program's own memory, which malloc hands from thread to thread unseen.
+    races_.push_back({earlier, later, range, true});
   }
 }
 
@@ -164,6 +171,17 @@ void RaceDetector::prune() {
 
 ledger::Finding RaceDetector::describe(Race race) const {
   race.range = revealed(race.range);
+  std::string conclusion = "and nothing orders the two";
+  const bool flagged = std::ranges::count(read_flags_of_, race.earlier.command) != 0;
+  if (race.by_luck) {
+    conclusion = fmt::format(
+        "and only luck orders the two: thread {} waited for the first, but no lock, join or other "
+        "call passed that on to the thread that submitted the second. If an atomic does, this is "
+        "no bug",
+        static_cast<std::uint32_t>(race.earlier.command->observer()));
+  } else if (flagged) {
+    conclusion += ", unless it is the atomic flag that one sets and the other reads";
+  }
   // In the order of submission, so that the text does not depend on which ran first.
   if (race.earlier.command->id() > race.later.command->id()) std::swap(race.earlier, race.later);
   const std::string first = race.earlier.command->describe();
@@ -179,9 +197,10 @@ ledger::Finding RaceDetector::describe(Race race) const {
   }
   return {
       .kind = ledger::FindingKind::kRace,
+      .severity = race.by_luck || flagged ? ledger::Severity::kWarning : ledger::Severity::kError,
       .object = object,
-      .message = fmt::format("{} {} {}, which {} {}, and nothing orders the two", second,
-                             verb_of(race.later.mode), bytes, first, verb_of(race.earlier.mode)),
+      .message = fmt::format("{} {} {}, which {} {}, {}", second, verb_of(race.later.mode), bytes,
+                             first, verb_of(race.earlier.mode), conclusion),
       .parties = {{second + " was submitted", race.later.command->stack()},
                   {first + " was submitted", race.earlier.command->stack()}}};
 }

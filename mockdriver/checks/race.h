@@ -43,6 +43,7 @@ class RaceDetector {
     Side earlier;
     Side later;
     core::Range range;
+    bool by_luck = false;  ///< One thread saw the first end before another submitted the second.
   };
 
   Segments::iterator split_at(core::Address address);
@@ -58,6 +59,8 @@ class RaceDetector {
   std::size_t prune_at_ = 0;
   std::vector<Race> races_;
   const core::Command* last_ordered_ = nullptr;
+  /// Commands whose atomic writes the one being checked has read atomically.
+  std::vector<const core::Command*> read_flags_of_;
 };
 
 }  // namespace mockdriver::checks

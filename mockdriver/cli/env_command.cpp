@@ -33,9 +33,13 @@ os::Environment unwrapped_environment(const Arguments& arguments) {
   const std::optional<std::string> folder = arguments.value("ledger-dir");
   if (arguments.has("heap-leaks")) {
     if (!folder) arguments.refuse("heap-leaks", "the results need a folder: add --ledger-dir");
-    environment.merge(heap_environment());
     environment["MOCKDRIVER_HEAP_LEAKS"] = "1";
   }
+  pass_on("threads", scenario::kThreadsVariable,
+          std::string(core::name_of(scenario.schedule.threads)));
+  environment.merge(
+      preload_environment({.heap = arguments.has("heap-leaks"),
+                           .turns = scenario.schedule.threads == core::ThreadMode::kTurns}));
   if (folder) {
     arguments.blaming("ledger-dir", [&] { os::make_private_folder(*folder); });
     environment[ledger::kDirectoryVariable] = os::absolute_path(*folder);

@@ -9,6 +9,7 @@
 #include "mockdriver/cli/build_info.h"
 #include "mockdriver/os/files.h"
 #include "mockdriver/scenario/profile.h"
+#include "mockdriver/scenario/scenario.h"
 
 namespace mockdriver::cli {
 namespace {
@@ -48,14 +49,25 @@ const std::string& driver_path() {
   return path;
 }
 
-os::Environment heap_environment() {
-  // Adapters are built without frame pointers, so only the slow unwinder sees through them.
-  const std::string options =
-      "detect_leaks=1:leak_check_at_exit=0:fast_unwind_on_malloc=0:malloc_context_size=48:"
-      "max_leaks=0:report_objects=0:print_suppressions=0:stack_trace_format=DEFAULT";
-  return {{"LD_PRELOAD", extended("LD_PRELOAD", listable_library("libmockdriver_heap.so", " :"))},
-          {"LSAN_OPTIONS", extended("LSAN_OPTIONS", options)},
-          {"ASAN_OPTIONS", extended("ASAN_OPTIONS", "verify_asan_link_order=0")}};
+os::Environment preload_environment(Preloads preloads) {
+  os::Environment environment;
+  std::string libraries;
+  if (preloads.turns) {
+    libraries = listable_library("libmockdriver_turns.so", " :");
+    environment[scenario::kThreadsVariable] = core::name_of(core::ThreadMode::kTurns);
+  }
+  if (preloads.heap) {
+    libraries += (libraries.empty() ? "" : ":") + listable_library("libmockdriver_heap.so", " :");
+    // Adapters are built without frame pointers, so only the slow unwinder sees through them.
+    environment["LSAN_OPTIONS"] = extended(
+        "LSAN_OPTIONS",
+        "detect_leaks=1:leak_check_at_exit=0:fast_unwind_on_malloc=0:malloc_context_size=48:"
+        "max_leaks=0:report_objects=0:print_suppressions=0:stack_trace_format=DEFAULT");
+  }
+  if (libraries.empty()) return environment;
+  environment["LD_PRELOAD"] = extended("LD_PRELOAD", libraries);
+  environment["ASAN_OPTIONS"] = extended("ASAN_OPTIONS", "verify_asan_link_order=0");
+  return environment;
 }
 
 std::string absolute_device(const std::string& name_or_path) {

@@ -14,8 +14,12 @@ std::string library_path(const std::string& name);
 /// The driver's path, which the loaders' variables can hold. Throws.
 const std::string& driver_path();
 
-/// Turns on the heap check, keeping what the user's own variables say where it can.
-os::Environment heap_environment();
+struct Preloads {
+  bool heap = false;   ///< For --heap-leaks.
+  bool turns = false;  ///< For --threads turns.
+};
+/// What loads those libraries into every process. Throws if they cannot be preloaded from here.
+os::Environment preload_environment(Preloads preloads);
 
 /// A built-in profile's name as it is, and a path in a form that survives a change of folder.
 std::string absolute_device(const std::string& name_or_path);

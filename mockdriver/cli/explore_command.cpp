@@ -29,6 +29,10 @@ std::string schedule_phrase(const core::Schedule& schedule) {
 /// What `scenario` asks for beyond `base`.
 std::string needs_phrase(const scenario::Scenario& scenario, const scenario::Scenario& base) {
   std::string text = schedule_phrase(scenario.schedule);
+  if (const auto& switches = scenario.schedule.switches; switches && !switches->empty()) {
+    text += fmt::format(", {} chosen thread switch{}", switches->size(),
+                        switches->size() == 1 ? "" : "es");
+  }
   if (scenario.device_clock != base.device_clock) {
     text += fmt::format(", device_clock = {}", scenario.device_clock.value_or(0));
   }
@@ -117,8 +121,8 @@ void note_shrinking(const search::Shrunk& shrunk, const scenario::Scenario& base
   report.notes.push_back("it fails under " + needs_phrase(shrunk.trial.scenario, base));
   if (!shrunk.repeats) {
     report.notes.emplace_back(
-        "a second run of that schedule did not fail so: something else decides too, such as how "
-        "the program's threads take turns");
+        "a second run of that schedule did not fail so: something else decides too, such as "
+        "threads that run freely, other processes, addresses or random numbers");
   } else if (!shrunk.minimal) {
     report.notes.emplace_back(
         "shrinking stopped early, so less may do; see --shrink-runs and --time-budget");
@@ -184,14 +188,16 @@ Command explore_command() {
   const Options own = {
       {"runs", "N", "The most schedules to try, in all shards together (default: 200)"},
       {"shrink-runs", "N", "The most further runs to spend on shrinking a failure (default: 300)"},
-      {"orders-only", "", "Vary only the order of completion: not callbacks or the timer"},
+      {"orders-only", "",
+       "Vary only the order of completions and threads: not callbacks or the timer"},
   };
   return {.name = "explore",
           .synopsis = "[OPTIONS] -- PROGRAM [ARGS...]",
           .summary = "Search schedules; shrink and save the first that fails",
           .description =
               "It tries instant, lazy and timed, then every order of completion if there are few "
-              "enough, then seeded schedules. A run fails by a finding, a non-zero exit, a signal "
+              "enough, then seeded schedules, which also switch threads. A run fails by a finding, "
+              "a non-zero exit, a signal "
               "or a timeout. --timeout is for each run, and is by default the greater of 10 s and "
               "20 times the first run.",
           .options = own + search_options(),

@@ -29,7 +29,10 @@ os::Environment environment_of(const Job& job, const os::TemporaryFolder& folder
     for (const Option& option : command.options) environment[variable_of(option)] = std::nullopt;
   }
   for (auto& [name, value] : driver_environment(job.real)) environment[name] = std::move(value);
-  if (job.heap_leaks) environment.merge(heap_environment());
+  const bool turns = job.scenario.schedule.threads == core::ThreadMode::kTurns;
+  for (auto& [name, value] : preload_environment({.heap = job.heap_leaks, .turns = turns})) {
+    environment[name] = std::move(value);
+  }
 
   scenario::Scenario copy = job.scenario;
   copy.device = absolute_device(copy.device);
@@ -82,6 +85,12 @@ report::Process* process_with(int pid, Outcome& outcome) {
 void settle_processes(const os::ChildResult& child, const Job& job, Outcome& outcome) {
   if (report::Process* main = process_with(child.pid, outcome)) {
     main->exit = outcome.status;
+    // The driver ended it, and the finding that says why decides the verdict.
+    if (main->snapshot.summary.deadlocked != 0 && outcome.ending == Outcome::Ending::kExited) {
+      outcome.status = 0;
+      outcome.ending_text.clear();
+      outcome.notes.emplace_back("the program could not go on after the deadlock, and was ended");
+    }
     if (outcome.ending != Outcome::Ending::kExited) main->snapshot.summary.exited = 0;
   }
   const std::string fate = fmt::format(

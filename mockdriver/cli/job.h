@@ -18,6 +18,7 @@ struct Job {
   std::optional<double> timeout_seconds;
   double linger_seconds = 2;  ///< How long other processes may outlive the program.
   bool heap_leaks = false;
+  bool may_run_freely = false;  ///< Its threads take turns only because a search does by default.
   std::optional<std::string> real;  ///< The real device to forward to; "" for any.
   bool trace = false;               ///< Fills each Snapshot::trace.
   bool capture = false;  ///< Gives the program no input, and keeps its output in the outcome.

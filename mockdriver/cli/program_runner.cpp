@@ -69,6 +69,9 @@ class ProgramRunner {
     }
     const auto run = std::make_shared<JudgedRun>(JudgedRun{run_job(job)});
     if (run->outcome.ending == Ending::kInterrupted) throw search::Interrupted();
+    if (!run->outcome.turns_obstacle.empty() && job_.may_run_freely) {
+      throw TurnsRefused(run->outcome.turns_obstacle);
+    }
     if (!job_.timeout_seconds) {
       job_.timeout_seconds =
           std::max(kLeastTimeoutSeconds, std::ceil(kTimeoutFactor * run->outcome.seconds));

@@ -40,4 +40,9 @@ search::Trial trial_of(const report::Outcome& outcome, const report::Report& rep
 /// search::Interrupted.
 search::Runner program_runner(Job job, report::Policy policy);
 
+/// Thrown for a job that may run freely, with the reason why it has to.
+struct TurnsRefused : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 }  // namespace mockdriver::cli

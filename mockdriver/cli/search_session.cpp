@@ -29,9 +29,17 @@ double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
-Job search_job(const Arguments& arguments) {
+Job search_job(const Arguments& arguments, bool can_take_turns) {
   Job job = job_from(arguments);
   job.scenario.recording.reset();
+  if (std::exchange(job.scenario.names_threads, true) || job.real || !can_take_turns) return job;
+  try {
+    preload_environment({.turns = true});
+  } catch (const std::runtime_error& error) {
+    throw TurnsRefused(error.what());
+  }
+  job.scenario.schedule.threads = core::ThreadMode::kTurns;
+  job.may_run_freely = true;
   return job;
 }
 
@@ -77,9 +85,10 @@ Options search_options() {
          timeline_options();
 }
 
-SearchSession::SearchSession(const Arguments& arguments)
+SearchSession::SearchSession(const Arguments& arguments, std::string obstacle)
     : arguments_(arguments),
-      job_(search_job(arguments)),
+      turns_obstacle_(std::move(obstacle)),
+      job_(search_job(arguments, turns_obstacle_.empty())),
       policy_(policy_from(arguments)),
       style_(style_from(arguments)),
       shard_(shard_from(arguments)),
@@ -103,16 +112,23 @@ search::Workers::Options SearchSession::worker_options() {
 
 int SearchSession::conduct(const Arguments& arguments,
                            const std::function<int(SearchSession&)>& search) {
-  SearchSession session(arguments);
   // A search crashes the program on purpose, and often.
   os::forbid_core_dumps();
   try {
-    return search(session);
+    return SearchSession(arguments, {}).search_once(search);
+  } catch (const TurnsRefused& refused) {
+    return SearchSession(arguments, refused.what()).search_once(search);
+  }
+}
+
+int SearchSession::search_once(const std::function<int(SearchSession&)>& search) {
+  try {
+    return search(*this);
   } catch (const UnusableRun& unusable) {
     const JudgedRun& run = *unusable.run;
-    return session.finish(report::to_text(run.report, session.style_), run.report, run);
+    return finish(report::to_text(run.report, style_), run.report, run);
   } catch (const search::Interrupted&) {
-    session.clear_progress();
+    clear_progress();
     os::die_of(os::interrupt_signal());
   }
 }
@@ -149,6 +165,10 @@ std::string SearchSession::command_line(std::vector<std::string> verb,
       if (!value.empty()) verb.push_back(value);
     }
   }
+  // `run` would not take turns by itself, and a replay file says whether to.
+  if (job_.may_run_freely && std::ranges::count(more, "threads") != 0) {
+    verb.insert(verb.end(), {"--threads", "turns"});
+  }
   if (job_.real) verb.push_back(job_.real->empty() ? "--real" : "--real=" + *job_.real);
   verb.emplace_back("--");
   verb.insert(verb.end(), job_.argv.begin(), job_.argv.end());
@@ -182,9 +202,13 @@ std::string SearchSession::save(const search::Trial& trial, std::string_view des
   return path;
 }
 
-int SearchSession::finish(std::string_view text, const report::Report& report,
-                          const JudgedRun& shown) {
+int SearchSession::finish(std::string_view text, report::Report report, const JudgedRun& shown) {
   clear_progress();
+  if (!turns_obstacle_.empty()) {
+    report.notes.push_back("threads ran freely, and their orders were not searched: " +
+                           turns_obstacle_);
+    tell(report::note_text(report.notes.back(), style_));
+  }
   tell(text);
   write_outputs(report, arguments_);
   report::Report of_shown = shown.report;

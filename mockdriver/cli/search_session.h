@@ -42,16 +42,20 @@ class SearchSession {
                                          const std::vector<std::string_view>& more = {}) const;
 
   /// Shows `text`, and writes the report and the timeline of `shown`. Returns the exit status.
-  int finish(std::string_view text, const report::Report& report, const JudgedRun& shown);
+  int finish(std::string_view text, report::Report report, const JudgedRun& shown);
 
  private:
-  explicit SearchSession(const Arguments& arguments);
+  /// `obstacle` says why threads cannot take turns, if an earlier try has shown that.
+  SearchSession(const Arguments& arguments, std::string obstacle);
+
+  int search_once(const std::function<int(SearchSession&)>& search);
 
   [[nodiscard]] search::Workers::Options worker_options();
   void show_progress(std::string_view stage, std::size_t done, std::size_t total);
   void clear_progress();
 
   const Arguments& arguments_;
+  std::string turns_obstacle_;
   Job job_;
   report::Policy policy_;
   report::TextStyle style_;

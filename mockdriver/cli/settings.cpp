@@ -62,12 +62,16 @@ void refuse_heap_check_under_tool(const Arguments& arguments) {
 
 Options scenario_options() {
   return {
-      {"scenario", "FILE", "Rules for timing and faults. The next four options override it"},
+      {"scenario", "FILE", "Rules for timing and faults. The next five options override it"},
       {"device", "NAME|FILE", "The device to impersonate (default: arc-a770)", Form::kSingle,
        scenario::builtin_profile_names()},
       {"timing", "POLICY",
        "When commands complete: instant, lazy, timed (the default), random or manual",
        Form::kSingle, strings_of(core::kTimingNames)},
+      {"threads", "MODE",
+       "free, or turns: one thread at a time, on virtual time, in an order that repeats "
+       "(default: free, but turns for a search)",
+       Form::kSingle, strings_of(core::kThreadModeNames)},
       {"seed", "N", "The seed of every random choice (default: 0)"},
       {"wall-timeouts", "", "A wait that times out also lasts that long in wall time"},
   };
@@ -83,6 +87,12 @@ scenario::Scenario scenario_from(const Arguments& arguments) {
   if (const auto timing = arguments.value("timing")) {
     scenario.schedule.timing = static_cast<core::Timing>(arguments.blaming(
         "timing", [&] { return scenario::choose("timing", *timing, core::kTimingNames); }));
+  }
+  if (const auto threads = arguments.value("threads")) {
+    scenario.schedule.threads = static_cast<core::ThreadMode>(arguments.blaming("threads", [&] {
+      return scenario::choose("thread mode", *threads, core::kThreadModeNames);
+    }));
+    scenario.names_threads = true;
   }
   if (const auto seed = arguments.number("seed")) scenario.schedule.seed = *seed;
   if (arguments.has("wall-timeouts")) scenario.wall_timeouts = true;

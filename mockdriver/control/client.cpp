@@ -51,6 +51,7 @@ mockdriver_status mockdriver_reset(const char* scenario) {
 mockdriver_status mockdriver_set_timing(const char* policy, uint64_t seed) {
   return DRIVER(mockdriver_set_timing)(policy, seed);
 }
+mockdriver_status mockdriver_take_turns() { return DRIVER(mockdriver_take_turns)(); }
 mockdriver_status mockdriver_add_rules(const char* rules) {
   return DRIVER(mockdriver_add_rules)(rules);
 }

@@ -39,6 +39,11 @@ MOCKDRIVER_API mockdriver_status mockdriver_reset(const char* scenario);
 /// "instant", "lazy", "timed", "random" or "manual", for pending and future commands.
 MOCKDRIVER_API mockdriver_status mockdriver_set_timing(const char* policy, uint64_t seed);
 
+/// From now on, for the life of the process, threads take turns as under `--threads turns`, in an
+/// order that the seed picks. The program must be linked to mockdriver::turns, or run with that
+/// library preloaded.
+MOCKDRIVER_API mockdriver_status mockdriver_take_turns(void);
+
 /// Appends the [[rule]] tables of `rules`. They count their matches from now on.
 MOCKDRIVER_API mockdriver_status mockdriver_add_rules(const char* rules);
 

@@ -71,6 +71,13 @@ extern "C" MOCKDRIVER_API mockdriver_status mockdriver_set_timing(const char* po
   });
 }
 
+extern "C" MOCKDRIVER_API mockdriver_status mockdriver_take_turns() {
+  return guarded([] {
+    scenario::require_mock("making threads take turns");
+    api::Control().runtime.take_turns();
+  });
+}
+
 extern "C" MOCKDRIVER_API mockdriver_status mockdriver_add_rules(const char* text) {
   return guarded([&] {
     const std::vector<scenario::Rule> rules = parse_rules(required_text(text, "the text"));

@@ -12,6 +12,7 @@
 #include "mockdriver/core/object.h"
 #include "mockdriver/core/signal.h"
 #include "mockdriver/core/small_vector.h"
+#include "mockdriver/core/vector_clock.h"
 #include "mockdriver/core/vocabulary.h"
 #include "mockdriver/ledger/finding.h"
 
@@ -23,10 +24,23 @@ using Commands = SmallVector<CommandRef>;
 using Objects = SmallVector<Ref<Object>, 2>;
 using Signals = SmallVector<Ref<Signal>>;
 
+struct Execution;
+
+/// The rest of some work that has stopped to wait for the host or for other work.
+class Continuation {
+ public:
+  virtual ~Continuation() = default;
+
+  /// Runs one more slice. True once the work is done, and its accesses are noted.
+  virtual bool resume(Execution& execution) = 0;
+};
+
 /// Where a command's work notes what it touched.
 struct Execution {
   Command& command;
   std::vector<Access>& accesses;
+  /// Work that is not done sets this, and its command stays incomplete.
+  std::unique_ptr<Continuation> rest;
 
   void read(Range range) { accesses.push_back({range, AccessMode::kRead}); }
   void write(Range range) { accesses.push_back({range, AccessMode::kWrite}); }
@@ -63,6 +77,7 @@ struct Submission {
   Objects needs;
   /// Kept alive until it completes, as OpenCL does. The program may release these at any time.
   Objects keeps;
+  VectorClock follows;       ///< What it follows through commands that need no edge any more.
   Ref<FailureLog> failures;  ///< Where to note it if it fails; may be null.
   /// False: stays queued until Engine::flush. Only `lazy` waits for that; other policies flush at
   /// once.
@@ -103,6 +118,10 @@ class Command : public Counted {
   [[nodiscard]] State state() const { return state_; }
   [[nodiscard]] bool complete() const { return state_ == State::kComplete; }
   [[nodiscard]] bool observed() const { return observed_at_ != 0; }
+  /// Under `turns`, the thread that observed it first.
+  [[nodiscard]] ThreadNumber observer() const { return observer_; }
+  /// What follows from its completion: all that its observer knew then.
+  [[nodiscard]] const VectorClock& known_when_observed() const { return known_when_observed_; }
   /// Whether the host saw it complete before it saw the same of the one before it in its queue.
   [[nodiscard]] bool observed_out_of_turn() const { return observed_out_of_turn_; }
   [[nodiscard]] Failure failure() const { return failure_; }
@@ -133,9 +152,11 @@ class Command : public Counted {
   CommandKind kind_ = CommandKind::kMarker;
   State state_ = State::kQueued;
   bool observed_out_of_turn_ = false;
+  ThreadNumber observer_ = ThreadNumber::kNone;  ///< The first; none if all threads count as one.
   Failure failure_;
   std::uint64_t id_ = 0;
   std::uint64_t observed_at_ = 0;
+  VectorClock known_when_observed_;
   Times times_;
   std::unique_ptr<Node> node_;
 };

@@ -4,88 +4,79 @@
 
 #include "mockdriver/core/engine_state.h"
 #include "mockdriver/core/force.h"
+#include "mockdriver/core/host/dispatcher.h"
+#include "mockdriver/core/host/watchdog.h"
+#include "mockdriver/core/invariant.h"
 
 namespace mockdriver::core {
 namespace {
 
 constexpr Nanoseconds kCallCost = 500;
+/// So many calls are a loop that may be waiting for work which the policy holds back.
+constexpr std::uint64_t kCallsUntilOverdue = 1U << 17U;
+
+void complete_by_hand(Engine::State& state, Goal& goal) {
+  while (!goal.met() &&
+         (force(state.graph, goal, {.flush = true}) || state.stepper.run_suspended())) {
+  }
+}
 
 }  // namespace
 
-void Engine::State::wake_sleepers() {
-  if (changes_announced == graph.changes()) return;
-  changes_announced = graph.changes();
-  if (wait_graph_at != 0 && wait_graph_at <= changes_announced) {
-    wait_graph_at = 0;
-    listener.stuck({});
-  }
-  sleepers->stuck = 0;
-  if (sleepers->count != 0) sleepers->wake.notify_all();
+Engine::Lock::Lock(Engine& engine) : host_(&engine.state_->host) {
+  if (!host_->enter()) host_ = nullptr;
 }
 
-void Engine::State::post_wait_graph(const std::string& text) {
-  listener.stuck(text);
-  wait_graph_at = graph.changes() + 1;
+Engine::Lock::~Lock() {
+  if (host_) host_->leave();
 }
 
-void Engine::State::catch_up() {
-  if (!hurried.empty()) {
-    const std::vector<CommandRef> commands = std::exchange(hurried, {});
-    Goal goal(commands);
-    force(graph, goal, {.flush = true});
-  }
-  do {
-    while (Command* command = scheduler.idle() ? nullptr : scheduler.pick_unforced()) {
-      graph.complete(*command);
-    }
-  } while (deliver_callbacks());
-
-  const Command* oldest = graph.oldest_pending();
-  if (history.has_observed()) history.forget_before(oldest);
-  if (memory.has_freed()) {
-    memory.reclaim(oldest ? oldest->id() : std::numeric_limits<std::uint64_t>::max());
-  }
-  wake_sleepers();
-  if ((oldest || !callbacks.empty()) && scheduler.timing() != Timing::kManual) helper->watch_host();
-}
+Engine::Unlock::Unlock(Engine& engine) : host_(engine.state_->host) { host_.leave(); }
+Engine::Unlock::~Unlock() { invariant(host_.enter(), "a thread that has left is outside"); }
 
 Engine::Engine(const Schedule& schedule, Listener& listener)
     : state_(std::make_unique<State>(schedule, listener)) {}
 
 Engine::~Engine() {
-  const std::lock_guard lock(state_->mutex);
-  state_->helper->stop();
+  const Lock lock(*this);
+  state_->host.stop();
   restart({});
 }
 
-void Engine::enter() { state_->mutex.lock(); }
-void Engine::unlock() { state_->mutex.unlock(); }
-
 void Engine::begin_call() {
-  Scheduler& scheduler = state_->scheduler;
-  ++state_->calls;
-  scheduler.advance_by(kCallCost);
-  while (Command* command = scheduler.idle() ? nullptr : scheduler.pick_before_call()) {
-    state_->graph.complete(*command);
+  State& state = *state_;
+  state.scheduler.advance_by(kCallCost);
+  while (Command* command = state.scheduler.idle() ? nullptr : state.scheduler.pick_before_call()) {
+    state.graph.complete(*command);
   }
+  if (state.graph.has_suspended()) state.graph.resume_suspended();
+  if (++state.calls % kCallsUntilOverdue == 0) state.stepper.complete_overdue();
 }
 
 void Engine::catch_up() {
-  state_->catch_up();
-  ++state_->calls;
-}
+  State& state = *state_;
+  if (!state.complete_after_call.empty()) {
+    const std::vector<CommandRef> commands = std::exchange(state.complete_after_call, {});
+    Goal goal(commands);
+    force(state.graph, goal, {.flush = true});
+  }
+  do {
+    state.stepper.complete_unforced();
+  } while (state.host.dispatcher().deliver());
 
-void Engine::leave_in_child() {
-  // The threads that these knew of are gone, and a condition variable with waiters cannot be
-  // destroyed.
-  state_->inherited.emplace_back(std::exchange(state_->helper, std::make_unique<Helper>(*state_)));
-  state_->inherited.emplace_back(
-      std::exchange(state_->sleepers, std::make_unique<State::Sleepers>()));
-  unlock();
+  const Command* oldest = state.graph.oldest_pending();
+  if (state.history.has_observed()) state.history.forget_before(oldest);
+  if (state.memory.has_freed()) {
+    state.memory.reclaim(oldest ? oldest->id() : std::numeric_limits<std::uint64_t>::max());
+  }
+  state.host.announce_changes();
+  if ((oldest || !state.callbacks.empty()) && !state.scheduler.timing().by_hand) {
+    state.host.watchdog().watch();
+  }
 }
 
 Nanoseconds Engine::now() const { return state_->scheduler.now(); }
-const Schedule& Engine::schedule() const { return state_->scheduler.schedule(); }
+Host& Engine::host() { return state_->host; }
 bool Engine::device_lost() const { return state_->graph.device_lost(); }
 Memory& Engine::memory() { return state_->memory; }
 History& Engine::history() { return state_->history; }
@@ -108,12 +99,14 @@ void Engine::set(Signal& signal) { state_->graph.set(signal); }
 void Engine::reset(Signal& signal) { Graph::reset(signal); }
 
 WaitResult Engine::wait(std::span<const CommandRef> commands, Nanoseconds timeout) {
-  return state_->wait(Goal(commands), timeout);
+  Goal goal(commands);
+  return wait_for(*state_, goal, timeout);
 }
 
 WaitResult Engine::wait(Signal& signal, Nanoseconds timeout) {
   const Ref<Signal> kept = &signal;
-  return state_->wait(Goal(signal), timeout);
+  Goal goal(signal);
+  return wait_for(*state_, goal, timeout);
 }
 
 WaitResult Engine::wait_for_users(const Object& object) {
@@ -133,23 +126,21 @@ std::vector<CommandRef> Engine::pending() const { return state_->graph.pending()
 bool Engine::complete(Command& command) {
   const CommandRef kept = &command;
   Goal goal(std::span(&kept, 1));
-  while (!goal.met() && force(state_->graph, goal, {.flush = true})) {
-  }
+  complete_by_hand(*state_, goal);
   return goal.met();
 }
 
 std::uint64_t Engine::complete_all() {
   const std::vector<CommandRef> commands = pending();
   Goal goal(commands);
-  while (!goal.met() && force(state_->graph, goal, {.flush = true})) {
-  }
+  complete_by_hand(*state_, goal);
   return commands.size() - pending().size();
 }
 
 void Engine::advance(Nanoseconds duration) {
   Scheduler& scheduler = state_->scheduler;
   const Nanoseconds end = saturating_add(scheduler.now(), duration);
-  if (scheduler.timing() == Timing::kTimed || scheduler.timing() == Timing::kManual) {
+  if (scheduler.timing().takes_time) {
     while (Command* command = scheduler.due_by(end)) state_->graph.complete(*command);
   }
   scheduler.advance_to(end);
@@ -157,18 +148,21 @@ void Engine::advance(Nanoseconds duration) {
 
 void Engine::reschedule(const Schedule& schedule) {
   state_->scheduler.reschedule(schedule);
-  if (schedule.timing == Timing::kLazy) return;
+  state_->graph.note_sweeping_change();
+  if (state_->scheduler.timing().on_demand) return;
   for (const CommandRef& command : pending()) flush(*command);
 }
 
 void Engine::restart(const Schedule& schedule) {
   state_->graph.restart();
-  state_->hurried.clear();
+  state_->complete_after_call.clear();
   state_->callbacks.clear();
-  state_->history.forget_before(nullptr);
+  state_->history.forget_observed();
+  state_->host.restart();
   state_->scheduler.restart_clock();
   state_->scheduler.reschedule(schedule);
-  state_->helper->forget_host();
+  state_->stepper.restart();
+  state_->calls = 0;
 }
 
 }  // namespace mockdriver::core

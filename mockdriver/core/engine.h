@@ -12,28 +12,55 @@
 namespace mockdriver::core {
 
 class History;
+class Host;
 class Listener;
 class Memory;
 
-/// Commands, their dependencies and the virtual clock. Every method but enter() needs the lock that
-/// enter() takes. Waits give the lock up meanwhile, so hold a Ref to what you use afterwards.
+/// Commands, the host's threads and the virtual clock. Every method needs a Lock. Waits and
+/// scheduling points give the lock up meanwhile, so hold a Ref to what you use afterwards.
 class Engine {
  public:
+  /// Holds the engine's lock and, under `turns`, the turn.
+  class Lock {
+   public:
+    explicit Lock(Engine& engine);
+    Lock(const Lock&) = delete;
+    Lock& operator=(const Lock&) = delete;
+    ~Lock();
+
+    /// False in a signal handler that has interrupted this thread inside the engine, which is then
+    /// half-way through something and must not be used.
+    explicit operator bool() const { return host_ != nullptr; }
+
+   private:
+    Host* host_;
+  };
+
+  /// Gives a Lock up for a scope. Touch no Ref meanwhile.
+  class Unlock {
+   public:
+    explicit Unlock(Engine& engine);
+    Unlock(const Unlock&) = delete;
+    Unlock& operator=(const Unlock&) = delete;
+    ~Unlock();
+
+   private:
+    Host& host_;
+  };
+
   Engine(const Schedule& schedule, Listener& listener);
   ~Engine();
 
-  /// Brackets one call into the driver. begin_call() lets virtual time pass; catch_up() completes
+  /// Bracket one call into the driver. begin_call() lets virtual time pass; catch_up() completes
   /// what the policy completes at once, and delivers callbacks.
-  void enter();
   void begin_call();
   void catch_up();
-  void unlock();
 
   [[nodiscard]] Nanoseconds now() const;
-  [[nodiscard]] const Schedule& schedule() const;
   [[nodiscard]] bool device_lost() const;
   Memory& memory();
   History& history();
+  Host& host();
 
   /// Most commands go through a Queue instead.
   CommandRef submit(Submission&& submission, QueueName queue = {});
@@ -83,9 +110,6 @@ class Engine {
   void reschedule(const Schedule& schedule);
   /// Abandons all pending commands and callbacks, and starts the clock and the counts afresh.
   void restart(const Schedule& schedule);
-
-  /// In the child of a fork() that the caller bracketed with enter() and this.
-  void leave_in_child();
 
   struct State;
 

@@ -71,7 +71,9 @@ class Forcer {
 
   void try_complete(Command& command) {
     const Command::Node& node = *command.node();
-    if (command.complete() || !node.admitted || node.due > limits_.deadline) return;
+    if (command.complete() || !node.admitted || node.continuation || node.due > limits_.deadline) {
+      return;
+    }
     graph_.complete(command);
     progressed_ = true;
   }

@@ -24,6 +24,7 @@ class Goal {
 
   /// False if that shows the host nothing new.
   bool observe(History& history) const {
+    if (signal_ && !signal_->setter()) history.learn_from_driver();
     bool news = signal_ && signal_->setter() && history.observe(*signal_->setter());
     for (const CommandRef& command : all_) news |= command && history.observe(*command);
     return news;

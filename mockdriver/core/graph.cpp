@@ -4,6 +4,8 @@
 #include <new>
 #include <utility>
 
+#include "mockdriver/core/invariant.h"
+
 namespace mockdriver::core {
 
 using Cause = Failure::Cause;
@@ -26,6 +28,7 @@ CommandRef Graph::submit(Submission&& submission, QueueName queue) {
   node.name = work.name();
   node.needs = std::move(submission.needs);
   node.needs.append(work.needs);
+  if (!submission.follows.empty()) node.follows = std::move(submission.follows);
   history_.submitted(*command);
   node.plan.duration = work.kind == CommandKind::kBatch ? 0 : work.duration;
   listener_.submitted(*command, node.needs, node.plan);
@@ -37,6 +40,7 @@ CommandRef Graph::submit(Submission&& submission, QueueName queue) {
   if (!submission.keeps.empty()) node.keeps = std::move(submission.keeps);
   for (Ref<Signal>& signal : submission.sets) {
     signal->pending().setters.push_back(command.get());
+    note_change(signal->awaited_);
     node.sets.push_back(std::move(signal));
   }
   for (const CommandRef& earlier : submission.after) add_predecessor(*command, earlier, false);
@@ -47,7 +51,7 @@ CommandRef Graph::submit(Submission&& submission, QueueName queue) {
   newest_ = command.get();
   ++changes_;
 
-  if (submission.flushed || scheduler_.timing() != Timing::kLazy) {
+  if (submission.flushed || !scheduler_.timing().on_demand) {
     flush(*command);
   } else {
     try_admit(*command, scheduler_.now());
@@ -63,7 +67,7 @@ void Graph::add_predecessor(Command& command, const CommandRef& earlier, bool in
     node.plan.failure = {Cause::kDependency};
   }
   // What the host has observed precedes everything that is submitted from now on.
-  if (earlier->observed()) return;
+  if (earlier->observed()) return node.follows.join(earlier->known_when_observed());
   if (!earlier->complete()) {
     earlier->node()->successors.emplace_back(&command, inherits_failure);
     ++node.incomplete_predecessors;
@@ -109,9 +113,12 @@ void Graph::pass_signal(Command& command, const Signal& signal) {
   Command::Node& node = *command.node();
   if (!signal.setter_) {
     node.not_before = std::max(node.not_before, signal.host_set_at_);
+    node.follows.join(history_.through_driver());
   } else if (signal.setter_->node()) {
     node.before.emplace_back(signal.setter_);
     listener_.ordered(*signal.setter_, command);
+  } else {
+    node.follows.join(signal.setter_->known_when_observed());
   }
 }
 
@@ -128,7 +135,7 @@ void Graph::listen(Command& command) {
 
 void Graph::try_admit(Command& command, Nanoseconds time) {
   Command::Node& node = *command.node();
-  ++changes_;
+  note_change(node.awaited);
   if (node.admitted || node.incomplete_predecessors != 0) return;
   if (!std::exchange(node.listening, true) && !node.waits.empty()) listen(command);
   if (!node.waits.empty() || command.state() == Command::State::kQueued || node.plan.holds != 0 ||
@@ -147,6 +154,7 @@ void Graph::try_admit(Command& command, Nanoseconds time) {
 
 void Graph::set(Signal& signal) {
   signal.host_set_time_ = scheduler_.now();
+  history_.publish_to_driver();
   set_signal(signal, nullptr, scheduler_.now());
   settle();
 }
@@ -157,7 +165,8 @@ void Graph::set_signal(Signal& signal, Command* setter, Nanoseconds time) {
   signal.set_ = true;
   signal.setter_ = setter;
   if (!setter) signal.host_set_at_ = history_.tick();
-  ++changes_;
+  note_change(signal.awaited_);
+  signal.awaited_ = false;
   if (!signal.pending_) return;
   const SmallVector<Command*> waiters = std::move(signal.pending_->waiters);
   signal.drop_pending_if_idle();
@@ -176,6 +185,7 @@ void Graph::reset(Signal& signal) {
 }
 
 void Graph::post(Callback callback, CommandRef observes) {
+  history_.publish_to_driver();
   callbacks_.push(std::move(callback), std::move(observes), listener_.plan_callback(),
                   scheduler_.now());
   ++changes_;
@@ -186,6 +196,7 @@ void Graph::watch(Command& command, Command::State state, Callback callback) {
     post(std::move(callback), state == Command::State::kComplete ? &command : nullptr);
     return;
   }
+  history_.publish_to_driver();
   auto& watchers = command.node()->watchers;
   const auto later = std::find_if(watchers.begin(), watchers.end(),
                                   [&](const auto& watcher) { return watcher.state > state; });
@@ -210,6 +221,7 @@ void Graph::complete(Command& command) {
 
 void Graph::execute(Command& command) {
   Command::Node& node = *command.node();
+  invariant(node.admitted && !command.complete(), "only a command that nothing blocks runs");
   if (node.heap) {
     std::tie(command.times_.started, command.times_.ended) = scheduler_.finish(command);
   } else {
@@ -219,15 +231,43 @@ void Graph::execute(Command& command) {
   command.failure_ = device_lost_ ? Failure{Cause::kDevice} : node.plan.failure;
 
   accesses_.clear();
-  if (!command.failure_ && !node.plan.skip) {
-    try {
-      Execution execution{command, accesses_};
+  if (command.failure_ || node.plan.skip || run_work(command)) return retire(command);
+  suspended_.emplace_back(&command);
+  set_state(command, Command::State::kRunning);
+  note_change(node.awaited);
+}
+
+bool Graph::run_work(Command& command) {
+  Command::Node& node = *command.node();
+  try {
+    Execution execution{command, accesses_};
+    if (!node.continuation) {
       node.work->perform(execution);
-    } catch (const std::bad_alloc&) {
-      command.failure_ = {Cause::kDevice};
+      if (execution.rest) node.continuation = std::move(execution.rest);
+    } else if (node.continuation->resume(execution)) {
+      node.continuation.reset();
     }
+  } catch (const std::bad_alloc&) {
+    command.failure_ = {Cause::kDevice};
+    node.continuation.reset();
   }
-  retire(command);
+  return !node.continuation;
+}
+
+bool Graph::resume_suspended() {
+  const bool nested = std::exchange(busy_, true);
+  bool any_ended = false;
+  for (const CommandRef& command : std::vector(suspended_)) {
+    accesses_.clear();
+    if (command->complete() || !run_work(*command)) continue;
+    std::erase(suspended_, command);
+    command->times_.ended = std::max(command->times_.ended, scheduler_.now());
+    retire(*command);
+    any_ended = true;
+  }
+  busy_ = nested;
+  settle();
+  return any_ended;
 }
 
 void Graph::abort(Command& command) {
@@ -241,6 +281,7 @@ void Graph::fail(Command& command) {
   if (command.complete()) return;
   Scheduler::withdraw(command);
   Command::Node& node = *command.node();
+  if (std::exchange(node.continuation, nullptr)) std::erase(suspended_, &command);
   for (const Ref<Signal>& signal : node.waits) {
     signal->pending().waiters.erase_if([&](const Command* waiter) { return waiter == &command; });
     signal->drop_pending_if_idle();
@@ -255,7 +296,7 @@ void Graph::fail(Command& command) {
 }
 
 void Graph::unlink(Command& command) {
-  const Command::Node::Links links = command.node()->pending;
+  const CommandLinks links = command.node()->pending;
   (links.older ? links.older->node()->pending.newer : oldest_) = links.newer;
   (links.newer ? links.newer->node()->pending.older : newest_) = links.older;
 }
@@ -282,7 +323,7 @@ void Graph::retire(Command& command) {
   listener_.completed(command, accesses_);
   // Left in the spare capacity, the addresses would hide the program's leaks from a leak checker.
   for (Access& access : accesses_) access = {};
-  ++changes_;
+  note_change(node.awaited);
 
   if (!node.resets.empty() || !node.sets.empty()) write_signals(command);
   for (const auto& [successor, inherits_failure] : node.successors) {
@@ -316,7 +357,7 @@ void Graph::settle_now() {
 
 void Graph::lose_device() {
   device_lost_ = true;
-  ++changes_;
+  note_sweeping_change();
   settle();
 }
 

@@ -28,8 +28,11 @@ class Graph {
   void watch(Command& command, Command::State state, Callback callback);
   void post(Callback callback, CommandRef observes);
 
-  /// Does the work of an admitted command.
+  /// Does the work of an admitted command, which completes unless the work suspends itself.
   void complete(Command& command);
+  [[nodiscard]] bool has_suspended() const { return !suspended_.empty(); }
+  /// Gives all suspended work one slice. True if any of it ended.
+  bool resume_suspended();
   /// Fails a command where it stands, whatever blocks it.
   void abort(Command& command);
   void lose_device();
@@ -41,12 +44,21 @@ class Graph {
   [[nodiscard]] std::vector<CommandRef> pending() const;
   /// Pending commands that a callback waits for, by id.
   [[nodiscard]] const std::map<std::uint64_t, Command*>& watched() const { return watched_; }
-  /// Moves whenever a wait that could not go on should look again.
+  /// Moves at every change.
   [[nodiscard]] std::uint64_t changes() const { return changes_; }
+  /// Moves at a change to what a WaitGraph has marked as awaited.
+  [[nodiscard]] std::uint64_t awaited_changes() const { return awaited_changes_; }
+  /// For a change that may concern any wait.
+  void note_sweeping_change() { note_change(true); }
+  [[nodiscard]] const TimingPolicy::Traits& timing() const { return scheduler_.timing(); }
   /// A mark that no Node::visit has yet.
   std::uint64_t new_visit() { return ++visits_; }
 
  private:
+  void note_change(bool awaited) {
+    ++changes_;
+    awaited_changes_ += awaited ? 1 : 0;
+  }
   CommandRef new_command(CommandKind kind, ledger::StackId stack, QueueName queue);
   void add_predecessor(Command& command, const CommandRef& earlier, bool inherits_failure);
   void pass_signal(Command& command, const Signal& signal);
@@ -60,6 +72,8 @@ class Graph {
   void tell_watchers(Command& command);
   void set_signal(Signal& signal, Command* setter, Nanoseconds time);
   void execute(Command& command);
+  /// False if the work is not done yet.
+  bool run_work(Command& command);
   void fail(Command& command);
   void write_signals(Command& command);
   void retire(Command& command);
@@ -80,9 +94,11 @@ class Graph {
   std::map<std::uint64_t, Command*> watched_;
   /// Admitted commands that only mark a batch, and so complete at once under every policy.
   std::vector<CommandRef> immediate_;
+  std::vector<CommandRef> suspended_;
   std::vector<Access> accesses_;
   std::array<std::uint64_t, kCommandKindNames.size()> counts_{};
   std::uint64_t changes_ = 0;
+  std::uint64_t awaited_changes_ = 0;
   std::uint64_t visits_ = 0;
   bool device_lost_ = false;
   bool busy_ = false;

@@ -40,16 +40,18 @@ void remember_ancestor(Node& node, const ChainPlace& ancestor) {
   known->front() = ancestor;
 }
 
-Command* junction_of(const Command& command) {
-  const CommandRef& junction = command.node()->junction;
-  return junction ? junction.get() : const_cast<Command*>(&command);
+Command* last_merge_of(const Command& command) {
+  const CommandRef& last_merge = command.node()->last_merge;
+  return last_merge ? last_merge.get() : const_cast<Command*>(&command);
 }
 
 void join_chain(Node& node, std::uint64_t& chains) {
   Command* extended = nullptr;
   for (Predecessor& predecessor : node.before) {
+    node.follows.join(predecessor.command->known_when_observed());
     const Node* other = predecessor.command->node();
     if (!other) continue;
+    node.follows.join(other->follows);
     predecessor.place = other->place;
     node.not_before = std::max(node.not_before, other->not_before);
     const bool same_queue =
@@ -66,13 +68,19 @@ void join_chain(Node& node, std::uint64_t& chains) {
   }
   extended->node()->chain_goes_on = true;
   node.place = {extended->node()->place.chain, extended->node()->place.position + 1};
-  if (node.before.size() == 1) node.junction = junction_of(*extended);
+  if (node.before.size() == 1) node.last_merge = last_merge_of(*extended);
 }
 
 }  // namespace
 
 History::~History() {
   observe_all();
+  forget_observed();
+}
+
+void History::forget_observed() {
+  kept_ = 0;
+  through_driver_ = {};
   forget_before(nullptr);
 }
 
@@ -84,10 +92,18 @@ bool History::plainly_before(const Command& earlier, const Command& later) {
 
 bool History::happens_before(const Command& earlier, const Command& later) {
   if (&earlier == &later) return false;
-  if (plainly_before(earlier, later)) return true;
+  return plainly_before(earlier, later) || depends_on(earlier, later);
+}
 
+bool History::ordered_by_luck(const Command& earlier, const Command& later) {
+  return earlier.observer_ != ThreadNumber::kNone && earlier.node() &&
+         !later.node()->follows.covers(earlier.observer_, earlier.observed_at_) &&
+         !later.node()->place.at_or_after(earlier.node()->place) && !depends_on(earlier, later);
+}
+
+bool History::depends_on(const Command& earlier, const Command& later) {
   const Node& target = *earlier.node();
-  Command* const start = junction_of(later);
+  Command* const start = last_merge_of(later);
   ++search_;
   stack_.assign(1, start);
   while (!stack_.empty()) {
@@ -104,8 +120,8 @@ bool History::happens_before(const Command& earlier, const Command& later) {
       remember_ancestor(*start->node(), known);
       return true;
     }
-    if (node->junction) {
-      stack_.push_back(node->junction.get());
+    if (node->last_merge) {
+      stack_.push_back(node->last_merge.get());
       continue;
     }
     for (const Predecessor& predecessor : node->before) stack_.push_back(predecessor.command.get());
@@ -169,6 +185,7 @@ void History::submitted(Command& command) {
   Node& node = *command.node();
   command.id_ = ++last_command_;
   node.submitted_at = node.not_before = tick();
+  if (observer_) node.follows.join(observer_->knows);
   // A user event that is never completed should die with its last reference.
   if (command.kind() == CommandKind::kHost) return;
 
@@ -187,7 +204,8 @@ void History::completed(Command& command) {
 void History::mark_observed(Command& command, std::uint64_t time) {
   Node& node = *command.node();
   command.observed_at_ = time;
-  const Node::Links links = std::exchange(node.observation, {});
+  ++observed_count_;
+  const CommandLinks links = std::exchange(node.observation, {});
   (newest_observed_ ? newest_observed_->node()->observation.newer : oldest_observed_) = &command;
   newest_observed_ = &command;
   if (command.kind() == CommandKind::kHost) return command.add_ref();
@@ -202,7 +220,10 @@ void History::mark_observed(Command& command, std::uint64_t time) {
 }
 
 bool History::observe(Command& command) {
-  if (command.observed()) return false;
+  if (command.observed()) {
+    learn(command.known_when_observed_);
+    return false;
+  }
   const std::uint64_t time = tick();
   mark_observed(command, time);
   // The list of observed commands is the work list too.
@@ -213,9 +234,25 @@ bool History::observe(Command& command) {
       if (earlier.complete() && !earlier.observed()) mark_observed(earlier, time);
     }
   }
+  if (observer_) credit_observer(command, time);
   const CommandRef& overtaken = command.node()->overtakes;
   command.observed_out_of_turn_ = overtaken && !overtaken->observed();
   return true;
+}
+
+/// `first` and the observed commands after it are those that one observation covered.
+void History::credit_observer(Command& first, std::uint64_t time) {
+  for (const Command* next = &first; next; next = next->node()->observation.newer) {
+    learn(next->node()->follows);
+    for (const Predecessor& predecessor : next->node()->before) {
+      learn(predecessor.command->known_when_observed_);
+    }
+  }
+  observer_->knows.advance(observer_->number, time);
+  for (Command* next = &first; next; next = next->node()->observation.newer) {
+    next->observer_ = observer_->number;
+    next->known_when_observed_ = observer_->knows;
+  }
 }
 
 void History::observe_all() {
@@ -224,11 +261,12 @@ void History::observe_all() {
 }
 
 void History::forget_before(const Command* oldest_pending) {
-  while (oldest_observed_ && (!oldest_pending || oldest_observed_->observed_at_ <
-                                                     oldest_pending->node()->submitted_at)) {
+  while (has_observed() && (!oldest_pending || oldest_observed_->observed_at_ <
+                                                   oldest_pending->node()->submitted_at)) {
     Command& command = *oldest_observed_;
     oldest_observed_ = command.node()->observation.newer;
     if (!oldest_observed_) newest_observed_ = nullptr;
+    --observed_count_;
     command.node_.reset();
     command.drop_ref();
   }

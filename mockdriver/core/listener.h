@@ -1,12 +1,24 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdlib>
 #include <span>
 #include <string_view>
 
 #include "mockdriver/core/command.h"
 
 namespace mockdriver::core {
+
+struct HostThread;
+
+/// A way in which wall time has had a say in the run, which may therefore not repeat.
+enum class Lapse : std::uint8_t {
+  kDeviceStep,       ///< A command was completed because the host spun or slept.
+  kStalledCallback,  ///< Under `free`, a thread went on without a callback that was blocked.
+  kSetAside,         ///< A thread lost its turn because it spun or was in a system call.
+  kUnseenThread,     ///< A thread joined in that had started without us.
+  kSharedWait,       ///< A thread waited for something that another process shares.
+};
 
 struct CallbackPlan {
   Nanoseconds delay = 0;
@@ -31,7 +43,14 @@ class Listener {
   /// A wait succeeded, or a poll showed something new.
   virtual void synchronized(bool /*blocking*/) {}
   virtual void chose(std::uint32_t /*option*/, std::uint32_t /*options*/) {}
-  virtual void helper_stepped() {}
+  /// `departs` if the plain order would have had another thread than `to` run.
+  virtual void switched(HostThread& /*from*/, const HostThread& /*to*/, SwitchReason /*reason*/,
+                        bool /*departs*/) {}
+  /// Whether the current thread is loading or unloading a library.
+  virtual bool in_dynamic_linker(HostThread& /*thread*/) { return false; }
+  virtual void lost_control(Lapse /*lapse*/) {}
+  /// No wait can fail to break this deadlock, so it must end the process.
+  [[noreturn]] virtual void deadlocked(const ledger::Finding& /*finding*/) { std::abort(); }
   virtual void found(ledger::Finding /*finding*/) {}  // NOLINT(performance-unnecessary-value-param)
   /// What cannot go on at present; empty once something has.
   virtual void stuck(std::string_view /*wait_graph*/) {}

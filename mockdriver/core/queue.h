@@ -44,10 +44,13 @@ class Queue {
   void set_in_order(bool in_order) { in_order_ = in_order; }
 
  private:
+  void drop_observed_tails();
+
   Engine& engine_;
   QueueName name_;
   bool in_order_;
   CommandRef barrier_;
+  VectorClock dropped_;  ///< What follows from the completion of the tails that are gone.
   std::vector<CommandRef> tails_;
   std::size_t prune_at_ = 0;
   std::vector<CommandRef> unflushed_;

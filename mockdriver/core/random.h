@@ -22,6 +22,10 @@ class Random {
 
   std::uint64_t next() { return mix(state_ += 0x9e3779b97f4a7c15U); }
   std::uint64_t below(std::uint64_t bound) { return next() % bound; }
+  template <typename Options>
+  auto among(const Options& options) {
+    return options[below(options.size())];
+  }
   bool chance(double probability) {
     return static_cast<double>(next() >> 11U) * 0x1p-53 < probability;
   }

@@ -1,21 +1,23 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include "mockdriver/core/command_heap.h"
-#include "mockdriver/core/listener.h"
-#include "mockdriver/core/random.h"
+#include "mockdriver/core/strategy/strategy.h"
 
 namespace mockdriver::core {
 
-/// The virtual clock, and the timing policy's choice among commands that nothing blocks. Such a
-/// command is either running, until a due time, or ready to complete whenever it is picked.
+/// The virtual clock, and the commands that nothing blocks. Such a command is either running, until
+/// a due time, or ready to complete whenever the strategy picks it.
 class Scheduler {
  public:
-  Scheduler(const Schedule& schedule, Listener& listener);
+  Scheduler(const Schedule& schedule, Listener& listener)
+      : listener_(listener), strategy_(schedule, listener), traits_(strategy_.timing->traits) {}
 
-  [[nodiscard]] const Schedule& schedule() const { return schedule_; }
-  [[nodiscard]] Timing timing() const { return schedule_.timing; }
+  [[nodiscard]] const TimingPolicy::Traits& timing() const { return traits_; }
+  [[nodiscard]] ThreadOrder& thread_order() const { return *strategy_.threads; }
   void reschedule(const Schedule& schedule);
 
   [[nodiscard]] Nanoseconds now() const { return now_; }
@@ -44,36 +46,24 @@ class Scheduler {
   Command* pick_before_call();
   /// Whatever the policy completes with nothing to force it.
   Command* pick_unforced() {
-    if (timing() == Timing::kTimed) return due_by(now_);
-    if (timing() == Timing::kManual) return nullptr;
+    if (traits_.by_hand) return nullptr;
+    if (traits_.takes_time) return due_by(now_);
     expire_running();
-    return timing() == Timing::kInstant ? ready_.top() : nullptr;
+    return traits_.holds_back ? nullptr : ready_.top();
   }
   /// When something has to complete by `deadline`.
   Command* pick_forced(Nanoseconds deadline);
 
  private:
-  /// How `random` orders the ready commands.
-  enum class Style : std::uint8_t { kUniform, kQueuePriority, kCommandPriority, kNewestFirst };
-
-  void make_ready(Command& command);
+  void make_ready(Command& command) { ready_.push(command, strategy_.timing->rank(command)); }
   void expire_running();
-  Command* pick_ready();
-  Command* nth_oldest_ready(std::size_t n) const;
-  std::uint32_t choose(std::size_t options);
 
   Listener& listener_;
-  Schedule schedule_;
+  Strategy strategy_;
+  TimingPolicy::Traits traits_;
   Nanoseconds now_ = 0;
   CommandHeap ready_;
   CommandHeap running_;
-
-  Random random_;
-  Style style_ = Style::kUniform;
-  double eagerness_ = 0;
-  double priority_changes_ = 0;
-  std::uint64_t priorities_ = 0;
-  std::size_t choices_made_ = 0;
 };
 
 }  // namespace mockdriver::core

@@ -38,6 +38,7 @@ class Signal : public Counted {
  private:
   friend class Graph;
   friend class Goal;
+  friend class WaitGraph;
 
   /// Apart, because programs keep idle events by the million.
   struct Pending : Pooled {
@@ -53,10 +54,11 @@ class Signal : public Counted {
     if (pending_ && pending_->setters.empty() && pending_->waiters.empty()) pending_.reset();
   }
 
-  std::uint32_t failed_polls_ : 29 = 0;
+  std::uint32_t failed_polls_ : 28 = 0;
   bool set_ : 1 = false;
   bool host_can_set_ : 1;
   bool deadlock_reported_ : 1 = false;
+  bool awaited_ : 1 = false;  ///< A blocked thread depends on it.
   const Object* owner_;
   Ref<Command> setter_;
   std::uint64_t host_set_at_ = 0;  ///< In the history's host time.

@@ -30,8 +30,8 @@ std::string describe_blockers(const Command::Node& node) {
 
 }  // namespace
 
-WaitGraph::WaitGraph(Graph& graph, const Goal& goal, Timing timing)
-    : goal_(goal), timing_(timing), visit_(graph.new_visit()) {
+WaitGraph::WaitGraph(Graph& graph, const Goal& goal)
+    : goal_(goal), by_hand_(graph.timing().by_hand), visit_(graph.new_visit()) {
   if (goal.signal()) add(*goal.signal());
   for (const CommandRef& command : goal.commands()) add(command.get());
   // NOLINTNEXTLINE(modernize-loop-convert): the list grows on the way.
@@ -41,10 +41,12 @@ WaitGraph::WaitGraph(Graph& graph, const Goal& goal, Timing timing)
 void WaitGraph::add(Command* command) {
   if (!command || command->complete() || command->node()->visit == visit_) return;
   command->node()->visit = visit_;
+  command->node()->awaited = true;
   commands_.emplace_back(command);
 }
 
-void WaitGraph::add(const Signal& signal) {
+void WaitGraph::add(Signal& signal) {
+  signal.awaited_ = true;
   host_can_help_ |= signal.host_can_set() || !signal.has_pending_setter();
   for (Command* setter : signal.pending_setters()) add(setter);
 }
@@ -56,7 +58,7 @@ void WaitGraph::explore(const Command& command) {
     for (const Ref<Signal>& signal : node.waits) add(*signal);
   }
   const bool queued = command.state() == Command::State::kQueued;
-  const bool manual = node.admitted && timing_ == Timing::kManual;
+  const bool manual = node.admitted && by_hand_;
   if (queued) unflushed_ = &command;
   held_ |= node.plan.holds != 0;
   running_ |= node.admitted && !manual;
@@ -67,10 +69,11 @@ void WaitGraph::explore(const Command& command) {
 std::string WaitGraph::cause_of(const Command& command) const {
   const Command::Node& node = *command.node();
   if (command.kind() == CommandKind::kHost) return "has not been completed by the host";
+  if (node.continuation) return "is running, and waits in a loop for memory to change";
   if (node.plan.hang) return fmt::format("hangs, by the rule at {}", node.plan.held_by);
   if (node.plan.holds != 0) return fmt::format("is held by the rule at {}", node.plan.held_by);
   if (command.state() == Command::State::kQueued) return "is queued, and its queue was not flushed";
-  if (node.admitted && timing_ == Timing::kManual) {
+  if (node.admitted && by_hand_) {
     return "is ready, but under manual timing only the test completes it";
   }
   return node.listening && !node.waits.empty() ? describe_blockers(node) : std::string();

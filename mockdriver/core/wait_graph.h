@@ -8,10 +8,11 @@
 
 namespace mockdriver::core {
 
-/// All that stands between the host and a goal that is not met.
+/// All that stands between the host and a goal that is not met. Making one marks all of it as
+/// awaited, so that a thread which then blocks is woken by changes to it and by no others.
 class WaitGraph {
  public:
-  WaitGraph(Graph& graph, const Goal& goal, Timing timing);
+  WaitGraph(Graph& graph, const Goal& goal);
 
   /// The incomplete commands that the goal depends on, nearest first.
   [[nodiscard]] const std::vector<CommandRef>& commands() const { return commands_; }
@@ -29,14 +30,14 @@ class WaitGraph {
 
  private:
   void add(Command* command);
-  void add(const Signal& signal);
+  void add(Signal& signal);
   void explore(const Command& command);
   /// Why a command cannot go on, other than through further commands; or empty.
   [[nodiscard]] std::string cause_of(const Command& command) const;
   [[nodiscard]] std::vector<const Command*> shown() const;
 
   const Goal& goal_;
-  Timing timing_;
+  bool by_hand_;
   std::uint64_t visit_;
   std::vector<CommandRef> commands_;
   const Command* unflushed_ = nullptr;

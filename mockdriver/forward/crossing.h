@@ -14,16 +14,7 @@ namespace mockdriver::forward {
 
 /// Gives up the engine's lock for a scope. The real driver blocks and calls back, so it is only
 /// ever called within one. Touch no Ref meanwhile.
-class Outside {
- public:
-  explicit Outside(core::Engine& engine) : engine_(engine) { engine_.unlock(); }
-  Outside(const Outside&) = delete;
-  Outside& operator=(const Outside&) = delete;
-  ~Outside() { engine_.enter(); }
-
- private:
-  core::Engine& engine_;
-};
+using Outside = core::Engine::Unlock;
 
 /// One call on its way to the real driver, as its handler sees it.
 class Crossing {

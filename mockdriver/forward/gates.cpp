@@ -9,7 +9,7 @@
 #include "mockdriver/api/runtime.h"
 #include "mockdriver/forward/crossing.h"
 #include "mockdriver/ledger/recorder.h"
-#include "mockdriver/os/self.h"
+#include "mockdriver/os/threads.h"
 
 namespace mockdriver::forward {
 namespace {

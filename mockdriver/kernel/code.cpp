@@ -166,8 +166,9 @@ std::vector<std::uint64_t> lay_out_locals(const Library& library, const Needs& n
 }
 
 const Executable& Code::executable() const {
-  std::call_once(assembled_, [&] { executable_ = Assembler(*library, function).assemble(); });
-  return executable_;
+  const std::lock_guard lock(assembling_);
+  if (!executable_) executable_ = Assembler(*library, function).assemble();
+  return *executable_;
 }
 
 }  // namespace mockdriver::kernel

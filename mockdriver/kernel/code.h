@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -240,8 +241,10 @@ struct Code {
   [[nodiscard]] const Executable& executable() const;
 
  private:
-  mutable std::once_flag assembled_;
-  mutable Executable executable_;
+  // Not call_once: this may run while the thread is inside one of the program's, whose state the
+  // C++ library keeps for each thread.
+  mutable std::mutex assembling_;
+  mutable std::optional<Executable> executable_;
 };
 
 /// The offset of each of `needs.locals`, and then their total size.

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
-#include <mutex>
 #include <numeric>
 
 #include "mockdriver/kernel/float_environment.h"
@@ -20,6 +19,11 @@ namespace {
 constexpr std::size_t kMaxKeptBytes = 64 << 20;
 // A loop that has run away through memory must still end.
 constexpr std::uint32_t kMaxDiversions = 1 << 16;
+// Many, so that a kernel which merely reads atomics is not taken to be waiting.
+constexpr std::int64_t kIdlePollsInFirstSlice = 4096;
+
+// Never destroyed, because static destructors launch kernels too.
+std::atomic<Machine*> spare_machine = nullptr;
 
 bool fits(const ArgumentInfo& info, const Argument& argument) {
   switch (info.kind) {
@@ -93,71 +97,97 @@ std::optional<core::Address> address_in(const Argument& argument) {
   return address;
 }
 
-Outcome run(const Kernel& kernel, const Launch& launch, const core::AddressSpace& memory) {
+Invocation::Invocation(const Kernel& kernel, const Launch& launch,
+                       const core::AddressSpace& memory) {
   if (const auto problem = find_problem(kernel.info, launch)) {
-    return {.fault = Fault{.message = fmt::format("kernel '{}': {}", kernel.info.name, *problem)}};
+    refusal_ = Fault{.message = fmt::format("kernel '{}': {}", kernel.info.name, *problem)};
+    return;
   }
-  if (std::ranges::count(launch.global_size, 0) > 0) return {};
+  if (std::ranges::count(launch.global_size, 0) > 0) return;
 
-  // Never destroyed, because static destructors launch kernels too.
-  static std::atomic<Machine*> spare = nullptr;
   // Its registers would hide from a leak checker any host block that the last kernel was given.
-  static std::once_flag once;
-  std::call_once(once, [] { os::on_process_exit([](int) { delete spare.exchange(nullptr); }); });
-  std::unique_ptr<Machine> machine(spare.exchange(nullptr));
-  if (!machine) machine = std::make_unique<Machine>();
+  [[maybe_unused]] static const bool freed_at_exit = [] {
+    os::on_process_exit([](int) { delete spare_machine.exchange(nullptr); });
+    return true;
+  }();
+  machine_.reset(spare_machine.exchange(nullptr));
+  if (!machine_) machine_ = std::make_unique<Machine>();
   const FloatEnvironment environment;
-  Outcome outcome = machine->run(kernel, launch, memory);
-  if (machine->capacity() <= kMaxKeptBytes) machine.reset(spare.exchange(machine.release()));
+  machine_->begin(kernel, launch, memory);
+}
+
+Invocation::~Invocation() = default;
+
+std::optional<Outcome> Invocation::run_slice() {
+  if (!machine_) return Outcome{.fault = std::move(refusal_)};
+  const FloatEnvironment environment;
+  std::optional<Outcome> outcome = machine_->run_slice();
+  if (outcome && machine_->capacity() <= kMaxKeptBytes) {
+    machine_.reset(spare_machine.exchange(machine_.release()));
+  }
   return outcome;
 }
 
-Outcome Machine::run(const Kernel& kernel, const Launch& launch, const core::AddressSpace& memory) {
+Outcome run(const Kernel& kernel, const Launch& launch, const core::AddressSpace& memory) {
+  Invocation invocation(kernel, launch, memory);
+  while (true) {
+    if (std::optional<Outcome> outcome = invocation.run_slice()) return std::move(*outcome);
+  }
+}
+
+std::optional<Outcome> Machine::run_slice() {
+  try {
+    while (next_block_ != kDone || begin_batch()) {
+      if (!run_batch()) return std::nullopt;
+      flush_printed();
+    }
+  } catch (const Stopped&) {
+    for (auto* queue : {&ready_, &yielded_, &at_barrier_}) queue->clear();
+    staged.clear();
+    flush_printed();
+  }
+  Outcome outcome{.accesses = memory_.take_accesses(), .work = work_};
+  outcome.printed.swap(printed_);
+  outcome.fault.swap(fault_);
+  return outcome;
+}
+
+void Machine::begin(const Kernel& kernel, const Launch& launch, const core::AddressSpace& memory) {
   kernel_ = &kernel;
   launch_ = &launch;
   executable_ = &kernel.code->executable();
   work_ = 0;
   diversions_ = 0;
   printed_bytes_ = 0;
-  Outcome outcome;
-  try {
-    run_batches(memory);
-  } catch (const Stopped&) {
-    for (auto* queue : {&ready_, &yielded_, &at_barrier_}) queue->clear();
-    staged.clear();
-    flush_printed();
-  }
-  outcome.accesses = memory_.take_accesses();
-  outcome.printed.swap(printed_);
-  outcome.work = work_;
-  outcome.fault.swap(fault_);
-  return outcome;
-}
+  next_block_ = kDone;
 
-void Machine::run_batches(const core::AddressSpace& memory) {
   // Work-groups that share nothing within themselves can run side by side.
   const auto is_local = [](const ArgumentInfo& each) {
     return each.kind == ArgumentKind::kLocalPointer;
   };
-  const bool alone = kernel_->code->needs().work_group || kernel().local_memory_size > 0 ||
-                     std::ranges::any_of(kernel().arguments, is_local);
+  const bool alone = kernel_->code->needs().work_group || kernel.info.local_memory_size > 0 ||
+                     std::ranges::any_of(kernel.info.arguments, is_local);
   const std::uint32_t group_lanes = Batch::lanes_for_one_group(*launch_);
   const std::uint32_t width = alone ? group_lanes : Batch::lanes_for(*launch_);
-  batch_.begin(*launch_, kernel().sub_group_size, width / group_lanes);
+  batch_.begin(*launch_, kernel.info.sub_group_size, width / group_lanes);
   memory_.begin(*kernel_, *launch_, memory, width);
   prepare_registers(width);
   bind_arguments();
+}
 
-  while (batch_.advance()) {
-    memory_.clear_local();
-    for (const auto& [slot, index] : executable_->built_ins) {
-      const auto which = static_cast<BuiltIn>(index / kBuiltInAxes);
-      if (which == BuiltIn::kPrivateBase) continue;
-      batch_.fill(which, index % kBuiltInAxes, lanes<std::uint64_t>(slot));
-    }
-    run_batch();
-    flush_printed();
+bool Machine::begin_batch() {
+  if (!batch_.advance()) return false;
+  memory_.clear_local();
+  for (const auto& [slot, index] : executable_->built_ins) {
+    const auto which = static_cast<BuiltIn>(index / kBuiltInAxes);
+    if (which == BuiltIn::kPrivateBase) continue;
+    batch_.fill(which, index % kBuiltInAxes, lanes<std::uint64_t>(slot));
   }
+  active_.set(batch_.lanes());
+  next_block_ = executable_->entry;
+  polls_ = 0;
+  idle_polls_left_ = kIdlePollsInFirstSlice;
+  return true;
 }
 
 void Machine::prepare_registers(std::uint32_t width) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -68,8 +69,27 @@ struct Outcome {
   std::optional<Fault> fault;
 };
 
-/// Runs a launch on the calling thread. It goes on after a bad load or store, and ends at any other
-/// fault.
+class Machine;
+
+/// One launch, which runs on the calling thread. It goes on after a bad load or store, and ends at
+/// any other fault. What it is given must outlive it.
+class Invocation {
+ public:
+  Invocation(const Kernel& kernel, const Launch& launch, const core::AddressSpace& memory);
+  Invocation(const Invocation&) = delete;
+  Invocation& operator=(const Invocation&) = delete;
+  ~Invocation();
+
+  /// Runs until the launch ends, or until it has long looked at memory that does not change, and so
+  /// is probably waiting for the host or for another launch. Then there is no outcome yet.
+  std::optional<Outcome> run_slice();
+
+ private:
+  std::unique_ptr<Machine> machine_;
+  std::optional<Fault> refusal_;
+};
+
+/// Runs a launch to its end.
 Outcome run(const Kernel& kernel, const Launch& launch, const core::AddressSpace& memory);
 
 /// The required group size, or else one of at most `limit` work-items that divides `global_size`.

@@ -4,29 +4,37 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace mockdriver::kernel {
 namespace {
 
 // After this much polling, work-items that wait in a loop let the others run.
 constexpr std::uint32_t kPollsBeforeYield = 256;
+// Few, since every call into the driver runs a slice of each kernel that waits.
+constexpr std::int64_t kIdlePollsInLaterSlices = 128;
 // Starting a loop over one run of lanes costs about as much as this many lanes.
 constexpr std::uint32_t kLanesPerRun = 96;
 
 }  // namespace
 
-void Machine::run_batch() {
+bool Machine::run_batch() {
   const Block* const blocks = executable_->body.blocks.data();
-  active_.set(batch_.lanes());
-  polls_ = 0;
-  for (std::uint32_t index = executable_->entry; index != kDone;) {
+  for (std::uint32_t index = std::exchange(next_block_, kDone); index != kDone;) {
     const Block& block = blocks[index];
     work_ += std::uint64_t{block.count + 1} * active_.count();
     if (work_ > launch_->work_limit) stop(active_.first(), {.message = "it passed its work limit"});
     execute(block);
     index = leave(block);
-    if (polls_ >= kPollsBeforeYield && index != kDone) index = yield(index);
+    if (polls_ < kPollsBeforeYield || index == kDone) continue;
+    index = yield(index);
+    if (idle_polls_left_ <= 0) {
+      idle_polls_left_ = kIdlePollsInLaterSlices;
+      next_block_ = index;
+      return false;
+    }
   }
+  return true;
 }
 
 inline void Machine::compute(const Instruction& instruction, Operand out, Run run) const {

@@ -23,7 +23,9 @@ class Machine {
     }
   };
 
-  Outcome run(const Kernel& kernel, const Launch& launch, const core::AddressSpace& memory);
+  void begin(const Kernel& kernel, const Launch& launch, const core::AddressSpace& memory);
+  /// See Invocation::run_slice().
+  std::optional<Outcome> run_slice();
   /// The bytes that it keeps for later launches.
   [[nodiscard]] std::size_t capacity() const { return registers_.capacity() + memory_.capacity(); }
 
@@ -49,7 +51,10 @@ class Machine {
   /// Ends the launch. Only its first fault is reported.
   [[noreturn]] void stop(std::size_t lane, Fault fault);
   /// Notes a read that may be waiting for another work-item.
-  void poll(bool made_progress) { polls_ += made_progress ? 1 : 16; }
+  void poll(bool made_progress) {
+    polls_ += made_progress ? 1 : 16;
+    idle_polls_left_ -= made_progress ? 0 : 1;
+  }
   /// False when the output is full.
   bool print(std::size_t lane, std::string text);
 
@@ -71,7 +76,7 @@ class Machine {
   struct Stopped : std::exception {};
 
   // launch.cpp
-  void run_batches(const core::AddressSpace& memory);
+  bool begin_batch();
   void prepare_registers(std::uint32_t width);
   void bind_arguments();
   void fill(Operand slot, std::uint64_t value) const {
@@ -81,7 +86,8 @@ class Machine {
   void flush_printed();
 
   // machine.cpp
-  void run_batch();
+  /// False if the slice ended first.
+  bool run_batch();
   void execute(const Block& block);
   void compute(const Instruction& instruction, Operand out, Run run) const;
   std::uint32_t leave(const Block& block);
@@ -111,7 +117,9 @@ class Machine {
   std::vector<Waiting> ready_;
   std::vector<Waiting> yielded_;
   std::vector<Waiting> at_barrier_;
+  std::uint32_t next_block_ = kDone;  ///< Between slices.
   std::uint32_t polls_ = 0;
+  std::int64_t idle_polls_left_ = 0;
   std::uint64_t work_ = 0;
 
   std::optional<Fault> fault_;

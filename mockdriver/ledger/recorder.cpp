@@ -105,13 +105,16 @@ StackId Recorder::intern_stack(std::span<const os::ReturnAddress> addresses) {
 
   std::vector<Frame> frames;
   frames.reserve(addresses.size());
+  bool in_linker = false;
   for (const os::ReturnAddress& address : addresses) {
     const os::CodeLocation location = os::locate_code(address.value);
     frames.push_back({intern(location.module), location.offset});
+    in_linker = in_linker || location.in_dynamic_linker;
   }
   append(layout::Type::kStack, std::as_bytes(std::span(frames)));
   const auto id = static_cast<StackId>(next_stack_++);
   stacks_.emplace(std::move(key), id);
+  if (in_linker) linker_stacks_.insert(id);
   return id;
 }
 

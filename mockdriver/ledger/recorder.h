@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "mockdriver/ledger/layout.h"
@@ -34,6 +35,9 @@ class Recorder {
   TextId intern(std::string_view text);
   /// The callers of the function whose canonical frame address is `frame`.
   StackId stack(const void* frame);
+  [[nodiscard]] bool in_dynamic_linker(StackId stack) const {
+    return linker_stacks_.contains(stack);
+  }
 
   /// A finding that differs from an earlier one only in its numbers raises that one's count.
   /// Returns its index.
@@ -94,6 +98,7 @@ class Recorder {
   std::map<std::string, TextId, std::less<>> texts_;
   StackCache stack_cache_;
   std::map<std::vector<std::uint64_t>, StackId> stacks_;
+  std::unordered_set<StackId> linker_stacks_;
   std::uint32_t next_stack_;
   std::unordered_map<std::string, KnownFinding> findings_;
   std::vector<ObjectRecord*> free_objects_;

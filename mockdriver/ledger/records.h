@@ -28,6 +28,20 @@ struct Summary {
   std::uint64_t schedule_hash = 0;
   std::uint64_t helper_steps = 0;  ///< Commands completed because the host spun or slept.
   std::uint64_t skipped_kernels = 0;
+
+  std::uint32_t took_turns = 0;
+  TextId turns_obstacle = TextId::kNone;  ///< Why its threads could not, though they should have.
+  std::uint64_t thread_switches = 0;
+  std::uint32_t several_callers = 0;  ///< More than one of the program's threads called the driver.
+  std::uint32_t deadlocked = 0;       ///< The driver ended it, after a finding that says why.
+  /// A signal handler called the driver in the middle of a call, and got an error.
+  std::uint32_t refused_in_handler = 0;
+  // See core::Lapse.
+  std::uint32_t waited_for_outsider = 0;
+  std::uint64_t stalled_callbacks = 0;
+  std::uint64_t threads_set_aside = 0;
+  std::uint64_t unseen_threads = 0;
+
   TextId running_kernel = TextId::kNone;  ///< Set while a kernel's body runs.
   StackId running_kernel_stack = StackId::kNone;
   std::uint32_t incomplete = 0;  ///< The errno that stopped the ledger from growing, or 0.
@@ -108,16 +122,22 @@ struct TraceRecord {
     kLive,      ///< `value` objects of kind `name` are alive.
     kFinding,   ///< The finding with index `id` occurred.
     kChoice,    ///< The `random` policy took option `id` of `value`.
+    kSwitch,  ///< Thread `id`, at its point `nth` and `wait` in the function `name`, hands the turn
+              ///< to thread `value`; `kind` is a core::SwitchReason; `stack`.
+    kDeparture,  ///< The same, where the plain order would have had another thread run.
   };
 
   Type type = Type::kCall;
-  std::uint8_t kind = 0;  ///< A core::CommandKind.
+  std::uint8_t kind = 0;  ///< Mostly a core::CommandKind.
+  std::uint16_t wait = 0;
   TextId name = TextId::kNone;
   StackId stack = StackId::kNone;
   std::uint64_t time = 0;  ///< Virtual, in nanoseconds.
   std::uint64_t id = 0;
   std::uint64_t nth = 0;
   std::int64_t value = 0;
+
+  [[nodiscard]] bool is_switch() const { return type == Type::kSwitch || type == Type::kDeparture; }
 };
 
 }  // namespace mockdriver::ledger

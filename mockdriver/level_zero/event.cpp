@@ -305,8 +305,11 @@ void Event::reset_from_host(Call& call) {
 ze_synchronized_timestamp_data_ext_t Event::host_times(const SignalPoint* point) const {
   const core::Command* command = point ? point->command.get() : nullptr;
   if (signal_) command = signal_->setter().get();
-  if (command) return {command->times().started, command->times().ended};
-  const core::Nanoseconds time = signal_ ? signal_->host_set_time() : 0;
+  if (command) {
+    const core::Command::Times& times = command->times();
+    return {api::shown_time(times.started), api::shown_time(times.ended, times.started)};
+  }
+  const core::Nanoseconds time = signal_ ? api::shown_time(signal_->host_set_time()) : 0;
   return {time, time};
 }
 

@@ -88,7 +88,8 @@ ze_result_t zeCommandListAppendWriteGlobalTimestamp(Call& call, ze_command_list_
   const std::uint32_t bits = call.profile().timestamp_bits;
   const Ref<core::Work> work =
       api::custom_work(call, core::CommandKind::kTimestamp, [=](core::Execution& execution) {
-        write_value(execution, target, api::device_ticks(execution.command.times().started, bits));
+        write_value(execution, target,
+                    api::device_ticks(api::shown_time(execution.command.times().started), bits));
       });
   need_memory(call, *work, target, sizeof *target);
   return list.append(call, work, {signal, wait_count, waits});

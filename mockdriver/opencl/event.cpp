@@ -45,14 +45,14 @@ State state_for_callback(cl_int status) {
 std::optional<core::Nanoseconds> profiled_time(const Event& event, cl_profiling_info name) {
   switch (name) {
     case CL_PROFILING_COMMAND_QUEUED:
-      return event.first->times().queued;
+      return api::shown_time(event.first->times().queued);
     case CL_PROFILING_COMMAND_SUBMIT:
-      return event.first->times().submitted;
+      return api::shown_time(event.first->times().submitted);
     case CL_PROFILING_COMMAND_START:
-      return event.first->times().started;
+      return api::shown_time(event.first->times().started);
     case CL_PROFILING_COMMAND_END:
     case CL_PROFILING_COMMAND_COMPLETE:
-      return event.command->times().ended;
+      return api::shown_time(event.command->times().ended, event.command->times().started);
     default:
       return std::nullopt;
   }
@@ -152,10 +152,13 @@ cl_int clSetEventCallback(Call& call, cl_event handle, cl_int status,
   core::Command& command = event->queue && status != CL_COMPLETE ? *event->first : *event->command;
   core::Engine& engine = call.engine();
   engine.when(command, state, [&engine, event, status, notify, user_data] {
-    engine.enter();
-    const core::Failure failure = event->command->failure();
-    const auto lent = event->lend<cl_event>();
-    engine.unlock();
+    core::Failure failure;
+    cl_event lent = nullptr;
+    {
+      const core::Engine::Lock lock(engine);
+      failure = event->command->failure();
+      lent = event->lend<cl_event>();
+    }
     notify(lent, failure ? failure_status(failure) : status, user_data);
   });
   return CL_SUCCESS;

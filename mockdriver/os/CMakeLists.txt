@@ -3,7 +3,7 @@ find_package(spdlog REQUIRED)
 
 mockdriver_library(os LINKS Threads::Threads ${CMAKE_DL_LIBS}
                    SOURCES descriptor.cpp files.cpp fmt.cpp growing_file.cpp log.cpp pages.cpp
-                           self.cpp shared_pages.cpp tool.cpp unwind.cpp)
+                           self.cpp shared_pages.cpp threads.cpp tool.cpp unwind.cpp)
 # Only their headers: fmt.cpp and log.cpp compile what is needed.
 target_include_directories(mockdriver_os SYSTEM PUBLIC
   $<BUILD_INTERFACE:$<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>>)
@@ -29,3 +29,15 @@ target_compile_options(mockdriver_heap PRIVATE -fno-exceptions -fno-sanitize=all
 target_link_options(mockdriver_heap PRIVATE -fno-sanitize=all LINKER:-z,initfirst
                     LINKER:--as-needed)
 target_link_libraries(mockdriver_heap PRIVATE ${CMAKE_DL_LIBS})
+
+# The same holds for this one. Exceptions pass through it, and it relies on tail calls.
+add_library(mockdriver_turns SHARED turns_preload.cpp)
+target_include_directories(mockdriver_turns PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_options(mockdriver_turns PRIVATE -O2 -fno-exceptions -fasynchronous-unwind-tables
+                       -fno-sanitize=all)
+target_link_options(mockdriver_turns PRIVATE -fno-sanitize=all LINKER:--as-needed)
+target_link_libraries(mockdriver_turns PRIVATE ${CMAKE_DL_LIBS})
+# A test links it for what it replaces, and calls nothing in it by name.
+target_link_options(mockdriver_turns INTERFACE LINKER:--no-as-needed)
+add_library(mockdriver::turns ALIAS mockdriver_turns)
+set_target_properties(mockdriver_turns PROPERTIES EXPORT_NAME turns)

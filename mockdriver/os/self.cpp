@@ -1,17 +1,13 @@
 #include "mockdriver/os/self.h"
 
-#include <dirent.h>
 #include <pthread.h>
+#include <sys/time.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-#include <charconv>
-#include <csignal>
 #include <cstdlib>
 #include <cstring>
-#include <ctime>
-#include <memory>
-#include <system_error>
-#include <thread>
+#include <sstream>
 
 #include "mockdriver/os/files.h"
 
@@ -25,28 +21,6 @@ namespace mockdriver::os {
 namespace {
 
 std::string read_proc_file(const std::string& path) { return try_read_file(path).value_or(""); }
-
-/// The kernel's letter for the thread's state; 'X' if it is gone.
-char state_of(ThreadId thread) {
-  const std::string stat =
-      read_proc_file("/proc/self/task/" + std::to_string(static_cast<int>(thread)) + "/stat");
-  const std::size_t name_end = stat.rfind(')');
-  return name_end != std::string::npos && name_end + 2 < stat.size() ? stat[name_end + 2] : 'X';
-}
-
-// The kernel encodes a thread's id in the id of its scheduler clock.
-clockid_t clock_of(ThreadId thread) {
-  return static_cast<clockid_t>((~static_cast<unsigned>(thread) << 3U) | 6U);
-}
-ThreadId thread_of(clockid_t clock) {
-  return static_cast<ThreadId>(~static_cast<unsigned>(clock) >> 3U);
-}
-
-std::chrono::nanoseconds read_clock(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
-}
 
 }  // namespace
 
@@ -67,6 +41,8 @@ bool under_memory_checker() {
   return __lsan_do_leak_check != nullptr || (preloaded && std::strstr(preloaded, "vgpreload_"));
 }
 
+bool under_thread_sanitizer() { return __tsan_acquire != nullptr; }
+
 void on_process_exit(void (*handler)(int status)) {
   on_exit([](int status, void* function) { reinterpret_cast<void (*)(int)>(function)(status); },
           reinterpret_cast<void*>(handler));
@@ -78,49 +54,33 @@ void around_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) {
 
 void end_process(int status) { _exit(status); }
 
-std::vector<ThreadId> other_threads(ThreadId ours) {
-  std::vector<ThreadId> threads;
-  const std::unique_ptr<DIR, int (*)(DIR*)> tasks(opendir("/proc/self/task"), &closedir);
-  if (!tasks) return threads;
-  while (const dirent* task = readdir(tasks.get())) {
-    int id = 0;
-    std::from_chars(task->d_name, task->d_name + std::strlen(task->d_name), id);
-    const auto thread = static_cast<ThreadId>(id);
-    if (id == 0 || thread == ours) continue;
-    if (const char state = state_of(thread); state != 'X' && state != 'Z') {
-      threads.push_back(thread);
-    }
-  }
-  // ThreadSanitizer starts a thread of its own just before the program's first.
-  if (__tsan_acquire && threads.size() > 1) threads.erase(threads.begin() + 1);
-  return threads;
+bool has_children() {
+  siginfo_t child{};
+  return waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-bool is_asleep(ThreadId thread) { return state_of(thread) == 'S'; }
+bool has_alarm() {
+  itimerval timer{};
+  getitimer(ITIMER_REAL, &timer);
+  return timerisset(&timer.it_value) || !read_proc_file("/proc/self/timers").empty();
+}
 
-std::chrono::nanoseconds cpu_time() { return read_clock(CLOCK_PROCESS_CPUTIME_ID); }
-
-std::chrono::nanoseconds cpu_time(ThreadId thread) { return read_clock(clock_of(thread)); }
-
-ThreadId start_background_thread(std::function<void()> body) {
-  sigset_t blocked;
-  sigset_t before;
-  sigfillset(&blocked);
-  // A callback that crashes must still reach the program's handlers.
-  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP}) sigdelset(&blocked, fault);
-  pthread_sigmask(SIG_SETMASK, &blocked, &before);
-  ThreadId started{};
-  try {
-    std::thread thread(std::move(body));
-    clockid_t clock{};
-    pthread_getcpuclockid(thread.native_handle(), &clock);
-    started = thread_of(clock);
-    thread.detach();
-  } catch (const std::system_error&) {
-    started = ThreadId::kNone;
+bool is_shared_memory(std::uintptr_t address) {
+  std::istringstream maps(read_proc_file("/proc/self/maps"));
+  for (std::string line; std::getline(maps, line);) {
+    std::istringstream fields(line);
+    std::uintptr_t begin = 0;
+    std::uintptr_t end = 0;
+    char dash = 0;
+    std::string permissions;
+    fields >> std::hex >> begin >> dash >> end >> permissions;
+    if (begin <= address && address < end) return permissions.ends_with('s');
   }
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  return started;
+  return false;
+}
+
+bool is_debugged() {
+  return read_proc_file("/proc/self/status").find("TracerPid:\t0\n") == std::string::npos;
 }
 
 }  // namespace mockdriver::os

@@ -1,10 +1,8 @@
 #pragma once
 
-// The process that the driver lives in, and its threads.
+// The process that the driver lives in.
 
-#include <chrono>
 #include <cstdint>
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -15,6 +13,7 @@ std::int32_t parent_pid();
 std::vector<std::string> own_arguments();
 /// Whether AddressSanitizer, LeakSanitizer or valgrind watches the heap.
 bool under_memory_checker();
+bool under_thread_sanitizer();
 
 /// `handler` gets the status when the process calls exit() or returns from main.
 void on_process_exit(void (*handler)(int status));
@@ -22,18 +21,14 @@ void around_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
 /// Ends the process at once, with no destructors.
 [[noreturn]] void end_process(int status);
 
-enum class ThreadId : std::int32_t { kNone = 0 };
+// What could act on the process from outside.
 
-/// The threads that can still run the program's code, without `ours`.
-std::vector<ThreadId> other_threads(ThreadId ours);
-/// Whether it waits for something. One that is merely descheduled, or waits for the disk, does not.
-bool is_asleep(ThreadId thread);
-/// The processor time used by the process, or by one of its threads.
-std::chrono::nanoseconds cpu_time();
-std::chrono::nanoseconds cpu_time(ThreadId thread);
-
-/// Starts a detached thread that takes none of the program's signals. kNone if it cannot.
-/// `body` must not return before the caller has seen the result.
-ThreadId start_background_thread(std::function<void()> body);
+/// Counts those that have ended and were not yet waited for.
+bool has_children();
+/// Whether a timer that sends it a signal may be running.
+bool has_alarm();
+/// Whether another process could write at `address`.
+bool is_shared_memory(std::uintptr_t address);
+bool is_debugged();
 
 }  // namespace mockdriver::os

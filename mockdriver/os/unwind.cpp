@@ -1,6 +1,7 @@
 #include "mockdriver/os/unwind.h"
 
 #include <link.h>
+#include <sys/auxv.h>
 #include <unwind.h>
 
 #include <cstdlib>
@@ -39,7 +40,8 @@ int visit_module(dl_phdr_info* module, std::size_t /*size*/, void* argument) {
   const std::uintptr_t offset = search.address - module->dlpi_addr;
   for (const auto& segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
     if (segment.p_type == PT_LOAD && offset - segment.p_vaddr < segment.p_memsz) {
-      search.location = {*module->dlpi_name ? module->dlpi_name : "/proc/self/exe", offset};
+      search.location = {*module->dlpi_name ? module->dlpi_name : "/proc/self/exe", offset,
+                         module->dlpi_addr == getauxval(AT_BASE)};
       return 1;
     }
   }

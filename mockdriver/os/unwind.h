@@ -21,6 +21,7 @@ std::vector<ReturnAddress> unwind_from(const void* frame, std::size_t limit);
 struct CodeLocation {
   std::string module;  ///< An absolute path; empty for code that belongs to no module.
   std::uint64_t offset = 0;
+  bool in_dynamic_linker = false;
 };
 
 CodeLocation locate_code(std::uintptr_t address);

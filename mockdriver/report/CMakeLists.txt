@@ -7,6 +7,7 @@ file(CONFIGURE OUTPUT ${MOCKDRIVER_GENERATED_DIR}/mockdriver/report/html_style.i
 
 mockdriver_library(report
   SOURCES heap.cpp html.cpp html_figures.cpp json.cpp judge.cpp junit.cpp outcome.cpp perfetto.cpp
-          raw_finding.cpp stack.cpp suppression.cpp text.cpp timeline.cpp words.cpp
+          raw_finding.cpp stack.cpp story.cpp suppression.cpp text.cpp thread_notes.cpp
+          timeline.cpp words.cpp
   LINKS mockdriver_checks mockdriver_ledger mockdriver_os_tools)
 target_link_libraries(mockdriver_report PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

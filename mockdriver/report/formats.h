@@ -33,4 +33,7 @@ std::string verdict_text(bool passed, std::string_view text, const TextStyle& st
 std::string to_json(const Report& report);
 std::string to_junit(const Report& report);
 
+/// A line for each switch, with where it happened.
+std::string story_text(const std::vector<StoryLine>& story, const TextStyle& style);
+
 }  // namespace mockdriver::report

@@ -87,8 +87,8 @@ class Page {
         R"(<path d="M0 0L6 3L0 6Z"/></marker></svg>)"
         "\n{3}{4}{5}{6}{7}<footer>Written by mockdriver. Times are on its virtual clock. The small "
         "number after a call is its <code>nth</code> in a scenario.</footer></body></html>\n",
-        verdict(), markup_escaped(command), kStyleSheet, header(command), findings(), endings(),
-        sweep(), processes());
+        verdict(), markup_escaped(command), kStyleSheet, header(command), findings() + stories(),
+        endings(), sweep(), processes());
   }
 
  private:
@@ -197,6 +197,14 @@ class Page {
              sequence_figure(line, report_, steps_around(line, *mark), &*mark);
     }
     return {};
+  }
+
+  [[nodiscard]] std::string stories() const {
+    std::string cards;
+    for (const ProcessSummary& process : report_.processes) {
+      if (!process.story.empty()) cards += card(block(story_text(process.story, style_)));
+    }
+    return cards.empty() ? "" : "<h2>How the threads took turns</h2>" + cards;
   }
 
   /// For a process that was killed, or that failed with no finding to explain it.

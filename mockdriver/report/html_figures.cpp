@@ -65,6 +65,11 @@ class SequenceFigure {
                         counted(end - begin, "step")));
   }
 
+  [[nodiscard]] std::string place_cell(ledger::StackId stack) const {
+    return fmt::format(R"(<span class="where" title="{0}">{0}</span>)",
+                       markup_escaped(line_.place_of(stack)));
+  }
+
   void add_step(std::size_t index) {
     const Timeline::Step& step = line_.steps[index];
     std::string classes;
@@ -73,13 +78,17 @@ class SequenceFigure {
     if (step.type == RowType::kCall) {
       const Timeline::Call& call = line_.calls[step.index];
       what = call_text(call);
-      where = fmt::format(R"(<span class="where" title="{0}">{0}</span>)",
-                          markup_escaped(line_.place_of(call.stack)));
+      where = place_cell(call.stack);
     } else if (step.type == RowType::kCompletion) {
       const Timeline::Command& command = line_.commands[step.index];
       classes = "completion";
       what =
           chip(line_, command) + (command.failed ? R"( <b class="bad">fails</b>)" : " completes");
+    } else if (step.type == RowType::kSwitch) {
+      const ThreadSwitch& change = line_.switches[step.index];
+      classes = change.departs ? "switch departs" : "switch";
+      what = "⇄ " + markup_escaped(describe(change));
+      where = place_cell(change.stack);
     } else {
       const Finding& finding = report_.findings.at(step.index);
       classes = "found";

@@ -23,6 +23,14 @@ Json process_json(const ProcessSummary& process) {
                {"schedule_hash", hash_text(process.schedule_hash)},
                {"virtual_time_ns", process.virtual_time}};
   if (!process.wait_graph.empty()) json["wait_graph"] = process.wait_graph;
+  for (const StoryLine& line : process.story) {
+    json["story"].push_back({{"text", describe(line.change)},
+                             {"from", line.change.from},
+                             {"to", line.change.to},
+                             {"departs", line.change.departs},
+                             {"skipped_before", line.skipped_before},
+                             {"stack", stack_json(line.stack)}});
+  }
   if (!process.running_kernel.empty()) {
     json["running_kernel"] = {{"name", process.running_kernel},
                               {"stack", stack_json(process.running_kernel_stack)}};
@@ -117,6 +125,9 @@ std::string to_json(const Report& report) {
                {"schedule_hash", hash_text(report.schedule_hash)},
                {"virtual_time_ns", report.virtual_time},
                {"helper_steps", report.helper_steps},
+               {"threads", core::name_of(report.threads)},
+               {"thread_switches", report.thread_switches},
+               {"repeats", report.repeats},
                {"skipped_kernels", report.skipped_kernels},
                {"processes", Json::array()},
                {"calls", report.calls},

@@ -7,6 +7,7 @@
 
 #include "mockdriver/checks/findings.h"
 #include "mockdriver/report/raw_finding.h"
+#include "mockdriver/report/thread_notes.h"
 #include "mockdriver/report/words.h"
 
 namespace mockdriver::report {
@@ -49,6 +50,9 @@ void add_totals(const Process& process, Report& report) {
           : hash_of(fmt::format("{} {}", report.schedule_hash, summary.schedule_hash));
   report.virtual_time += summary.virtual_time;
   report.helper_steps += summary.helper_steps;
+  if (summary.took_turns != 0) report.threads = core::ThreadMode::kTurns;
+  report.thread_switches += summary.thread_switches;
+  report.repeats = report.repeats && repeats(summary);
   report.skipped_kernels += summary.skipped_kernels;
   for (const auto& [name, count] : snapshot.calls) {
     if (count != 0) report.calls[name] += count;
@@ -93,7 +97,11 @@ std::vector<RawFinding> findings_of_run(const Outcome& outcome) {
                          .message = "this rule never fired: " + outcome.rules[index].text,
                          .location = outcome.rules[index].location}});
   }
-  if (outcome.processes.empty() && outcome.errors.empty()) {
+  const bool unused = std::ranges::all_of(outcome.processes, [](const Process& process) {
+    return process.snapshot.summary.took_turns != 0 && process.snapshot.calls.empty() &&
+           process.snapshot.findings.empty();
+  });
+  if (unused && outcome.errors.empty()) {
     findings.push_back({{.kind = FindingKind::kDriverUnused,
                          .severity = Severity::kWarning,
                          .message = "no process called the driver, so nothing was checked"}});
@@ -160,6 +168,9 @@ bool asks_for_heap_leaks(const Policy& policy) {
 /// What was not checked, and so would otherwise look clean.
 std::vector<std::string> notes_on(const Outcome& outcome, const Policy& policy) {
   std::vector<std::string> notes = outcome.notes;
+  for (const Process& process : outcome.processes) {
+    std::ranges::move(thread_notes(process.snapshot.summary), std::back_inserter(notes));
+  }
   if (asks_for_heap_leaks(policy) && !outcome.heap_checked) {
     notes.emplace_back("heap_leak is looked for only under --heap-leaks");
   }
@@ -170,7 +181,7 @@ std::vector<std::string> notes_on(const Outcome& outcome, const Policy& policy) 
     last[process.snapshot.summary.pid] = &process.snapshot;
   }
   for (const auto& [pid, snapshot] : last) {
-    if (snapshot->summary.exited != 0) continue;
+    if (snapshot->summary.exited != 0 || snapshot->summary.deadlocked != 0) continue;
     notes.push_back(shell_line(snapshot->argv) +
                     " ended by a signal, exec or _exit, and so was not checked for leaks");
   }
@@ -205,7 +216,8 @@ Report judge(const Outcome& outcome, const Policy& policy) {
       standing.push_back(std::move(raw));
     }
   };
-  for (const Process* process : in_report_order(outcome)) {
+  const std::vector<const Process*> processes = in_report_order(outcome);
+  for (const Process* process : processes) {
     for (RawFinding& raw : findings_of_process(*process)) {
       raw.finding.processes = {report.processes.size()};
       consider(raw, process->snapshot.argv);
@@ -215,6 +227,11 @@ Report judge(const Outcome& outcome, const Policy& policy) {
   for (RawFinding& raw : findings_of_run(outcome)) consider(raw, outcome.command);
   report.findings = merge(std::move(standing));
   decide(policy, report);
+  if (!report.findings.empty() || !report.passed()) {
+    for (std::size_t i = 0; i < processes.size(); ++i) {
+      report.processes[i].story = story_of(processes[i]->snapshot);
+    }
+  }
   return report;
 }
 

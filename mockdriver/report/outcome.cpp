@@ -34,6 +34,16 @@ void read_ledger(const std::string& path, Outcome& outcome) {
     outcome.errors.push_back(
         fmt::format("the driver could not start in {}: {}", name, process.snapshot.fatal_error));
   }
+  if (summary.turns_obstacle != ledger::TextId::kNone) {
+    outcome.turns_obstacle = process.snapshot.text(summary.turns_obstacle);
+    outcome.errors.push_back(
+        fmt::format("the threads of {} cannot take turns: {}", name, outcome.turns_obstacle));
+  }
+  // Under `turns` the engine starts in every process that could call the driver.
+  if (summary.took_turns != 0 && summary.thread_switches == 0 && process.snapshot.calls.empty() &&
+      process.snapshot.findings.empty()) {
+    return;
+  }
   if (summary.incomplete != 0) {
     outcome.errors.push_back(fmt::format("the ledger of {} is incomplete: {}", name,
                                          std::strerror(static_cast<int>(summary.incomplete))));

@@ -46,6 +46,8 @@ struct Outcome {
   std::vector<Process> processes;   ///< In the order in which they started.
   std::vector<std::string> errors;  ///< Why the record is incomplete. With any, it cannot pass.
   std::vector<std::string> notes;
+  /// Why some process could not take turns, though it should have; or empty. Also an error.
+  std::string turns_obstacle;
   bool heap_checked = false;  ///< Lost host memory was looked for.
 
   std::string standard_output;  ///< If captured: the first 16 MiB of each.

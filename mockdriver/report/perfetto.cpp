@@ -50,6 +50,7 @@ class PerfettoWriter {
                       json_string(line.truncated ? name + " (the trace is cut short)" : name)));
     add_findings(new_track("findings"));
     add_commands(add_calls());
+    add_turns();
     add_levels();
   }
 
@@ -163,6 +164,22 @@ class PerfettoWriter {
       for (const std::size_t earlier : command.after)
         arrow("dependency", slices[earlier], slices[i]);
     }
+  }
+
+  /// One track, with a slice for each stretch in which a thread had the turn.
+  void add_turns() {
+    if (line_->switches.empty()) return;
+    const std::uint64_t track = new_track("thread switches");
+    std::uint64_t begin = 0;
+    for (const ThreadSwitch& change : line_->switches) {
+      slice("turn", fmt::format("thread {}", change.from),
+            {track, begin, std::max(begin, change.time)},
+            fmt::format(R"("until":{},"chosen":{},"at":{})", json_string(describe(change)),
+                        change.departs, place(change.stack)));
+      begin = std::max(begin, change.time);
+    }
+    slice("turn", fmt::format("thread {}", line_->switches.back().to), {track, begin, line_->end},
+          "");
   }
 
   void add_levels() {

@@ -13,6 +13,7 @@
 #include "mockdriver/report/outcome.h"
 #include "mockdriver/report/search_summary.h"
 #include "mockdriver/report/stack.h"
+#include "mockdriver/report/story.h"
 
 namespace mockdriver::report {
 
@@ -51,6 +52,7 @@ struct ProcessSummary {
   std::string wait_graph;
   std::string running_kernel;
   Stack running_kernel_stack;
+  std::vector<StoryLine> story;  ///< Only if the run was traced, and something went wrong.
 };
 
 struct ObjectCounts {
@@ -79,6 +81,9 @@ struct Report {
   std::uint64_t virtual_time = 0;  ///< This and the counts are sums over the processes.
   std::uint64_t helper_steps = 0;
   std::uint64_t skipped_kernels = 0;
+  core::ThreadMode threads = core::ThreadMode::kFree;
+  std::uint64_t thread_switches = 0;
+  bool repeats = true;  ///< Wall time had no say in it, as far as the driver can tell.
   std::vector<ProcessSummary> processes;  ///< By command line, since start order can vary.
   std::map<std::string, std::uint64_t> calls;
   std::map<std::string, ObjectCounts> objects;

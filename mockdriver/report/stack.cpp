@@ -53,7 +53,7 @@ bool is_driver(const std::string& module) { return is_one_of(module, {"libmockdr
 bool is_language_runtime(const std::string& module) {
   return is_one_of(module, {"libc.so", "libc-", "libstdc++.", "libc++.", "libc++abi.", "libgcc_s.",
                             "libpthread", "libdl.", "ld-linux", "liblsan.", "libasan.",
-                            "libclang_rt.", "libmockdriver_heap."});
+                            "libclang_rt.", "libmockdriver_heap.", "libmockdriver_turns."});
 }
 
 RawStack raw_stack(const ledger::Snapshot& snapshot, ledger::StackId id) {
@@ -124,7 +124,7 @@ std::string short_name(std::string_view function) {
 bool is_library_plumbing(const Frame& frame) {
   const std::string name = short_name(frame.function);
   return name.starts_with("std::") || name.starts_with("__gnu_cxx::") ||
-         name.starts_with("operator new") ||
+         name.starts_with("operator new") || name.starts_with("__gthread_") ||
          frame.file.find("/include/c++/") != std::string::npos ||
          is_language_runtime(frame.address.module);
 }

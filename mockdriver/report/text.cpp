@@ -135,6 +135,19 @@ std::string stuck_text(const ProcessSummary& process, const TextStyle& style) {
   return text;
 }
 
+std::string stories_text(const Report& report, const TextStyle& style) {
+  std::string text;
+  for (const ProcessSummary& process : report.processes) {
+    if (process.story.empty()) continue;
+    const std::string whose = report.processes.size() == 1
+                                  ? "the threads"
+                                  : "the threads of " + process_name(process, style);
+    text += note_text(fmt::format("how {} took turns:", whose), style) +
+            story_text(process.story, style);
+  }
+  return text;
+}
+
 std::string remarks_text(const Report& report, const TextStyle& style) {
   std::string text;
   for (const std::string& expectation : report.unmet_expectations) {
@@ -208,6 +221,26 @@ std::string to_text(const Stack& stack, const TextStyle& style) {
   return text;
 }
 
+std::string story_text(const std::vector<StoryLine>& story, const TextStyle& style) {
+  std::string text;
+  for (const StoryLine& line : story) {
+    if (line.skipped_before != 0) {
+      text += fmt::format("  {}\n",
+                          paint(fmt::format("... {} more", line.skipped_before), kDim, style));
+    }
+    text +=
+        fmt::format("{} {}\n", line.change.departs ? "*" : " ", printable(describe(line.change)));
+    for (const Frame& frame : style.full ? line.stack : telling_frames(line.stack)) {
+      text += frame_line(frame, style);
+    }
+  }
+  if (std::ranges::any_of(story, [](const StoryLine& line) { return line.change.departs; })) {
+    text +=
+        fmt::format("  {}\n", paint("(* chosen by the schedule; the rest follows)", kDim, style));
+  }
+  return text;
+}
+
 std::string to_text(const Finding& finding, const TextStyle& style) {
   std::string text = heading(finding, style);
   std::size_t shown = 0;
@@ -235,7 +268,7 @@ std::string to_text(const Finding& finding, const Report& report, const TextStyl
 }
 
 std::string body_text(const Report& report, const TextStyle& style) {
-  return findings_text(report, style) + remarks_text(report, style);
+  return findings_text(report, style) + stories_text(report, style) + remarks_text(report, style);
 }
 
 std::string heading_text(const Stack& stack, bool expected, std::string_view message,

@@ -71,6 +71,9 @@ class TimelineBuilder {
         return;
       case TraceRecord::Type::kFinding:
         return found(record);
+      case TraceRecord::Type::kSwitch:
+      case TraceRecord::Type::kDeparture:
+        return change_thread(record);
       case TraceRecord::Type::kChoice:
         return;
     }
@@ -93,6 +96,13 @@ class TimelineBuilder {
     open_calls_[record.id].push_back(line_.calls.size());
     const std::size_t step = add_step(StepType::kCall, line_.calls.size(), record.time);
     line_.calls.push_back({record.name, record.stack, record.nth, record.id, step, record.time});
+  }
+
+  void change_thread(const TraceRecord& record) {
+    stack(record.stack);
+    add_step(StepType::kSwitch, line_.switches.size(), record.time);
+    const ThreadSwitch& change = line_.switches.emplace_back(switch_in(snapshot_, record));
+    line_.threads = std::max({line_.threads, change.from, change.to});
   }
 
   void end_call(const TraceRecord& record) {
@@ -217,6 +227,14 @@ class TimelineBuilder {
     for (auto call = line_.calls.rbegin(); call != line_.calls.rend(); ++call) {
       if (call->step > mark.step || !ids.contains(call->stack)) continue;
       if (mark.roles.try_emplace(call->step, party.role).second) return;
+    }
+    // A thread that waits for a lock is in no call.
+    for (std::size_t step = mark.step; step-- > 0;) {
+      const Timeline::Step& each = line_.steps[step];
+      if (each.type == StepType::kSwitch && ids.contains(line_.switches[each.index].stack) &&
+          mark.roles.try_emplace(step, party.role).second) {
+        return;
+      }
     }
   }
 

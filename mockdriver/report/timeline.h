@@ -16,11 +16,11 @@ namespace mockdriver::report {
 
 /// One process. Times are virtual, in nanoseconds.
 struct Timeline {
-  /// The calls, completions and findings, in the order in which they happened.
+  /// The calls, completions, thread switches and findings, in the order in which they happened.
   struct Step {
-    enum class Type : std::uint8_t { kCall, kCompletion, kFinding };
+    enum class Type : std::uint8_t { kCall, kCompletion, kSwitch, kFinding };
     Type type = Type::kCall;
-    std::size_t index = 0;  ///< In `calls`, `commands` or Report::findings.
+    std::size_t index = 0;  ///< In `calls`, `commands`, `switches` or Report::findings.
     std::uint64_t time = 0;
   };
 
@@ -70,6 +70,7 @@ struct Timeline {
   std::vector<Step> steps;
   std::vector<Call> calls;
   std::vector<Command> commands;
+  std::vector<ThreadSwitch> switches;
   std::vector<std::string> queues;
   std::map<std::string, std::vector<Level>> levels;  ///< By kind of object.
   std::vector<Mark> marks;

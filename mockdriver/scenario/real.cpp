@@ -65,6 +65,9 @@ void check_for_real(const Scenario& scenario) {
     refuse_on_real(fmt::format("the timing '{}'", name_of(scenario.schedule.timing)),
                    "it keeps its own time; use 'timed', and rules that delay commands");
   }
+  if (scenario.schedule.threads == core::ThreadMode::kTurns) {
+    refuse_on_real("the thread mode 'turns'", "its driver has threads and timing of its own");
+  }
   if (scenario.device_clock) refuse_on_real("'device_clock'", "it has its own clock");
   for (const Rule& rule : scenario.rules) check_for_real(rule);
 }

@@ -11,6 +11,18 @@
 namespace mockdriver::scenario {
 namespace {
 
+core::Switch switch_of(const Value& entry) {
+  entry.allow_keys({"thread", "point", "wait", "to"});
+  const auto thread = [&](std::string_view key) {
+    return static_cast<core::ThreadNumber>(entry.require(key).count(1, UINT32_MAX));
+  };
+  const Value* const wait = entry.find("wait");
+  return {.from = thread("thread"),
+          .point = entry.require("point").count(),
+          .wait = static_cast<std::uint16_t>(wait ? wait->count(0, UINT16_MAX) : 0),
+          .to = thread("to")};
+}
+
 core::Schedule schedule_of(const Value& root) {
   core::Schedule schedule;
   if (const Value* timing = root.find("timing")) {
@@ -25,6 +37,16 @@ core::Schedule schedule_of(const Value& root) {
     for (const Value& choice : choices->elements()) {
       schedule.choices.push_back(static_cast<std::uint32_t>(choice.count(0, UINT32_MAX)));
     }
+  }
+  if (const Value* threads = root.find("threads")) {
+    schedule.threads = threads->choice<core::ThreadMode>("thread mode", core::kThreadModeNames);
+  }
+  if (const Value* switches = root.find("switches")) {
+    if (schedule.threads != core::ThreadMode::kTurns) {
+      switches->refuse("'switches' needs threads = \"turns\"");
+    }
+    schedule.switches.emplace();
+    for (const Value& entry : switches->elements()) schedule.switches->push_back(switch_of(entry));
   }
   return schedule;
 }
@@ -53,6 +75,7 @@ Scenario parse_scenario(std::string_view text, const std::string& origin) {
     scenario.device = device->located([&] { return locate_profile(name, origin); });
   }
   scenario.schedule = schedule_of(root);
+  scenario.names_threads = root.find("threads") != nullptr;
   if (const Value* clock = root.find("device_clock")) scenario.device_clock = clock->integer();
   if (const Value* wall = root.find("wall_timeouts")) scenario.wall_timeouts = wall->boolean();
   if (const Value* rules = root.find("rule")) {
@@ -72,6 +95,10 @@ Scenario scenario_from_environment() {
   apply_variable(kTimingVariable, [&](const char* name) {
     scenario.schedule.timing =
         static_cast<core::Timing>(choose("timing", name, core::kTimingNames));
+  });
+  apply_variable(kThreadsVariable, [&](const char* name) {
+    scenario.schedule.threads =
+        static_cast<core::ThreadMode>(choose("thread mode", name, core::kThreadModeNames));
   });
   apply_variable(kSeedVariable,
                  [&](const char* seed) { scenario.schedule.seed = parse_count(seed); });

@@ -65,6 +65,7 @@ struct Rule {
 struct Scenario {
   std::string device = "arc-a770";  ///< A built-in profile's name, or a file's path.
   core::Schedule schedule;
+  bool names_threads = false;  ///< `schedule.threads` was given, and is not just the default.
   /// `device_clock`: the device's timer at the start, in ticks. Negative: that many before it
   /// wraps.
   std::optional<std::int64_t> device_clock;
@@ -91,6 +92,7 @@ std::string describe(const Rule& rule);
 inline constexpr const char* kScenarioVariable = "MOCKDRIVER_SCENARIO";
 inline constexpr const char* kDeviceVariable = "MOCKDRIVER_DEVICE";
 inline constexpr const char* kTimingVariable = "MOCKDRIVER_TIMING";
+inline constexpr const char* kThreadsVariable = "MOCKDRIVER_THREADS";
 inline constexpr const char* kSeedVariable = "MOCKDRIVER_SEED";
 inline constexpr const char* kWallTimeoutsVariable = "MOCKDRIVER_WALL_TIMEOUTS";
 

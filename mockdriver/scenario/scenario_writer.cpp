@@ -62,6 +62,17 @@ std::string choices_text(const std::vector<std::uint32_t>& choices) {
   return text + "]\n";
 }
 
+std::string switches_text(const std::vector<core::Switch>& switches) {
+  std::string text = "switches = [";
+  for (const core::Switch& each : switches) {
+    text += fmt::format("\n  {{ thread = {}, point = {}, {}to = {} }},",
+                        static_cast<std::uint32_t>(each.from), toml_count(each.point),
+                        each.wait == 0 ? "" : fmt::format("wait = {}, ", each.wait),
+                        static_cast<std::uint32_t>(each.to));
+  }
+  return text + (switches.empty() ? "]\n" : "\n]\n");
+}
+
 std::string scenario_text(const Scenario& scenario, bool locations) {
   const core::Schedule& schedule = scenario.schedule;
   std::string text = fmt::format("format = 1\ndevice = {}\ntiming = \"{}\"\nseed = {}\n",
@@ -70,6 +81,11 @@ std::string scenario_text(const Scenario& scenario, bool locations) {
   if (schedule.scripted && schedule.timing == core::Timing::kRandom) {
     text += choices_text(schedule.choices);
   }
+  const bool turns = schedule.threads == core::ThreadMode::kTurns;
+  if (turns || scenario.names_threads) {
+    text += fmt::format("threads = \"{}\"\n", core::name_of(schedule.threads));
+  }
+  if (turns && schedule.switches) text += switches_text(*schedule.switches);
   if (scenario.device_clock) text += fmt::format("device_clock = {}\n", *scenario.device_clock);
   if (scenario.wall_timeouts) text += "wall_timeouts = true\n";
   for (const Rule& rule : scenario.rules) {

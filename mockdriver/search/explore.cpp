@@ -1,3 +1,11 @@
+// The stages of `explore`, cheapest explanation first.
+//
+// The plain policies come first, with threads in the plain order: a bug that they show needs no
+// schedule at all. Then a program with one thread and few commands gets every order of completion,
+// which alone can say that there is none left to try. The remaining runs are seeded, and each seed
+// also picks a way to order threads (core/strategy) and settings to vary (swarm.h). Run N does not
+// depend on how earlier ones ended, so the result is the same with any number of jobs.
+
 #include "mockdriver/search/explore.h"
 
 #include <algorithm>
@@ -42,6 +50,10 @@ class Explorer {
   [[nodiscard]] Scenario with(core::Schedule schedule) const {
     Scenario scenario = base_;
     schedule.seed = base_.schedule.seed;
+    schedule.threads = base_.schedule.threads;
+    // The plain order of threads, which is what seed 0 gives.
+    if (schedule.threads == core::ThreadMode::kTurns && schedule.seed != 0)
+      schedule.switches.emplace();
     scenario.schedule = std::move(schedule);
     return scenario;
   }

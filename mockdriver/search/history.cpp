@@ -11,6 +11,11 @@ namespace {
 
 using ledger::TraceRecord;
 
+core::Switch switch_in(const TraceRecord& record) {
+  return {static_cast<core::ThreadNumber>(record.id), record.nth, record.wait,
+          static_cast<core::ThreadNumber>(record.value)};
+}
+
 class TraceReader {
  public:
   TraceReader(const ledger::Snapshot& snapshot, History& history)
@@ -31,6 +36,8 @@ class TraceReader {
         history_.choices.push_back(
             {static_cast<std::uint32_t>(record.id), static_cast<std::uint32_t>(record.value)});
         return;
+      case TraceRecord::Type::kDeparture:
+        return history_.departures.push_back(switch_in(record));
       default:
         return;
     }
@@ -115,6 +122,7 @@ History history_of(const ledger::Snapshot& snapshot) {
   }
   history.call_counts = snapshot.calls;
   history.truncated = snapshot.trace.size() >= ledger::kLongestTrace;
+  history.has_threads = snapshot.summary.thread_switches != 0;
   TraceReader reader(snapshot, history);
   for (const TraceRecord& record : snapshot.trace) reader.read(record);
   return history;

@@ -50,8 +50,10 @@ struct History {
   std::vector<Command> commands;  ///< Only those whose timing a schedule decides.
   std::vector<Completion> completions;
   std::vector<Choice> choices;
-  std::uint32_t threads = 0;
-  bool truncated = false;  ///< The trace reached its limit.
+  std::uint32_t threads = 0;             ///< Those that called the driver.
+  std::vector<core::Switch> departures;  ///< From the plain order of threads.
+  bool has_threads = false;              ///< Under `turns`, more than one ran.
+  bool truncated = false;                ///< The trace reached its limit.
 };
 
 History history_of(const ledger::Snapshot& snapshot);

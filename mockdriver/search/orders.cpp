@@ -12,7 +12,7 @@ constexpr std::size_t kLongestScript = 2000;
 
 bool followed(const Script& script, const History& history) {
   const auto& choices = history.choices;
-  return history.threads <= 1 && choices.size() >= script.size() &&
+  return history.threads <= 1 && !history.has_threads && choices.size() >= script.size() &&
          std::equal(script.begin(), script.end(), choices.begin(),
                     [](std::uint32_t asked, History::Choice made) { return asked == made.taken; });
 }

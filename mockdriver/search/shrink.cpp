@@ -1,8 +1,13 @@
+// Shrinking: each step proposes simpler scenarios, runs them, and keeps the first that fails in the
+// same way. Threads come first, since a list of switches is tied to how many points each thread
+// passes, and a simpler timing that changes those is then just not taken.
+
 #include "mockdriver/search/shrink.h"
 
 #include <algorithm>
 #include <array>
 
+#include "mockdriver/search/delta.h"
 #include "mockdriver/search/holds.h"
 
 namespace mockdriver::search {
@@ -14,6 +19,9 @@ using scenario::Scenario;
 
 /// The driver tries every rule on every command.
 constexpr std::size_t kMostHolds = 4000;
+/// More would make a file too large to load; the seed then stands for them.
+constexpr std::size_t kMostSwitches = 10'000;
+constexpr std::size_t kMostSingleSwitches = 24;
 /// Each run that reproduces a timeout takes the whole of it.
 constexpr std::size_t kMostRunsForTimeout = 6;
 
@@ -30,14 +38,15 @@ class Shrinker {
         result_{.trial = std::move(failing)} {}
 
   Shrunk shrink() && {
-    if (best().schedule.timing == Timing::kRandom && !use_plain_policy() && !use_holds()) {
-      result_.repeats = adopt(best()) || !result_.minimal;
-    }
-    if (result_.repeats) {
-      drop_clock();
-      drop_rules();
-      slow_instead_of_holding();
-    }
+    list_switches();
+    drop_switches();
+    const std::size_t switches = switch_count();
+    if (best().schedule.timing == Timing::kRandom && !use_plain_policy()) use_holds();
+    drop_clock();
+    drop_rules();
+    slow_instead_of_holding();
+    if (switches > 1) drop_switches();
+    result_.repeats = fails_again();
     return std::move(result_);
   }
 
@@ -72,6 +81,9 @@ class Shrinker {
     return first.tried - 1;
   }
 
+  /// Not one of the shrinking runs, and made even with no time left.
+  bool fails_again() { return reproduces(workers_.run(best(), Trace::kOff)); }
+
   bool adopt(const Scenario& candidate) {
     return adopt_first(1, [&](std::size_t /*index*/) { return candidate; }).has_value();
   }
@@ -81,7 +93,14 @@ class Shrinker {
     const bool seeded = std::ranges::any_of(
         base_.rules, [](const Rule& rule) { return rule.occurrence.probability.has_value(); });
     Scenario scenario = best();
-    scenario.schedule = {.timing = timing, .seed = (seeded ? scenario : base_).schedule.seed};
+    const core::Schedule& old = best().schedule;
+    const bool orders_threads = old.threads == core::ThreadMode::kTurns && !old.switches;
+    scenario.schedule = {.timing = timing,
+                         .seed = seeded || orders_threads ? old.seed : base_.schedule.seed,
+                         .threads = old.threads,
+                         .switches = old.switches};
+    // Seed 0 says as much.
+    if (scenario.schedule.seed == 0 && switch_count() == 0) scenario.schedule.switches.reset();
     return scenario;
   }
 
@@ -119,26 +138,77 @@ class Shrinker {
     return scenario;
   }
 
-  /// Tries once to do without each run of `size` rules. True if any went.
-  bool drop_runs_of(std::size_t size) {
-    bool dropped = false;
-    for (std::size_t from = 0; from < added_rules();) {
-      const auto index = adopt_first((added_rules() - from + size - 1) / size,
-                                     [&](std::size_t i) { return without(from + i * size, size); });
-      if (!index) break;
-      from += *index * size;
-      dropped = true;
-    }
-    return dropped;
+  void drop_rules() {
+    minimise({[&] { return added_rules(); },
+              [&](std::size_t tries, std::size_t first, std::size_t length) {
+                return adopt_first(
+                    tries, [&](std::size_t i) { return without(first + i * length, length); });
+              }});
   }
 
-  /// Delta debugging.
-  void drop_rules() {
-    for (std::size_t size = (added_rules() + 1) / 2; size > 1; size = (size + 1) / 2) {
-      drop_runs_of(size);
+  [[nodiscard]] std::size_t switch_count() const {
+    return best().schedule.switches ? best().schedule.switches->size() : 0;
+  }
+
+  [[nodiscard]] Scenario with_switches(std::vector<core::Switch> switches) const {
+    Scenario scenario = best();
+    scenario.schedule.switches = std::move(switches);
+    return scenario;
+  }
+
+  /// Replaces the seed's order of threads with a list. One list cannot serve several processes.
+  void list_switches() {
+    const std::vector<History>& processes = result_.trial.processes;
+    const auto departs = [](const History& process) { return !process.departures.empty(); };
+    const auto process = std::ranges::find_if(processes, departs);
+    if (process == processes.end()) {
+      // The same run, so it need not be made.
+      if (best().schedule.threads == core::ThreadMode::kTurns && best().schedule.seed != 0) {
+        result_.trial.scenario.schedule.switches.emplace();
+      }
+      return;
     }
-    while (drop_runs_of(1)) {
+    const std::array<std::vector<core::Switch>, 2> lists = {{{}, process->departures}};
+    adopt_first(lists.back().size() <= kMostSwitches ? 2 : 1,
+                [&](std::size_t i) { return with_switches(lists.at(i)); });
+  }
+
+  void drop_switches() {
+    const ShrinkingList list{
+        [&] { return switch_count(); },
+        [&](std::size_t tries, std::size_t first, std::size_t length) {
+          return adopt_first(tries, [&](std::size_t i) {
+            std::vector<core::Switch> switches =
+                best().schedule.switches.value_or(std::vector<core::Switch>());
+            const auto at = [&](std::size_t index) {
+              return switches.begin() +
+                     static_cast<std::ptrdiff_t>(std::min(index, switches.size()));
+            };
+            switches.erase(at(first + i * length), at(first + (i + 1) * length));
+            return with_switches(std::move(switches));
+          });
+        }};
+    minimise(list);
+    // A switch and the one back often go only together.
+    while (switch_count() > 2 && (remove_runs(list, 2) || remove_runs(list, 2, 1))) minimise(list);
+    if (switch_count() > 1) use_one_switch();
+  }
+
+  /// Several switches may only lead up to a moment that the plain order reaches too.
+  void use_one_switch() {
+    std::vector<core::Switch> candidates;
+    for (const core::Switch& each : best().schedule.switches.value_or(candidates)) {
+      for (const core::Switch& other : best().schedule.switches.value_or(candidates)) {
+        for (const core::ThreadNumber to : {other.to, other.from}) {
+          const core::Switch candidate{each.from, each.point, each.wait, to};
+          if (to != each.from && std::ranges::count(candidates, candidate) == 0 &&
+              candidates.size() < kMostSingleSwitches) {
+            candidates.push_back(candidate);
+          }
+        }
+      }
     }
+    adopt_first(candidates.size(), [&](std::size_t i) { return with_switches({candidates[i]}); });
   }
 
   void slow_instead_of_holding() {

@@ -40,7 +40,7 @@ void Swarm::learn(const Trial& trial) {
 bool Swarm::varies_more_than_order() const { return callbacks_ || timestamps_; }
 
 scenario::Scenario Swarm::vary(scenario::Scenario base, std::uint64_t seed) const {
-  base.schedule = {.timing = core::Timing::kRandom, .seed = seed};
+  base.schedule = {.timing = core::Timing::kRandom, .seed = seed, .threads = base.schedule.threads};
   // Not the scheduler's own sequence, or its style would decide these too.
   core::Random random(~seed);
   if (callbacks_ && random.chance(0.5)) base.rules.push_back(callback_rule(random));

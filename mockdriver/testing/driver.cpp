@@ -43,6 +43,7 @@ void require_the_named_device() {
 void start(const Policy& policy) {
   check(mockdriver_reset(nullptr));
   if (Driver::is_real()) return;
+  if (policy.turns) check(mockdriver_take_turns());
   if (!policy.timing.empty()) {
     check(mockdriver_set_timing(policy.timing.c_str(), policy.seed));
   } else if (!variable_is_set("MOCKDRIVER_TIMING") && !variable_is_set("MOCKDRIVER_SCENARIO")) {

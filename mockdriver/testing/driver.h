@@ -18,6 +18,8 @@ struct Policy {
   /// MOCKDRIVER_SCENARIO says, else "lazy".
   std::string timing;
   std::uint64_t seed = 0;
+  /// Threads take turns, in an order that the seed picks too. Link the test to mockdriver::turns.
+  bool turns = false;
 };
 
 struct Command {

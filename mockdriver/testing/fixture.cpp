@@ -36,7 +36,16 @@ std::vector<Policy> every_policy(unsigned seeds) {
   return policies;
 }
 
+std::vector<Policy> thread_orders(unsigned seeds) {
+  if (Driver::is_real()) return {Policy{}};
+  std::vector<Policy> policies = {{"lazy", 0, true}};
+  seeds = seeds_from_environment(seeds);
+  for (std::uint64_t seed = 1; seed <= seeds; ++seed) policies.push_back({"random", seed, true});
+  return policies;
+}
+
 std::string name_of(const Policy& policy) {
+  if (policy.turns) return "turns_" + name_of({policy.timing, policy.seed});
   if (policy.timing.empty()) return Driver::is_real() ? "real" : "default";
   if (policy.timing != "random" && policy.seed == 0) return policy.timing;
   return fmt::format("{}_{}", policy.timing, policy.seed);

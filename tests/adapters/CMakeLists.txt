@@ -34,6 +34,8 @@ foreach(configuration level_zero level_zero_batched_uncached opencl opencl_repla
                       COMMAND adapter_workload ${configuration} LABELS adapters search)
   mockdriver_add_test(NAME adapter_explore.${configuration} EXPLORE ${MOCKDRIVER_ADAPTER_SCHEDULES}
                       COMMAND adapter_workload ${configuration} LABELS adapters search)
+  mockdriver_add_test(NAME adapter_threads.${configuration} EXPLORE ${MOCKDRIVER_ADAPTER_SCHEDULES}
+                      COMMAND adapter_workload ${configuration} threads LABELS adapters search)
 endforeach()
 
 # The default device with other revisions of cl_khr_command_buffer, and with none.

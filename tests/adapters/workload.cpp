@@ -1,12 +1,14 @@
 // Takes every path of an adapter once, as a subject for `mockdriver sweep` and `explore`.
 //
-//   adapter_workload CONFIGURATION
+//   adapter_workload CONFIGURATION [threads]
 //
 // A failed driver call must arrive here as an Error, which gives status 1. A wrong result aborts,
 // so that it cannot pass for a handled failure.
 
 #include <cstdio>
 #include <cstdlib>
+#include <future>
+#include <string_view>
 #include <thread>
 
 #include "tests/adapters/rig.h"
@@ -92,10 +94,45 @@ void unified_memory(Rig& rig) {
   queue->enqueue(fill_with(host, 0));  // Left for the queue's destructor.
 }
 
-void run(const Configuration& configuration) {
+/// Threads share the context with its caches, two queues and an event, and each has a queue, a
+/// command buffer and memory of its own. A kernel's arguments are not to be shared.
+void threads(Rig& rig) {
+  constexpr int kThreads = 3;
+  const auto in_order = rig.queue();
+  const auto out_of_order = rig.queue(Order::kOutOfOrder);
+  rig.kernel("count");  // Builds the program, which the copies of the rig then share.
+  const auto ones = rig.ints(kCount);
+  const auto filled = out_of_order->enqueue(fill_with(ones, 1));
+  const auto work = [&](Rig own, int index) {
+    const auto queue = own.queue();
+    const auto data = own.ints(kCount);
+    const auto sum = own.ints(kCount);
+    const auto written = in_order->enqueue(write_ints(data, Ints(kCount, index)));
+    const auto added = out_of_order->enqueue(own.add(sum, data, ones), {written, filled});
+    if (index == 0) {
+      while (!added->is_complete()) std::this_thread::yield();
+    }
+    if (index == 1) out_of_order->finish();
+    const auto buffer = own.context()->create_command_buffer();
+    buffer->record(own.multiply_add(sum, 2, 0));
+    buffer->finalize();
+    const auto doubled = queue->submit(*buffer, {added});
+    insist_on(read_ints(*in_order, sum, {doubled}), 2 * (index + 1), "threads");
+    in_order->finish();
+  };
+  std::vector<std::future<void>> results;
+  results.reserve(kThreads);
+  for (int index = 0; index < kThreads; ++index) {
+    results.push_back(std::async(std::launch::async, work, rig, index));
+  }
+  for (std::future<void>& result : results) result.get();
+}
+
+void run(const Configuration& configuration, bool threaded) {
   const auto device = find_device(configuration.backend);
   require(device != nullptr, "no device was found", ErrorKind::kUnsupported);
   Rig rig{device, configuration.options};
+  if (threaded) return threads(rig);
   two_queues(rig);
   command_buffers(rig);
   unified_memory(rig);
@@ -106,12 +143,13 @@ void run(const Configuration& configuration) {
 
 int main(int argc, char** argv) {
   namespace adapters = mockdriver::adapters;
-  if (argc != 2) {
-    std::fputs("usage: adapter_workload CONFIGURATION\n", stderr);
+  const bool threaded = argc == 3 && std::string_view(argv[2]) == "threads";
+  if (argc != 2 && !threaded) {
+    std::fputs("usage: adapter_workload CONFIGURATION [threads]\n", stderr);
     return 2;
   }
   try {
-    adapters::run(adapters::configuration_named(argv[1]));
+    adapters::run(adapters::configuration_named(argv[1]), threaded);
   } catch (const adapters::Error& error) {
     std::fprintf(stderr, "%s\n", error.what());
     return 1;

@@ -42,12 +42,9 @@ class Rig : public Listener {
   auto call(const Body& body) {
     struct Bracket {
       Engine& engine;
-      ~Bracket() {
-        engine.catch_up();
-        engine.unlock();
-      }
+      ~Bracket() { engine.catch_up(); }
     };
-    engine.enter();
+    const Engine::Lock lock(engine);
     const Bracket bracket{engine};
     engine.begin_call();
     return body();
@@ -91,7 +88,7 @@ class Rig : public Listener {
   void chose(std::uint32_t option, std::uint32_t options) override {
     choices.emplace_back(option, options);
   }
-  void helper_stepped() override { ++helper_steps; }
+  void lost_control(Lapse lapse) override { helper_steps += lapse == Lapse::kDeviceStep ? 1 : 0; }
   void found(ledger::Finding finding) override {
     if (finding.kind == ledger::FindingKind::kDeadlock) completed_before_deadlock = order.size();
     findings.push_back(std::move(finding));

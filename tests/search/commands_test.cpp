@@ -17,8 +17,9 @@ const std::string kCorrect = " -- planted ze_missing_wait fixed";
 
 TEST_F(ExploreCommand, SavesOneReadableRuleThatTheMendedProgramPasses) {
   EXPECT_THAT(sh("mockdriver explore --save s.toml" + kOvertaken), Gives(1, "[race]"));
-  EXPECT_THAT(read("s.toml"), HasSubstr("timing = \"instant\"\nseed = 0\n\n[[rule]]\n"
-                                        "command = \"fill\"\nnth = 1\ntakes = \"1s\"\n\n[replay]"));
+  EXPECT_THAT(read("s.toml"),
+              HasSubstr("timing = \"instant\"\nseed = 0\nthreads = \"turns\"\n\n[[rule]]\n"
+                        "command = \"fill\"\nnth = 1\ntakes = \"1s\"\n\n[replay]"));
   EXPECT_THAT(sh("mockdriver check s.toml"), Gives(0, ""));
   EXPECT_THAT(sh("mockdriver run --scenario s.toml" + kOvertaken), Gives(1, "[race]"));
   EXPECT_THAT(sh("mockdriver replay s.toml -- planted ze_prunes_pending_dependency fixed"),

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "mockdriver/api/runtime.h"
+
+namespace mockdriver::api::posix {
+
+/// Makes the program's threads take turns from now on, or says why they cannot. Needs the lock.
+std::optional<std::string_view> take_over(Runtime::State& state);
+
+}  // namespace mockdriver::api::posix

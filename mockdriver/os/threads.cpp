@@ -1,0 +1,122 @@
+#include "mockdriver/os/threads.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+
+#include <cerrno>
+#include <charconv>
+#include <csignal>
+#include <cstring>
+#include <ctime>
+#include <memory>
+#include <system_error>
+#include <thread>
+
+#include "mockdriver/os/files.h"
+#include "mockdriver/os/self.h"
+#include "mockdriver/os/turns_link.h"
+
+namespace mockdriver::os {
+namespace {
+
+/// The kernel's letter for the thread's state; 'X' if it is gone.
+char state_of(ThreadId thread) {
+  const std::string stat =
+      try_read_file("/proc/self/task/" + std::to_string(static_cast<int>(thread)) + "/stat")
+          .value_or("");
+  const std::size_t name_end = stat.rfind(')');
+  return name_end != std::string::npos && name_end + 2 < stat.size() ? stat[name_end + 2] : 'X';
+}
+
+// The kernel encodes a thread's id in the id of its scheduler clock.
+clockid_t clock_of(ThreadId thread) {
+  return static_cast<clockid_t>((~static_cast<unsigned>(thread) << 3U) | 6U);
+}
+ThreadId thread_of(clockid_t clock) {
+  return static_cast<ThreadId>(~static_cast<unsigned>(clock) >> 3U);
+}
+
+std::chrono::nanoseconds read_clock(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+long futex(const void* word, int operation, std::uint32_t value, const timespec* limit) {
+  const TurnsLink* const link = turns_link();
+  if (!link) return syscall(SYS_futex, word, operation, value, limit);
+  return link->real.syscall(SYS_futex, reinterpret_cast<long>(word), operation, value,
+                            reinterpret_cast<long>(limit), 0, 0);
+}
+
+}  // namespace
+
+const TurnsLink* turns_link() {
+  static const TurnsLink* const link = [] {
+    void* const find = dlsym(RTLD_DEFAULT, kTurnsLinkSymbol);
+    return find ? reinterpret_cast<const TurnsLink* (*)()>(find)() : nullptr;
+  }();
+  return link;
+}
+
+ThreadId own_thread() { return static_cast<ThreadId>(gettid()); }
+
+std::vector<ThreadId> all_threads() {
+  std::vector<ThreadId> threads;
+  const std::unique_ptr<DIR, int (*)(DIR*)> tasks(opendir("/proc/self/task"), &closedir);
+  if (!tasks) return threads;
+  while (const dirent* task = readdir(tasks.get())) {
+    int id = 0;
+    std::from_chars(task->d_name, task->d_name + std::strlen(task->d_name), id);
+    if (id != 0) threads.push_back(static_cast<ThreadId>(id));
+  }
+  // ThreadSanitizer starts a thread of its own just before the program's first.
+  if (under_thread_sanitizer() && threads.size() > 1) threads.erase(threads.begin() + 1);
+  return threads;
+}
+
+bool is_alive(ThreadId thread) {
+  const char state = state_of(thread);
+  return state != 'X' && state != 'Z';
+}
+
+bool is_asleep(ThreadId thread) { return state_of(thread) == 'S'; }
+
+std::chrono::nanoseconds cpu_time() { return read_clock(CLOCK_PROCESS_CPUTIME_ID); }
+
+std::chrono::nanoseconds cpu_time(ThreadId thread) { return read_clock(clock_of(thread)); }
+
+ThreadId start_background_thread(std::function<void()> body) {
+  sigset_t blocked;
+  sigset_t before;
+  sigfillset(&blocked);
+  // A callback that crashes must still reach the program's handlers.
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP}) sigdelset(&blocked, fault);
+  pthread_sigmask(SIG_SETMASK, &blocked, &before);
+  ThreadId started{};
+  try {
+    std::thread thread(std::move(body));
+    clockid_t clock{};
+    pthread_getcpuclockid(thread.native_handle(), &clock);
+    started = thread_of(clock);
+    thread.detach();
+  } catch (const std::system_error&) {
+    started = ThreadId::kNone;
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return started;
+}
+
+bool Parker::sleep(Ticket ticket, std::optional<std::chrono::nanoseconds> limit) {
+  // Without a limit the kernel would go back to sleep after a handler with SA_RESTART.
+  const auto length = std::max(limit.value_or(std::chrono::hours(24)), std::chrono::nanoseconds(0));
+  const timespec time{length.count() / std::nano::den, length.count() % std::nano::den};
+  return futex(this, FUTEX_WAIT_PRIVATE, static_cast<std::uint32_t>(ticket), &time) == 0 ||
+         errno != EINTR;
+}
+
+void Parker::wake(const Parker* parker) { futex(parker, FUTEX_WAKE_PRIVATE, 1, nullptr); }
+
+}  // namespace mockdriver::os

@@ -1,0 +1,69 @@
+#pragma once
+
+// The threads of the process that the driver lives in, as the kernel sees them.
+
+#include <pthread.h>
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+namespace mockdriver::os {
+
+enum class ThreadId : std::int32_t { kNone = 0 };
+
+ThreadId own_thread();
+/// Without a sanitizer's own thread. Some may have ended.
+std::vector<ThreadId> all_threads();
+bool is_alive(ThreadId thread);
+/// Whether it waits for something. One that is merely descheduled, or waits for the disk, does not.
+bool is_asleep(ThreadId thread);
+/// The processor time used by the process, or by one of its threads.
+std::chrono::nanoseconds cpu_time();
+std::chrono::nanoseconds cpu_time(ThreadId thread);
+
+/// Starts a detached thread that takes none of the program's signals. kNone if it cannot.
+/// `body` must not return before the caller has seen the result.
+ThreadId start_background_thread(std::function<void()> body);
+
+/// Where one thread sleeps until another wakes it. Unlike a condition variable it tells of signal
+/// handlers, and the preloaded library never sees it.
+class Parker {
+ public:
+  enum class Ticket : std::uint32_t {};
+
+  [[nodiscard]] Ticket ticket() const { return Ticket{count_.load(std::memory_order_relaxed)}; }
+  /// Returns at once if the ticket has expired, and may return early. False if a signal handler
+  /// ran.
+  bool sleep(Ticket ticket, std::optional<std::chrono::nanoseconds> limit = std::nullopt);
+  void expire_tickets() { count_.fetch_add(1, std::memory_order_relaxed); }
+  /// Call after expire_tickets(). The parker may have been destroyed in between.
+  static void wake(const Parker* parker);
+
+ private:
+  std::atomic<std::uint32_t> count_ = 0;
+};
+
+/// A pointer for each thread, with a function that gets it as the thread ends: after the
+/// destructors of its thread_local objects, and of nearly all other keys.
+class ThreadKey {
+ public:
+  explicit ThreadKey(void (*at_end)(void*)) { pthread_key_create(&key_, at_end); }
+  ThreadKey(const ThreadKey&) = delete;
+  ThreadKey& operator=(const ThreadKey&) = delete;
+  ~ThreadKey() { pthread_key_delete(key_); }
+
+  /// `at_end` runs again in the next round if it calls set(). Sanitizers use the round after these.
+  static constexpr int kRounds = 3;
+
+  [[nodiscard]] void* get() const { return pthread_getspecific(key_); }
+  void set(void* value) const { pthread_setspecific(key_, value); }
+
+ private:
+  pthread_key_t key_{};
+};
+
+}  // namespace mockdriver::os
