@@ -80,7 +80,7 @@ History::~History() {
 
 void History::forget_observed() {
   kept_ = 0;
-  through_driver_ = {};
+  through_driver_ = announced_ = {};
   forget_before(nullptr);
 }
 
@@ -98,6 +98,7 @@ bool History::happens_before(const Command& earlier, const Command& later) {
 bool History::ordered_by_luck(const Command& earlier, const Command& later) {
   return earlier.observer_ != ThreadNumber::kNone && earlier.node() &&
          !later.node()->follows.covers(earlier.observer_, earlier.observed_at_) &&
+         !announced_.covers(earlier.observer_, earlier.observed_at_) &&
          !later.node()->place.at_or_after(earlier.node()->place) && !depends_on(earlier, later);
 }
 

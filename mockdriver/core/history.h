@@ -75,6 +75,11 @@ class History {
     if (observer_) through_driver_.join(observer_->knows);
   }
   void learn_from_driver() { learn(through_driver_); }
+  /// The observer has told waiters that something is done. A thread that comes later sees a flag and
+  /// does not wait, which is invisible; so what it has observed counts as known to all.
+  void announce() {
+    if (observer_) announced_.join(observer_->knows);
+  }
   [[nodiscard]] const VectorClock& through_driver() const { return through_driver_; }
   void submitted(Command& command);
   void completed(Command& command);
@@ -108,6 +113,7 @@ class History {
   std::size_t kept_ = 0;
   Observer* observer_ = nullptr;
   VectorClock through_driver_;
+  VectorClock announced_;
   std::vector<Command*> stack_;
 };
 

@@ -58,7 +58,7 @@ void cross(Route& route, const Signature& signature, const void* frame, void* co
   try {
     if (!route.handler) work_out(route);
     const api::Code injected = call.begin();
-    Gates::instance().tend(call.engine());
+    Gates::instance().update(call.engine());
     if (injected.is_error()) {
       crossing.answer(injected);
     } else {
@@ -141,7 +141,7 @@ Shadow* Crossing::adopt(Shadow* parent) {
   Shadow* first = nullptr;
   const auto take = [&](const api::Kind& kind, void* real, bool made) {
     if (!real) return;
-    if (!made) return shadows.vouch_for(real);
+    if (!made) return shadows.mark_valid(real);
     Shadow& shadow = shadows.add(call, kind, parent, real);
     if (!first) first = &shadow;
   };

@@ -53,10 +53,10 @@ void Gates::add(core::Engine& engine, std::shared_ptr<Gate> gate,
   }
   entries_.push_back({std::move(gate), std::move(commands), context, Clock::now() + delay});
   describe_holds();
-  tend(engine);
+  update(engine);
 }
 
-void Gates::tend_entries(core::Engine& engine) {
+void Gates::update_entries(core::Engine& engine) {
   const Clock::time_point now = Clock::now();
   std::vector<std::shared_ptr<Gate>> to_open;
   std::vector<std::shared_ptr<Gate>> to_destroy;
@@ -108,7 +108,7 @@ void Gates::keep_time() {
     {
       const api::Control control;
       const Clock::time_point now = Clock::now();
-      tend(control.runtime.engine());
+      update(control.runtime.engine());
       for (const Entry& entry : entries_) {
         if (!entry.open && entry.not_before > now) next = std::min(next, entry.not_before);
       }

@@ -31,9 +31,9 @@ class Gates {
   void add(core::Engine& engine, std::shared_ptr<Gate> gate, std::vector<core::CommandRef> commands,
            Shadow* context);
   /// Opens and destroys those whose time has come.
-  void tend(core::Engine& engine) {
+  void update(core::Engine& engine) {
     if (!entries_.empty()) [[unlikely]] {
-      tend_entries(engine);
+      update_entries(engine);
     }
   }
 
@@ -48,7 +48,7 @@ class Gates {
     bool open = false;
   };
 
-  void tend_entries(core::Engine& engine);
+  void update_entries(core::Engine& engine);
   void describe_holds() const;
   void keep_time();
 

@@ -250,7 +250,7 @@ void allocate_memory(Crossing& crossing) {
 }
 
 void open_memory(Crossing& crossing) {
-  if (crossing.forward()) Shadows::instance().vouch_for(*crossing.argument<void**>(4));
+  if (crossing.forward()) Shadows::instance().mark_valid(*crossing.argument<void**>(4));
 }
 
 void free_memory(Crossing& crossing) {

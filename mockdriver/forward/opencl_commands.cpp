@@ -229,7 +229,7 @@ void get_info(Crossing& crossing) {
     case CL_IMAGE_BUFFER:
     case CL_QUEUE_DEVICE:
     case CL_QUEUE_DEVICE_DEFAULT:
-      return Shadows::instance().vouch_for(*static_cast<void* const*>(value));
+      return Shadows::instance().mark_valid(*static_cast<void* const*>(value));
     default:
       return;
   }
@@ -247,7 +247,7 @@ void deliver(cl_event event, cl_int status, void* data) {
   {
     const api::Control control;
     if (status <= CL_COMPLETE) observe_event(control.runtime.engine(), callback->event.get());
-    Shadows::instance().vouch_for(event);
+    Shadows::instance().mark_valid(event);
   }
   callback->function(event, status, callback->data);
   const api::Control control;
@@ -305,7 +305,7 @@ void create_several(Crossing& crossing) {
 void create_cl_context(Crossing& crossing) {
   crossing.forward();
   crossing.adopt(crossing.listed.empty() ? nullptr : crossing.listed.front().get());
-  for (const Ref<Shadow>& device : crossing.listed) Shadows::instance().vouch_for(device->real);
+  for (const Ref<Shadow>& device : crossing.listed) Shadows::instance().mark_valid(device->real);
 }
 
 void set_kernel_argument(Crossing& crossing) {

@@ -41,7 +41,7 @@ Shadow* Shadows::peek(const void* real) const {
   return static_cast<Shadow*>(found->second.slot->object);
 }
 
-void Shadows::vouch_for(const void* real) {
+void Shadows::mark_valid(const void* real) {
   if (Shadow* const shadow = peek(real)) {
     shadow->lend<void*>();
   } else {

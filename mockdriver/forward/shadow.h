@@ -81,7 +81,7 @@ class Shadows {
   /// The live object, or null. No finding, and no use.
   [[nodiscard]] Shadow* peek(const void* real) const;
   /// The real driver has given out `real`, so it is valid whatever the program has released.
-  void vouch_for(const void* real);
+  void mark_valid(const void* real);
   /// From now on a dead handle's address may belong to an object that was made behind our back.
   void expect_unseen_objects() { unseen_objects_ = true; }
 

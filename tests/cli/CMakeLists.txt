@@ -12,8 +12,9 @@ function(mockdriver_cli_subject name)
 endfunction()
 
 mockdriver_cli_subject(cli_subject)
-mockdriver_gtest(cli_test SOURCES commands_test.cpp endings_test.cpp LINKS mockdriver_report)
-add_dependencies(cli_test mockdriver_cli cli_subject)
+mockdriver_gtest(cli_test SOURCES commands_test.cpp endings_test.cpp format_1_test.cpp
+                 LINKS mockdriver_report)
+add_dependencies(cli_test mockdriver_cli cli_subject planted)
 
 # These bring sanitizers and compilers of their own, which a sanitized driver cannot mix with.
 if(NOT MOCKDRIVER_SANITIZE)

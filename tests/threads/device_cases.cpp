@@ -11,7 +11,7 @@ namespace subject {
 namespace {
 
 /// How the main thread comes to know that another has waited for the first fill.
-enum class Link : std::uint8_t { kSleep, kJoin, kMutex, kOwnWait, kEvent, kUserEvent };
+enum class Link : std::uint8_t { kSleep, kOtherMutex, kJoin, kMutex, kFuture, kOwnWait, kEvent, kUserEvent };
 
 void fills_twice(Link link) {
   Session session;
@@ -21,14 +21,19 @@ void fills_twice(Link link) {
   cl_event gate = session.user_event();
   cl_event filled = session.own(fill(first, buffer));
   std::mutex mutex;
+  std::mutex other;
+  std::promise<void> promise;
   std::jthread waiter([&] {
     const std::lock_guard lock(mutex);
     check(clFinish(first));
+    if (link == Link::kFuture) promise.set_value();
     if (link == Link::kUserEvent) check(clSetUserEventStatus(gate, CL_COMPLETE));
   });
   std::this_thread::sleep_for(50ms);
   if (link == Link::kJoin) waiter.join();
   if (link == Link::kMutex) const std::lock_guard lock(mutex);
+  if (link == Link::kOtherMutex) const std::lock_guard lock(other);
+  if (link == Link::kFuture) promise.get_future().wait();
   if (link == Link::kOwnWait) check(clFinish(first));
   const cl_event* after = link == Link::kEvent ? &filled : nullptr;
   session.own(fill(second, buffer, link == Link::kUserEvent ? &gate : after));
@@ -165,7 +170,9 @@ void successive_threads(bool overlap) {
 
 Cases device_cases() {
   return {{"linked-by-sleep", [] { fills_twice(Link::kSleep); }},
-          {"linked-by-join", [] { fills_twice(Link::kJoin); }},
+          {"linked-by-other-mutex", [] { fills_twice(Link::kOtherMutex); }},
+      {"linked-by-future", [] { fills_twice(Link::kFuture); }},
+      {"linked-by-join", [] { fills_twice(Link::kJoin); }},
           {"linked-by-mutex", [] { fills_twice(Link::kMutex); }},
           {"linked-by-own-wait", [] { fills_twice(Link::kOwnWait); }},
           {"linked-by-event", [] { fills_twice(Link::kEvent); }},

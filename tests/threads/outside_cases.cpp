@@ -95,9 +95,8 @@ void exit_in_a_call() {
 
 void heap_leak() {
   std::jthread([] {
-    void* volatile lost = std::malloc(24);
-    lost = nullptr;  // NOLINT(clang-analyzer-unix.Malloc): this is the leak.
-    std::ignore = lost;
+    // The driver has seen the lock's address, and must not keep the block alive by it.
+    const std::lock_guard lock(*new std::mutex);  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks)
   });
 }
 

@@ -99,9 +99,10 @@ TEST_F(Turns, ProcessesWithNoGpuLibraryKeepRealTime) {
 }
 
 TEST_F(Turns, AnObservationOrdersOnlyThreadsThatHearOfIt) {
+  EXPECT_THAT(run("linked-by-other-mutex"), Gives(0, "only luck orders the two"));
   EXPECT_THAT(run("linked-by-sleep"), Gives(0, "only luck orders the two"));
   EXPECT_EQ(json("[.findings[] | .kind, .severity]"), R"(["race","warning"])");
-  for (const std::string link : {"join", "mutex", "own-wait", "event", "user-event"}) {
+  for (const std::string link : {"join", "mutex", "future", "own-wait", "event", "user-event"}) {
     passes_under_each("linked-by-" + link, {"turns"});
   }
 }

@@ -170,6 +170,8 @@ class OnceGuard {
     if (!holds_) return;
     const Operation operation(origin_);
     running().erase(object_);
+    // This is how a promise is kept.
+    operation.state.engine.history().announce();
     operation.point(operation.host.released(object_));
   }
 

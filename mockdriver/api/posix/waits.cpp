@@ -72,6 +72,7 @@ int pthread_cond_clockwait(pthread_cond_t* condition, pthread_mutex_t* mutex, cl
 
 std::size_t wake_up(const Operation& operation, const void* object, std::size_t count) {
   operation.host.publish(address_of(object));
+  operation.state.engine.history().announce();
   const std::size_t woken = operation.host.wake(address_of(object), count);
   if (woken != 0) operation.host.note_progress();
   operation.point();

@@ -147,17 +147,20 @@ void Host::describe(std::span<const HostThread* const> threads, ledger::Finding&
   ObjectNames names;
   for (const HostThread* thread : threads.first(std::min(threads.size(), kThreadsShown))) {
     std::string line = thread_name(*thread) + (thread->runs_callbacks ? ", in a callback," : "");
+    const char* separator = " holds ";
     for (const HostThread::Hold& hold : thread->holds) {
-      line += (&hold == thread->holds.data() ? " holds " : ", ") + names.of(hold.kind, hold.object);
+      // Every std::async runs inside one, which is seldom of interest.
+      if (hold.kind == WaitKind::kOnce && waiting_for(hold.object).empty()) continue;
+      line += std::exchange(separator, ", ") + names.of(hold.kind, hold.object);
     }
-    if (!thread->holds.empty()) line += " and";
+    if (*separator == ',') line += " and";
     const Blocker& blocker = thread->blocker;
     if (thread->running()) {
       finding.message += fmt::format("\n{} is in this wait", line);
       continue;
     }
     if (blocker.kind == WaitKind::kDevice) {
-      line += blocker.description;
+      line += blocker.description.substr(0, blocker.description.find('\n'));
     } else if (blocker.kind == WaitKind::kThread) {
       line += fmt::format(" waits for {} to end", thread_name(*waited_for(*thread).at(0)));
     } else if (blocker.kind > WaitKind::kThread) {

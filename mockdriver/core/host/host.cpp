@@ -211,6 +211,7 @@ void Host::forget_other_threads() {
   deadlines_.clear();
   leaving_.clear();
   restless_waits_ = 0;
+  forked_ = true;
   current_->id = os::own_thread();
   inherited_.emplace_back(
       std::exchange(dispatcher_, std::make_unique<Dispatcher>(*this, device_, listener_)));
@@ -233,7 +234,10 @@ HostThread* Host::released(Address object) {
     const auto found = std::find_if(thread.holds.rbegin(), thread.holds.rend(),
                                     [&](const auto& hold) { return hold.object == object; });
     if (found == thread.holds.rend()) return false;
-    thread.holds.erase(std::next(found).base());
+    // Left in the spare capacity, the address would hide a leak of what contains the lock.
+    std::rotate(thread.holds.rbegin(), found, std::next(found));
+    thread.holds.back() = {};
+    thread.holds.pop_back();
     return true;
   };
   // Programs do unlock what another thread locked.

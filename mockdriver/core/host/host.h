@@ -229,6 +229,7 @@ class Host {
   std::uint64_t visits_ = 0;
 
   bool turns_ = false;
+  bool forked_ = false;
   HostThread* turn_ = nullptr;
   std::deque<HostThread*> runnable_;
   std::unordered_map<Address, std::vector<HostThread*>> waiters_;

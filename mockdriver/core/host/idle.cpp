@@ -104,12 +104,15 @@ void Host::find_runnable() {
 
 bool Host::may_skip_to_deadline() {
   const Blocker& first = std::get<HostThread*>(*deadlines_.begin())->blocker;
-  if (first.deadline_is_ours || (!os::has_children() && !outsiders_can_act())) return true;
+  if (first.deadline_is_ours) return true;
+  // A parent or child cannot end a wait here, but the program may be looking for it in between.
+  const bool can_end_it = outsiders_can_act();
+  if (!can_end_it && !forked_ && !os::has_children()) return true;
   if (idle_since_ == WallClock::time_point()) idle_since_ = WallClock::now();
   const Nanoseconds left = first.deadline - device_.scheduler.now();
   const std::chrono::nanoseconds waited = WallClock::now() - idle_since_;
   return static_cast<Nanoseconds>(waited.count()) >=
-         (first.kind == WaitKind::kClock ? std::min(left, kLongestRealSleep) : left);
+         (can_end_it && first.kind != WaitKind::kClock ? left : std::min(left, kLongestRealSleep));
 }
 
 bool Host::has_strangers() const {

@@ -116,6 +116,7 @@ struct HostThread : Counted, Observer {
   WakeReason wake_reason = WakeReason::kWoken;
   ledger::StackId blocked_at = ledger::StackId::kNone;
   std::uint64_t blocked_at_point = 0;
+  Address last_object = 0;  ///< Inverted, so that a leak checker does not take it for a pointer.
   std::uint32_t blocks_in_a_row = 0;  ///< More than 1 if it was woken and found the lock taken.
   /// Whether something that we do not see may end its wait. Asked once, and only if it matters.
   std::optional<bool> waits_for_outsider;

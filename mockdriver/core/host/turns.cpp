@@ -161,9 +161,9 @@ void Host::park(HostThread& thread) {
 WakeReason Host::block(const Blocker& blocker, HostThread* preferred) {
   HostThread& self = *current_;
   invariant(self.running(), "a thread blocks while it runs");
-  const bool again = self.blocked_at_point == self.points && self.blocker.object == blocker.object;
+  const bool again = self.blocked_at_point == self.points && self.last_object == ~blocker.object;
   self.blocks_in_a_row = again ? self.blocks_in_a_row + 1 : 1;
-  if (self.blocker.object != blocker.object) self.waits_for_outsider.reset();
+  if (std::exchange(self.last_object, ~blocker.object) != ~blocker.object) self.waits_for_outsider.reset();
   self.state = HostThread::State::kBlocked;
   self.blocker = blocker;
   self.expects_signal = false;
@@ -179,7 +179,7 @@ WakeReason Host::block(const Blocker& blocker, HostThread* preferred) {
   } else {
     park(self);
   }
-  self.blocker.description = {};
+  self.blocker = {};
   return self.wake_reason;
 }
 
