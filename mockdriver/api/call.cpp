@@ -20,7 +20,7 @@ bool contains_any(std::string_view name, std::initializer_list<std::string_view>
                      [&](std::string_view word) { return name.find(word) != name.npos; });
 }
 
-void bind(Entry& entry, Runtime::State& state) {
+[[gnu::cold]] void bind(Entry& entry, Runtime::State& state) {
   const bool enqueues = contains_any(entry.name, {"Append", "Enqueue"});
   const bool ends = !enqueues && contains_any(entry.name, {"Destroy", "Release", "Free"});
   const bool asks = !enqueues && contains_any(entry.name, {"Get", "Init", "Retain"});
@@ -37,7 +37,8 @@ void bind(Entry& entry, Runtime::State& state) {
 }  // namespace
 
 Call::Call(Entry& entry, const void* frame)
-    : entry_(entry),
+    : Activity(true),
+      entry_(entry),
       runtime_(Runtime::instance()),
       engine_(runtime_.state().engine),
       lock_(engine_),
@@ -58,16 +59,7 @@ Call::~Call() {
   Runtime::State& state = runtime_.state();
   Journal& journal = state.journal;
   engine_.catch_up();
-  if (begun_ && journal.recorder().tracing()) {
-    journal.trace({.type = TraceType::kReturn,
-                   .name = journal.recorder().intern(name()),
-                   .id = static_cast<std::uint64_t>(thread_->number),
-                   .nth = injected_ ? 1U : 0U,
-                   .value = result_});
-  }
-  if (os::Log* log = journal.log()) {
-    log->debug(fmt::format("{} ns: {} returns {}", engine_.now(), name(), result_));
-  }
+  if (journal.is_detailed()) write_return();
   journal.summary().virtual_time = engine_.now();
   if (thread_->takes_turns) state.host.point_after_call(entry_.site + 1);
   thread_->activity = outer_;
@@ -91,19 +83,35 @@ Code Call::begin() {
   journal.count_call(thread_->runs_callbacks ? core::ThreadNumber::kNone : thread_->number);
   begun_ = true;
   tears_down_ = entry.tears_down;
-  if (journal.recorder().tracing()) {
-    journal.trace({.type = TraceType::kCall,
-                   .name = entry.record->name,
-                   .stack = stack(),
-                   .id = static_cast<std::uint64_t>(thread_->number),
-                   .nth = nth});
-  }
+  if (journal.recorder().tracing()) write_call(nth);
 
   const Code injected = state.rules->on_call(name(), entry.rules);
   engine_.begin_call();
   injected_ = injected.is_error();
   if (!injected_ && entry.needs_device && engine_.device_lost()) return dialect().device_lost;
   return injected;
+}
+
+void Call::write_call(std::uint64_t nth) {
+  runtime_.state().journal.trace({.type = TraceType::kCall,
+                                  .name = entry_.state->record->name,
+                                  .stack = stack(),
+                                  .id = static_cast<std::uint64_t>(thread_->number),
+                                  .nth = nth});
+}
+
+void Call::write_return() {
+  Journal& journal = runtime_.state().journal;
+  if (begun_ && journal.recorder().tracing()) {
+    journal.trace({.type = TraceType::kReturn,
+                   .name = journal.recorder().intern(name()),
+                   .id = static_cast<std::uint64_t>(thread_->number),
+                   .nth = injected_ ? 1U : 0U,
+                   .value = result_});
+  }
+  if (os::Log* log = journal.log()) {
+    log->debug(fmt::format("{} ns: {} returns {}", engine_.now(), name(), result_));
+  }
 }
 
 Code Call::fail() noexcept {

@@ -52,7 +52,6 @@ class Call final : public core::Activity {
   /// Fixed for the life of the process.
   [[nodiscard]] const scenario::Profile& profile() const;
   ledger::StackId stack() override;
-  [[nodiscard]] bool is_driver_call() const override { return true; }
   /// Whether it only destroys, releases, frees or resets, which is no use of an object.
   [[nodiscard]] bool tears_down() const { return tears_down_; }
 
@@ -101,6 +100,8 @@ class Call final : public core::Activity {
   void set_result(std::int32_t result) { result_ = result; }
 
  private:
+  [[gnu::cold]] void write_call(std::uint64_t nth);
+  [[gnu::cold]] void write_return();
   void adopt(Object& object);
   Object& resolve(const void* handle, const Kind& kind, const std::optional<Code>& bad_error);
 
@@ -124,6 +125,8 @@ core::Nanoseconds shown_time(core::Nanoseconds time, core::Nanoseconds since);
 inline core::Nanoseconds shown_time(core::Nanoseconds time) { return shown_time(time, time); }
 /// The time for a program that reads the device's timer now, to compare it with its own clock.
 core::Nanoseconds read_device_clock(Call& call);
+/// A shown time as the program's monotonic clock has it.
+core::Nanoseconds on_host_clock(core::Nanoseconds shown);
 
 /// The device's timer at shown time `time`: in the profile's ticks, cut to `bits` bits. It starts
 /// where the scenario's `device_clock` says.

@@ -3,34 +3,44 @@
 #include <algorithm>
 #include <utility>
 
+#include "mockdriver/os/self.h"
+
 namespace mockdriver::api {
 namespace {
 
 constexpr std::size_t kMostSteps = 1U << 16U;
 
+core::Nanoseconds wall_time() {
+  return static_cast<core::Nanoseconds>(os::raw_monotonic_time().count());
+}
+
 }  // namespace
 
-void DeviceClock::read(core::Nanoseconds now) {
-  if (follows_wall_time_) keep_up(now, 0);
-  last_read_ = {WallClock::now(), now + lead_at(now)};
+core::Nanoseconds DeviceClock::origin(core::Nanoseconds now) {
+  // It wraps if more virtual time has passed than the machine has run, and the sums wrap back.
+  if (!origin_) origin_ = wall_time() - now;
+  return *origin_;
+}
+
+void DeviceClock::read(core::Nanoseconds now, bool keeps_up) {
+  if (origin_ && keeps_up) keep_up(now);
+  origin(now);
+  keeps_up_ = keeps_up;
+  first_submission_.reset();
+  has_work_ = false;
 }
 
 void DeviceClock::note_submission(core::Nanoseconds now, core::CommandKind kind) {
   using core::CommandKind;
   const bool is_work =
       kind == CommandKind::kKernel || kind == CommandKind::kCopy || kind == CommandKind::kFill;
-  if (!last_read_->first_submission) last_read_->first_submission = now;
-  if (last_read_->first_submission != now ||
-      (is_work && std::exchange(last_read_->has_work, true))) {
-    follows_wall_time_ = true;
-  }
-  if (follows_wall_time_) keep_up(now, kLaunchLatency);
+  if (!first_submission_) first_submission_ = now;
+  if (first_submission_ != now || (is_work && std::exchange(has_work_, true))) extrapolated_ = true;
+  if (extrapolated_) keep_up(now);
 }
 
-void DeviceClock::keep_up(core::Nanoseconds now, core::Nanoseconds ahead) {
-  const std::chrono::nanoseconds passed = WallClock::now() - last_read_->wall;
-  const core::Nanoseconds due =
-      last_read_->shown + static_cast<core::Nanoseconds>(passed.count()) + ahead;
+void DeviceClock::keep_up(core::Nanoseconds now) {
+  const core::Nanoseconds due = wall_time() - origin(now);
   if (due <= now + lead_at(now)) return;
   if (steps_.size() == kMostSteps) {
     // Old steps merge in pairs into the later lead, which keeps old timestamps in order.

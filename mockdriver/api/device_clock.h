@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <optional>
 #include <vector>
 
@@ -10,44 +9,39 @@ namespace mockdriver::api {
 
 /// Keeps the timestamps that the program sees in step with its own clock, under `free`.
 ///
-/// A runtime reads the device's timer once and from then on adds the wall time that has passed. The
-/// virtual clock is far slower than that, so commands would seem to start before they were
-/// submitted. Moving the virtual clock would make the schedule depend on wall time. Instead, the
-/// program's timestamps get a lead that grows at each submission by what the virtual clock has
-/// fallen behind. That makes them differ from run to run, so it is done only for a program that
-/// may be counting on: one that has read the timer, and then issued more than one command.
+/// A runtime reads the device's timer together with the host's clock, and from then on adds the
+/// wall time that has passed. The virtual clock is far slower than that, so commands would seem to
+/// start before they were submitted. Moving the virtual clock would make the schedule depend on
+/// wall time. Instead timestamps get a lead, which grows by what the virtual clock has fallen
+/// behind: at each further reading and, once the program has issued several commands on one
+/// reading, at each submission. A program that reads before each command thus sees the same
+/// intervals in every run.
 class DeviceClock {
  public:
-  /// The program reads the device's timer at virtual time `now`.
-  void read(core::Nanoseconds now);
+  /// The program reads the timer at virtual time `now`. With `keeps_up` false there is no lead.
+  void read(core::Nanoseconds now, bool keeps_up);
   void submitted(core::Nanoseconds now, core::CommandKind kind) {
-    if (last_read_) note_submission(now, kind);
+    if (keeps_up_) note_submission(now, kind);
   }
   [[nodiscard]] core::Nanoseconds lead_at(core::Nanoseconds time) const;
+  /// What the host's monotonic clock showed at virtual time 0, as the first question finds it.
+  core::Nanoseconds origin(core::Nanoseconds now);
 
  private:
-  using WallClock = std::chrono::steady_clock;
-
-  /// The runtime read its own clock a little before it read ours.
-  static constexpr core::Nanoseconds kLaunchLatency = 200'000;
-
-  struct Reading {
-    WallClock::time_point wall;
-    core::Nanoseconds shown;
-    // What has been submitted since. One command may come with barriers and signals.
-    std::optional<core::Nanoseconds> first_submission;
-    bool has_work = false;
-  };
   struct Step {
     core::Nanoseconds from;
     core::Nanoseconds lead;
   };
 
   void note_submission(core::Nanoseconds now, core::CommandKind kind);
-  void keep_up(core::Nanoseconds now, core::Nanoseconds ahead);
+  void keep_up(core::Nanoseconds now);
 
-  std::optional<Reading> last_read_;
-  bool follows_wall_time_ = false;
+  std::optional<core::Nanoseconds> origin_;
+  bool keeps_up_ = false;
+  bool extrapolated_ = false;
+  // Since the last reading. One command may come with barriers and signals.
+  std::optional<core::Nanoseconds> first_submission_;
+  bool has_work_ = false;
   std::vector<Step> steps_;
 };
 

@@ -16,7 +16,7 @@ using TraceType = ledger::TraceRecord::Type;
 void EngineEvents::submitted(core::Command& command, std::span<const Ref<core::Object>> needs,
                              core::Plan& plan) {
   state_.registry.growth().submitted();
-  state_.device_clock.submitted(state_.engine.now(), command.kind());
+  state_.device_clock.submitted(command.times().queued, command.kind());
   if (!state_.rules->empty()) state_.rules->on_submit(command, plan);
   if (plan.skip && command.kind() == core::CommandKind::kKernel) {
     ++state_.journal.recorder().summary().skipped_kernels;

@@ -22,6 +22,7 @@ void Journal::open() {
   if (tracing && *tracing != '\0' && std::string_view(tracing) != "0") recorder_->start_trace();
   ++generation_;
   calls_ = 0;
+  last_kernel_ = {};
   last_caller_ = core::ThreadNumber::kNone;
 }
 

@@ -2,6 +2,9 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
 
 #include "mockdriver/core/engine.h"
 #include "mockdriver/ledger/recorder.h"
@@ -21,6 +24,7 @@ class Journal {
   [[nodiscard]] ledger::Summary& summary() const { return recorder_->summary(); }
   /// Null unless the user asked for a log.
   [[nodiscard]] os::Log* log() const { return log_.get(); }
+  [[nodiscard]] bool is_detailed() const { return log_ || recorder_->tracing(); }
   /// Counts the ledgers; whatever points into one notes which.
   [[nodiscard]] std::uint32_t generation() const { return generation_; }
 
@@ -30,17 +34,23 @@ class Journal {
   }
   /// Makes the schedule's hash depend on `event`, and on how many calls came before it.
   void add_to_hash(std::uint64_t event);
+  /// `name` must be a lasting_copy(), so that a kernel that runs again is known by its address.
+  ledger::TextId kernel_name(std::string_view name) {
+    if (name.data() != last_kernel_.first) last_kernel_ = {name.data(), recorder_->intern(name)};
+    return last_kernel_.second;
+  }
   void trace(ledger::TraceRecord record);
   void report(const ledger::Finding& finding);
 
  private:
-  void note_caller(core::ThreadNumber thread);
+  [[gnu::cold]] void note_caller(core::ThreadNumber thread);
 
   const core::Engine& engine_;
   std::unique_ptr<os::Log> log_ = os::Log::from_environment();
   std::unique_ptr<ledger::Recorder> recorder_;
   std::uint32_t generation_ = 0;
   std::uint64_t calls_ = 0;
+  std::pair<const char*, ledger::TextId> last_kernel_;
   core::ThreadNumber last_caller_ = core::ThreadNumber::kNone;
 };
 

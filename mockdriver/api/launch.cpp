@@ -84,7 +84,7 @@ class KernelLaunch final : public core::Work {
     bool resume(core::Execution& execution) override {
       // In the ledger, so that a kernel which never ends is named after the process is killed.
       ledger::Recorder& recorder = work_.state_.journal.recorder();
-      recorder.summary().running_kernel = recorder.intern(work_.name_);
+      recorder.summary().running_kernel = work_.state_.journal.kernel_name(work_.name_);
       recorder.summary().running_kernel_stack = work_.stack;
       const std::optional<kernel::Outcome> outcome = invocation_.run_slice();
       if (!outcome) return false;

@@ -106,11 +106,6 @@ void Runtime::State::apply_thread_mode() {
   journal.summary().took_turns = host.takes_turns() ? 1 : 0;
 }
 
-Call* Runtime::State::current_call() const {
-  core::Activity* const activity = host.has_current() ? host.current().activity : nullptr;
-  return activity && activity->is_driver_call() ? static_cast<Call*>(activity) : nullptr;
-}
-
 void Runtime::State::boundary(checks::GrowthTracker::Boundary boundary) {
   if (Call* call = current_call()) {
     registry.growth().boundary(boundary, [&] { return call->stack(); });
@@ -181,10 +176,15 @@ core::Nanoseconds read_device_clock(Call& call) {
   Runtime::State& state = call.runtime().state();
   // Under `turns` the program's clock is the virtual one. A scenario that sets the timer wants to
   // know what it shows.
-  if (!state.host.takes_turns() && !state.scenario.device_clock) {
-    state.device_clock.read(state.engine.now());
-  }
+  state.device_clock.read(state.engine.now(),
+                          !state.host.takes_turns() && !state.scenario.device_clock);
   return shown_time(state.engine.now());
+}
+
+core::Nanoseconds on_host_clock(core::Nanoseconds shown) {
+  Runtime::State& state = Runtime::instance().state();
+  return shown + (state.host.takes_turns() ? posix::monotonic_origin() + state.earlier_time
+                                           : state.device_clock.origin(state.engine.now()));
 }
 
 std::uint64_t device_ticks(core::Nanoseconds time, std::uint32_t bits) {

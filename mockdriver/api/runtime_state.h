@@ -30,7 +30,7 @@ struct Runtime::State {
 
   /// Starts a new ledger and rule book for `scenario`.
   void open_ledger();
-  void restart();
+  [[gnu::cold]] void restart();
   /// Call with the lock just taken. A forked child gets its own ledger here, so one that goes
   /// straight on to exec leaves none.
   void follow_fork() {
@@ -41,7 +41,10 @@ struct Runtime::State {
   /// Has threads take turns if the scenario says so. If they cannot, the ledger says why.
   void apply_thread_mode();
   /// The driver call that the thread with the lock is in, or null.
-  [[nodiscard]] Call* current_call() const;
+  [[nodiscard]] Call* current_call() const {
+    core::Activity* const activity = host.has_current() ? host.current().activity : nullptr;
+    return activity && activity->is_driver_call ? static_cast<Call*>(activity) : nullptr;
+  }
   /// Notes that a round of the program's work may have ended here.
   void boundary(checks::GrowthTracker::Boundary boundary);
 

@@ -49,10 +49,12 @@ void GrowthTracker::mark() {
 }
 
 void GrowthTracker::end_epoch(Boundary boundary, ledger::StackId stack) {
-  ledger::BoundaryRecord*& record = boundaries_[stack];
-  if (!record) record = &recorder_.add(ledger::BoundaryRecord{});
-  ++record->crossings;
-  boundary_ = record;
+  if (std::exchange(boundary_stack_, stack) != stack || !boundary_) {
+    ledger::BoundaryRecord*& record = boundaries_[stack];
+    if (!record) record = &recorder_.add(ledger::BoundaryRecord{});
+    boundary_ = record;
+  }
+  ++boundary_->crossings;
   certainty_ = boundary;
   working_ = false;
   ++epoch_;

@@ -70,6 +70,7 @@ class GrowthTracker {
   ledger::Recorder& recorder_;
   std::unordered_map<ledger::StackId, ledger::BoundaryRecord*> boundaries_;
   ledger::BoundaryRecord* boundary_ = nullptr;
+  ledger::StackId boundary_stack_ = ledger::StackId::kNone;
   Boundary certainty_ = Boundary::kCertain;
   std::uint64_t epoch_ = 1;
   /// Commands submitted less commands completed, since the host last waited.

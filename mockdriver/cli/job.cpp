@@ -121,14 +121,16 @@ std::vector<report::RuleLabel> rule_labels(const scenario::Scenario& scenario) {
 Outcome run_job(const Job& job) {
   if (job.real) scenario::check_for_real(job.scenario);
   const os::TemporaryFolder folder;
-  const os::ChildRequest request{.argv = job.argv,
-                                 .environment = environment_of(job, folder),
-                                 .stdout_path = job.capture ? folder / "stdout" : "",
-                                 .stderr_path = job.capture ? folder / "stderr" : "",
-                                 .timeout_seconds = job.timeout_seconds,
-                                 .linger_seconds = job.linger_seconds,
-                                 .stop = job.stop,
-                                 .scratch_folder = folder.path()};
+  const os::ChildRequest request{
+      .argv = job.argv,
+      .environment = environment_of(job, folder),
+      .stdout_path = job.capture ? folder / "stdout" : "",
+      .stderr_path = job.capture ? folder / "stderr" : "",
+      .fixed_addresses = job.scenario.schedule.threads == core::ThreadMode::kTurns,
+      .timeout_seconds = job.timeout_seconds,
+      .linger_seconds = job.linger_seconds,
+      .stop = job.stop,
+      .scratch_folder = folder.path()};
   const auto start = std::chrono::steady_clock::now();
   const os::ChildResult child = os::run_child(request);
 

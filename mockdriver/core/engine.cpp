@@ -43,35 +43,50 @@ Engine::~Engine() {
   restart({});
 }
 
+// Most calls find the device idle. The rest of each bracket is kept out of their way.
+
 void Engine::begin_call() {
-  State& state = *state_;
-  state.scheduler.advance_by(kCallCost);
-  while (Command* command = state.scheduler.idle() ? nullptr : state.scheduler.pick_before_call()) {
-    state.graph.complete(*command);
-  }
-  if (state.graph.has_suspended()) state.graph.resume_suspended();
-  if (++state.calls % kCallsUntilOverdue == 0) state.stepper.complete_overdue();
+  state_->scheduler.advance_by(kCallCost);
+  if (state_->graph.oldest_pending()) state_->run_device_before_call();
 }
 
 void Engine::catch_up() {
   State& state = *state_;
-  if (!state.complete_after_call.empty()) {
-    const std::vector<CommandRef> commands = std::exchange(state.complete_after_call, {});
+  if (state.graph.oldest_pending() || !state.callbacks.empty() ||
+      !state.complete_after_call.empty()) {
+    state.run_device_after_call();
+  }
+  if (state.history.has_observed() || state.memory.has_freed()) state.forget();
+  state.host.announce_changes();
+}
+
+void Engine::State::run_device_before_call() {
+  while (Command* command = scheduler.idle() ? nullptr : scheduler.pick_before_call()) {
+    graph.complete(*command);
+  }
+  if (graph.has_suspended()) graph.resume_suspended();
+  if (++calls % kCallsUntilOverdue == 0) stepper.complete_overdue();
+}
+
+void Engine::State::run_device_after_call() {
+  if (!complete_after_call.empty()) {
+    const std::vector<CommandRef> commands = std::exchange(complete_after_call, {});
     Goal goal(commands);
-    force(state.graph, goal, {.flush = true});
+    force(graph, goal, {.flush = true});
   }
   do {
-    state.stepper.complete_unforced();
-  } while (state.host.dispatcher().deliver());
-
-  const Command* oldest = state.graph.oldest_pending();
-  if (state.history.has_observed()) state.history.forget_before(oldest);
-  if (state.memory.has_freed()) {
-    state.memory.reclaim(oldest ? oldest->id() : std::numeric_limits<std::uint64_t>::max());
+    stepper.complete_unforced();
+  } while (host.dispatcher().deliver());
+  if ((graph.oldest_pending() || !callbacks.empty()) && !scheduler.timing().by_hand) {
+    host.watchdog().watch();
   }
-  state.host.announce_changes();
-  if ((oldest || !state.callbacks.empty()) && !state.scheduler.timing().by_hand) {
-    state.host.watchdog().watch();
+}
+
+void Engine::State::forget() {
+  const Command* oldest = graph.oldest_pending();
+  history.forget_before(oldest);
+  if (memory.has_freed()) {
+    memory.reclaim(oldest ? oldest->id() : std::numeric_limits<std::uint64_t>::max());
   }
 }
 

@@ -16,6 +16,10 @@ struct Engine::State {
   State(const Schedule& schedule, Listener& engine_listener)
       : listener(engine_listener), scheduler(schedule, engine_listener) {}
 
+  [[gnu::noinline]] void run_device_before_call();
+  [[gnu::noinline]] void run_device_after_call();
+  [[gnu::noinline]] void forget();
+
   Listener& listener;
   Memory memory;
   CallbackQueue callbacks;
@@ -27,7 +31,7 @@ struct Engine::State {
 
   /// Commands that a query has just reported as not ready, and that complete as the call ends.
   std::vector<CommandRef> complete_after_call;
-  std::uint64_t calls = 0;
+  std::uint64_t calls = 0;  ///< Those made while work was pending.
 };
 
 /// poll.cpp and wait.cpp.

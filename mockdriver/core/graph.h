@@ -32,7 +32,7 @@ class Graph {
   void complete(Command& command);
   [[nodiscard]] bool has_suspended() const { return !suspended_.empty(); }
   /// Gives all suspended work one slice. True if any of it ended.
-  bool resume_suspended();
+  [[gnu::cold]] bool resume_suspended();
   /// Fails a command where it stands, whatever blocks it.
   void abort(Command& command);
   void lose_device();

@@ -75,8 +75,8 @@ class History {
     if (observer_) through_driver_.join(observer_->knows);
   }
   void learn_from_driver() { learn(through_driver_); }
-  /// The observer has told waiters that something is done. A thread that comes later sees a flag and
-  /// does not wait, which is invisible; so what it has observed counts as known to all.
+  /// The observer has told waiters that something is done. A thread that comes later sees a flag
+  /// and does not wait, which is invisible; so what it has observed counts as known to all.
   void announce() {
     if (observer_) announced_.join(observer_->knows);
   }
@@ -98,7 +98,7 @@ class History {
 
   bool depends_on(const Command& earlier, const Command& later);
   void mark_observed(Command& command, std::uint64_t time);
-  void credit_observer(Command& first, std::uint64_t time);
+  [[gnu::noinline]] void credit_observer(Command& first, std::uint64_t time);
 
   std::uint64_t host_time_ = 0;
   std::uint64_t last_command_ = 0;

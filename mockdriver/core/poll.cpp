@@ -38,7 +38,7 @@ bool polls_new_commands_in_a_loop(Engine::State& engine, const Command& subject)
   return true;
 }
 
-void explain_endless_polls(Engine::State& engine, Goal& goal) {
+[[gnu::cold]] void explain_endless_polls(Engine::State& engine, Goal& goal) {
   const WaitGraph graph(engine.graph, goal);
   if (const Command* unflushed = graph.unflushed()) {
     engine.listener.found(
@@ -57,7 +57,7 @@ void explain_endless_polls(Engine::State& engine, Goal& goal) {
   if (!goal.met()) engine.host.post_wait_graph(graph.describe("a polling loop"));
 }
 
-void after_failed_poll(Engine::State& engine, Goal& goal) {
+[[gnu::noinline]] void after_failed_poll(Engine::State& engine, Goal& goal) {
   Scheduler& scheduler = engine.scheduler;
   const std::uint32_t polls = goal.count_failed_poll();
   Command* const subject = goal.subject();

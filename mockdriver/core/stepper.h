@@ -42,7 +42,7 @@ class Stepper {
   /// counts as spent.
   bool step_while_idle(Nanoseconds end);
   /// Completes what could have completed when it was last called. Call it rarely.
-  void complete_overdue();
+  [[gnu::cold]] void complete_overdue();
   void restart();
 
  private:

@@ -38,7 +38,7 @@ class VectorClock {
   };
 
   [[nodiscard]] bool covers(const VectorClock& other) const;
-  void join_different(const VectorClock& other);
+  [[gnu::noinline]] void join_different(const VectorClock& other);
   void add(const std::vector<Entry>& more);
 
   Ref<Entries> entries_;

@@ -73,13 +73,13 @@ class Wait {
     return engine_.stepper.step_towards_callback(limit()) || host_.dispatcher().deliver(true);
   }
 
-  void let_others_see() {
+  [[gnu::noinline]] void let_others_see() {
     host_.announce_changes();
     if (!goal_.met()) host_.point_within_call();
   }
 
   /// Each of the following returns nothing if the wait should go on.
-  std::optional<WaitResult> when_stuck() {
+  [[gnu::cold]] std::optional<WaitResult> when_stuck() {
     if (engine_.graph.has_suspended()) return run_suspended();
     const WaitGraph graph(engine_.graph, goal_);
     if (graph.held() && engine_.stepper.step_any(limit())) return std::nullopt;

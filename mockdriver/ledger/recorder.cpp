@@ -89,8 +89,7 @@ TextId Recorder::intern(std::string_view text) {
   return id;
 }
 
-StackId Recorder::stack(const void* frame) {
-  if (const StackId known = stack_cache_.find(frame); known != StackId::kNone) return known;
+StackId Recorder::unwind(const void* frame) {
   const std::vector<os::ReturnAddress> addresses = os::unwind_from(frame, kMaxFrames);
   const StackId id = intern_stack(addresses);
   stack_cache_.add(frame, addresses, id);

@@ -34,7 +34,10 @@ class Recorder {
 
   TextId intern(std::string_view text);
   /// The callers of the function whose canonical frame address is `frame`.
-  StackId stack(const void* frame);
+  StackId stack(const void* frame) {
+    const StackId known = stack_cache_.find(frame);
+    return known != StackId::kNone ? known : unwind(frame);
+  }
   [[nodiscard]] bool in_dynamic_linker(StackId stack) const {
     return linker_stacks_.contains(stack);
   }
@@ -84,6 +87,7 @@ class Recorder {
   void* append(layout::Type type, std::span<const std::byte> payload);
   void* append_text(layout::Type type, std::string_view text);
   void reserve(std::size_t size);
+  StackId unwind(const void* frame);
   StackId intern_stack(std::span<const os::ReturnAddress> addresses);
 
   template <typename Record>

@@ -211,8 +211,9 @@ ze_result_t zeDeviceGetGlobalTimestamps(Call& call, ze_device_handle_t handle,
   const Device& device = call.get<Device>(handle);
   require_pointer(host_time, "hostTimestamp");
   require_pointer(device_time, "deviceTimestamp");
-  *host_time = api::read_device_clock(call);
-  *device_time = api::device_ticks(*host_time, device.profile.timestamp_bits);
+  const core::Nanoseconds now = api::read_device_clock(call);
+  *host_time = api::on_host_clock(now);
+  *device_time = api::device_ticks(now, device.profile.timestamp_bits);
   return ZE_RESULT_SUCCESS;
 }
 

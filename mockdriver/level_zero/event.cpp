@@ -187,7 +187,9 @@ ze_result_t zeEventQueryKernelTimestampsExt(
     *ticks = event->timestamps(event->latest.get(), call.profile().kernel_timestamp_bits);
   }
   if (auto* synchronized = results->pSynchronizedTimestampsBuffer) {
-    synchronized->global = synchronized->context = event->host_times(event->latest.get());
+    const auto [start, end] = event->host_times(event->latest.get());
+    synchronized->global = {api::on_host_clock(start), api::on_host_clock(end)};
+    synchronized->context = synchronized->global;
   }
   return ZE_RESULT_SUCCESS;
 }

@@ -144,7 +144,7 @@ cl_int clReleaseDevice(Call& call, cl_device_id handle) {
 cl_int clGetHostTimer(Call& call, cl_device_id device, cl_ulong* host_timestamp) {
   get_device(call, device);
   require(host_timestamp != nullptr, CL_INVALID_VALUE, "host_timestamp is null");
-  *host_timestamp = api::read_device_clock(call);
+  *host_timestamp = call.engine().now();
   return CL_SUCCESS;
 }
 

@@ -45,14 +45,14 @@ State state_for_callback(cl_int status) {
 std::optional<core::Nanoseconds> profiled_time(const Event& event, cl_profiling_info name) {
   switch (name) {
     case CL_PROFILING_COMMAND_QUEUED:
-      return api::shown_time(event.first->times().queued);
+      return event.first->times().queued;
     case CL_PROFILING_COMMAND_SUBMIT:
-      return api::shown_time(event.first->times().submitted);
+      return event.first->times().submitted;
     case CL_PROFILING_COMMAND_START:
-      return api::shown_time(event.first->times().started);
+      return event.first->times().started;
     case CL_PROFILING_COMMAND_END:
     case CL_PROFILING_COMMAND_COMPLETE:
-      return api::shown_time(event.command->times().ended, event.command->times().started);
+      return event.command->times().ended;
     default:
       return std::nullopt;
   }

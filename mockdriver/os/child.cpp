@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -157,6 +158,9 @@ class Supervisor {
   [[nodiscard]] bool captured() const { return !request_.stdout_path.empty(); }
 
   int start(const sigset_t& mask) {
+    if (request_.fixed_addresses) {
+      personality(static_cast<unsigned>(personality(0xffffffff)) | ADDR_NO_RANDOMIZE);
+    }
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &mask);

@@ -36,6 +36,8 @@ struct ChildRequest {
   /// Otherwise it has the terminal, and decides for itself what Ctrl-C means.
   std::string stdout_path;
   std::string stderr_path;
+  /// Turns address space randomisation off, where the system allows that.
+  bool fixed_addresses = false;
   std::optional<double> timeout_seconds;
   /// How long other processes may go on once the program has ended.
   double linger_seconds = 0;

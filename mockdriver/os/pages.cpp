@@ -3,12 +3,28 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <new>
 
 namespace mockdriver::os {
 
+namespace {
+
+/// Runtimes keep allocations in trees by address, and take more or fewer locks accordingly. So the
+/// addresses are the same in every run, in a stretch that neither the kernel nor a sanitizer uses.
+/// They are only a wish, which the kernel passes over if it must.
+void* next_address(std::size_t size) {
+  constexpr std::uintptr_t kFirst = std::uintptr_t{0x20} << 40U;
+  constexpr std::uintptr_t kSpan = std::uintptr_t{0x10} << 40U;
+  static std::atomic<std::uintptr_t> used = 0;
+  const std::size_t whole_pages = (size + page_size() - 1) / page_size() * page_size();
+  return reinterpret_cast<void*>(kFirst + used.fetch_add(whole_pages) % kSpan);
+}
+
+}  // namespace
+
 Pages::Pages(std::size_t size) : size_(size) {
-  void* data = mmap(nullptr, size, PROT_READ | PROT_WRITE,
+  void* data = mmap(next_address(size), size, PROT_READ | PROT_WRITE,
                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (data == MAP_FAILED) throw std::bad_alloc();
   data_ = static_cast<std::byte*>(data);

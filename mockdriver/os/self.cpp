@@ -54,6 +54,12 @@ void around_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) {
 
 void end_process(int status) { _exit(status); }
 
+std::chrono::nanoseconds raw_monotonic_time() {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC_RAW, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
 bool has_children() {
   siginfo_t child{};
   return waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0;

@@ -2,6 +2,7 @@
 
 // The process that the driver lives in.
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -20,6 +21,9 @@ void on_process_exit(void (*handler)(int status));
 void around_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
 /// Ends the process at once, with no destructors.
 [[noreturn]] void end_process(int status);
+
+/// The clock that Intel's driver and adapters use for the host's timestamps.
+std::chrono::nanoseconds raw_monotonic_time();
 
 // What could act on the process from outside.
 

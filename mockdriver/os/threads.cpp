@@ -2,9 +2,13 @@
 
 #include <dirent.h>
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <fmt/core.h>
 #include <linux/futex.h>
 #include <sys/syscall.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <charconv>
 #include <csignal>
@@ -14,7 +18,6 @@
 #include <system_error>
 #include <thread>
 
-#include "mockdriver/os/files.h"
 #include "mockdriver/os/self.h"
 #include "mockdriver/os/turns_link.h"
 
@@ -22,20 +25,24 @@ namespace mockdriver::os {
 namespace {
 
 /// The kernel's letter for the thread's state; 'X' if it is gone.
+/// It does not allocate, so that how often it is asked leaves no trace in the program's heap.
 char state_of(ThreadId thread) {
-  const std::string stat =
-      try_read_file("/proc/self/task/" + std::to_string(static_cast<int>(thread)) + "/stat")
-          .value_or("");
+  std::array<char, 128> text{};
+  fmt::format_to_n(text.data(), text.size() - 1, "/proc/self/task/{}/stat",
+                   static_cast<int>(thread));
+  const int file = open(text.data(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return 'X';
+  const ssize_t size = read(file, text.data(), text.size());
+  close(file);
+  const std::string_view stat(text.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
   const std::size_t name_end = stat.rfind(')');
-  return name_end != std::string::npos && name_end + 2 < stat.size() ? stat[name_end + 2] : 'X';
+  return name_end != std::string_view::npos && name_end + 2 < stat.size() ? stat[name_end + 2]
+                                                                          : 'X';
 }
 
 // The kernel encodes a thread's id in the id of its scheduler clock.
 clockid_t clock_of(ThreadId thread) {
   return static_cast<clockid_t>((~static_cast<unsigned>(thread) << 3U) | 6U);
-}
-ThreadId thread_of(clockid_t clock) {
-  return static_cast<ThreadId>(~static_cast<unsigned>(clock) >> 3U);
 }
 
 std::chrono::nanoseconds read_clock(clockid_t clock) {
@@ -84,6 +91,12 @@ bool is_alive(ThreadId thread) {
 
 bool is_asleep(ThreadId thread) { return state_of(thread) == 'S'; }
 
+void let_finish(ThreadId thread) {
+  for (char state = state_of(thread); state == 'R' || state == 'D'; state = state_of(thread)) {
+    std::this_thread::yield();
+  }
+}
+
 std::chrono::nanoseconds cpu_time() { return read_clock(CLOCK_PROCESS_CPUTIME_ID); }
 
 std::chrono::nanoseconds cpu_time(ThreadId thread) { return read_clock(clock_of(thread)); }
@@ -97,11 +110,14 @@ ThreadId start_background_thread(std::function<void()> body) {
   pthread_sigmask(SIG_SETMASK, &blocked, &before);
   ThreadId started{};
   try {
-    std::thread thread(std::move(body));
-    clockid_t clock{};
-    pthread_getcpuclockid(thread.native_handle(), &clock);
-    started = thread_of(clock);
-    thread.detach();
+    Rendezvous running;
+    std::thread([&] {
+      const auto own = std::make_unique<std::function<void()>>(std::move(body));
+      started = own_thread();
+      running.arrive();
+      (*own)();
+    }).detach();
+    running.wait();
   } catch (const std::system_error&) {
     started = ThreadId::kNone;
   }

@@ -21,12 +21,14 @@ std::vector<ThreadId> all_threads();
 bool is_alive(ThreadId thread);
 /// Whether it waits for something. One that is merely descheduled, or waits for the disk, does not.
 bool is_asleep(ThreadId thread);
+/// Returns once a thread that is on its way out is gone, or has gone to sleep after all.
+void let_finish(ThreadId thread);
 /// The processor time used by the process, or by one of its threads.
 std::chrono::nanoseconds cpu_time();
 std::chrono::nanoseconds cpu_time(ThreadId thread);
 
-/// Starts a detached thread that takes none of the program's signals. kNone if it cannot.
-/// `body` must not return before the caller has seen the result.
+/// Starts a detached thread that takes none of the program's signals, and waits until it has made
+/// its first allocation. kNone if it cannot.
 ThreadId start_background_thread(std::function<void()> body);
 
 /// Where one thread sleeps until another wakes it. Unlike a condition variable it tells of signal
@@ -35,16 +37,32 @@ class Parker {
  public:
   enum class Ticket : std::uint32_t {};
 
-  [[nodiscard]] Ticket ticket() const { return Ticket{count_.load(std::memory_order_relaxed)}; }
+  [[nodiscard]] Ticket ticket() const { return Ticket{count_.load()}; }
   /// Returns at once if the ticket has expired, and may return early. False if a signal handler
   /// ran.
   bool sleep(Ticket ticket, std::optional<std::chrono::nanoseconds> limit = std::nullopt);
-  void expire_tickets() { count_.fetch_add(1, std::memory_order_relaxed); }
+  void expire_tickets() { count_.fetch_add(1); }
   /// Call after expire_tickets(). The parker may have been destroyed in between.
   static void wake(const Parker* parker);
 
  private:
   std::atomic<std::uint32_t> count_ = 0;
+};
+
+/// Lets one thread wait, once, until another has got somewhere.
+class Rendezvous {
+ public:
+  /// The waiter may destroy it from here on.
+  void arrive() {
+    parker_.expire_tickets();
+    Parker::wake(&parker_);
+  }
+  void wait() {
+    while (parker_.ticket() == Parker::Ticket{}) parker_.sleep({});
+  }
+
+ private:
+  Parker parker_;
 };
 
 /// A pointer for each thread, with a function that gets it as the thread ends: after the

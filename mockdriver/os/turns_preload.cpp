@@ -69,7 +69,7 @@ int find_exempt_code(dl_phdr_info* module, std::size_t /*size*/, void* /*context
   return 0;
 }
 
-const ThreadFunctions* hooks_for(const void* caller) {
+[[gnu::always_inline]] inline const ThreadFunctions* hooks_for(const void* caller) {
   const ThreadFunctions* const table = hooks.load(std::memory_order_acquire);
   return !table || bypass || allocator.contains(caller) || unwinder.contains(caller) ? nullptr
                                                                                      : table;

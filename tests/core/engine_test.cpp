@@ -91,6 +91,18 @@ TEST(Policy, RandomRepeatsForASeedAndReachesEveryOrder) {
   EXPECT_THAT(orders, SizeIs(24));
 }
 
+// Replay files hold seeds, so these are part of format 1.
+TEST(Policy, SeedsKeepTheOrdersThatTheyWereReleasedWith) {
+  std::string orders;
+  for (std::uint64_t seed = 0; seed < 16; ++seed) {
+    for (const std::uint64_t id : order_of_four({Timing::kRandom, seed}))
+      orders += std::to_string(id);
+    orders += ' ';
+  }
+  EXPECT_EQ(orders,
+            "1234 2413 4231 4321 3421 1234 1234 1234 2413 2341 4321 1234 1324 2134 2314 4321 ");
+}
+
 TEST(Policy, BacktrackingOverScriptedChoicesCoversEveryOrder) {
   std::set<std::vector<std::uint64_t>> orders;
   Schedule schedule{.timing = Timing::kRandom, .scripted = true};

@@ -32,6 +32,23 @@ TEST_F(Timestamps, ComeFromTheVirtualClock) {
   }
 }
 
+TEST_F(Timestamps, AgreeWithTheProgramsClock) {
+  const auto now = [] {
+    timespec time{};
+    clock_gettime(CLOCK_MONOTONIC_RAW, &time);
+    return static_cast<std::uint64_t>(time.tv_sec * 1'000'000'000 + time.tv_nsec);
+  };
+  std::array<std::uint64_t, 2> host{};
+  std::array<std::uint64_t, 2> ticks{};
+  for (std::size_t i = 0; i < host.size(); ++i) {
+    const std::uint64_t before = now();
+    EXPECT_OK(zeDeviceGetGlobalTimestamps(device, &host.at(i), &ticks.at(i)));
+    EXPECT_GE(host.at(i), before);
+  }
+  EXPECT_NEAR(static_cast<double>((ticks[1] - ticks[0]) * kTick),
+              static_cast<double>(host[1] - host[0]), kTick);
+}
+
 TEST_F(Timestamps, MappedOnesAreOnTheHostsClock) {
   driver.set_timing("timed");
   driver.add_rules("[[rule]]\ncommand = 'fill'\ntakes = '52us'");

@@ -257,7 +257,7 @@ void busy_waits() {
   for (const auto& look : looks) {
     std::atomic<bool> done = false;
     const std::jthread sleeper([&] {
-      std::this_thread::sleep_for(&look == &looks.back() ? 2ms : 10s);
+      std::this_thread::sleep_for(&look == &looks.back() ? 1ms : 10s);
       done = true;
     });
     while (!done) look();

@@ -32,9 +32,10 @@ TEST_F(Turns, EveryKindOfSynchronisationWorksInEveryOrder) {
         "readers-share", "barriers", "once", "conditions", "detached", "checked-mutexes",
         "cancellation", "main-thread-ends-first", "join-without-lock", "driver-wait-without-lock",
         "blocked-callback"}) {
-    EXPECT_THAT(
-        sh("mockdriver explore --runs 12 --orders-only --report r.json -- threads_subject " + name),
-        Gives(0, "no schedule failed"))
+    EXPECT_THAT(sh("mockdriver explore --runs 12 --timeout 60 --orders-only --report r.json -- "
+                   "threads_subject " +
+                   name),
+                Gives(0, "no schedule failed"))
         << name;
     EXPECT_EQ(json("[.threads, .repeats]"), R"(["turns",true])") << name;
   }

@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "mockdriver/api/posix/operation.h"
+#include "mockdriver/api/posix/takeover.h"
 
 namespace mockdriver::api::posix {
 namespace {
@@ -184,6 +185,8 @@ std::optional<Nanoseconds> Operation::virtual_time(Deadline deadline) const {
   return *time >= kBeyondAnyRun ? core::kForever
                                 : *time - std::min(*time, *start + state.earlier_time);
 }
+
+Nanoseconds monotonic_origin() { return monotonic_start; }
 
 void add_clocks(os::ThreadFunctions& hooks) {
   // Round numbers, so that a program which rounds its readings gets the same in every run.

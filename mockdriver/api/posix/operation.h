@@ -45,7 +45,7 @@ inline const os::ThreadFunctions& real() { return *takeover.real; }
 /// One hooked call: holds the engine's lock and the turn, and leaves errno as it was.
 class Operation final : public core::Activity {
  public:
-  explicit Operation(const Origin& origin) : origin_(origin), lock_(state.engine) {
+  explicit Operation(const Origin& origin) : Activity(false), origin_(origin), lock_(state.engine) {
     state.follow_fork();
     outer_ = std::exchange(host.current().activity, this);
   }
@@ -55,7 +55,6 @@ class Operation final : public core::Activity {
 
   [[nodiscard]] const char* name() const override { return origin_.name; }
   ledger::StackId stack() override { return state.journal.recorder().stack(origin_.frame); }
-  [[nodiscard]] bool is_driver_call() const override { return false; }
 
   void point(core::HostThread* preferred = nullptr) const {
     // Only the offset within a page is the same wherever a library is loaded.

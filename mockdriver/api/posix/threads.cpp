@@ -25,13 +25,15 @@ struct Start {
   HostThread& thread;
   void* (*body)(void*);
   void* argument;
+  os::Rendezvous& prepared;
 };
 
 void* run_thread(void* raw) {
   const Start start = *static_cast<Start*>(raw);
   core::Host& host = takeover.state->host;
+  core::Host::prepare_thread();
+  start.prepared.arrive();
   host.enter_as(start.thread);
-  delete static_cast<Start*>(raw);
   host.leave();
   return start.body(start.argument);
 }
@@ -40,12 +42,13 @@ int pthread_create(pthread_t* name, const pthread_attr_t* attributes, void* (*bo
                    void* argument) {
   const Operation operation(MOCKDRIVER_ORIGIN);
   HostThread& thread = operation.host.spawn();
-  auto start = std::make_unique<Start>(thread, body, argument);
-  if (const int error = real().pthread_create(name, attributes, &run_thread, start.get())) {
+  os::Rendezvous prepared;
+  Start start{thread, body, argument, prepared};
+  if (const int error = real().pthread_create(name, attributes, &run_thread, &start)) {
     operation.host.discard(thread);
     return error;
   }
-  std::ignore = start.release();
+  prepared.wait();
   named_threads()[*name] = &thread;
   operation.point();
   return 0;

@@ -29,7 +29,7 @@ class Dispatcher {
   [[nodiscard]] const CallbackQueue::Item* next_due() const {
     return device_.callbacks.front(device_.scheduler.now());
   }
-  bool deliver_due(bool nested);
+  [[gnu::noinline]] bool deliver_due(bool nested);
   bool ensure_thread();
   void ask();
   bool hand_over();

@@ -20,8 +20,10 @@ std::atomic<std::uint64_t> hosts_made = 0;
 
 }  // namespace
 
+thread_local constinit Host::ThisThread Host::this_thread_{};
+
 Host::ThisThread& Host::this_thread() {
-  static thread_local constinit ThisThread here{};
+  ThisThread& here = this_thread_;
   if (!here.inside) [[unlikely]] {
     const os::TurnsLink* const link = os::turns_link();
     here.inside = link ? link->bypass() : &here.own_flag;
@@ -44,19 +46,27 @@ void Host::set_current(HostThread* thread) {
 }
 
 bool Host::enter() {
-  ThisThread& here = this_thread();
-  if (std::exchange(*here.inside, true)) [[unlikely]] {
-    return false;
+  ThisThread& here = this_thread_;
+  if (here.host_serial != serial_ || *here.inside) [[unlikely]] {
+    return enter_slowly(this_thread());
   }
+  *here.inside = true;
   mutex_.lock();
-  if (here.host_serial != serial_) [[unlikely]] {
-    register_thread(here);
-  }
   current_here_ = &here;
   set_current(here.thread);
   if (!current_->running()) [[unlikely]] {
     rejoin(*current_);
   }
+  return true;
+}
+
+bool Host::enter_slowly(ThisThread& here) {
+  if (std::exchange(*here.inside, true)) return false;
+  mutex_.lock();
+  register_thread(here);
+  current_here_ = &here;
+  set_current(here.thread);
+  rejoin(*current_);
   return true;
 }
 
@@ -173,7 +183,7 @@ void Host::leave_for_good() {
 void Host::end_current() {
   const Ref<HostThread> thread = current_;
   remove(*thread);
-  if (turns_) leaving_.insert(thread->id);
+  if (turns_) leaving_.insert(just_ended_ = thread->id);
   wake(address_of(thread.get()));
   if (thread->takes_turns) choose_in_wait(SwitchReason::kEnded, nullptr);
   set_current(nullptr);
@@ -210,7 +220,8 @@ void Host::forget_other_threads() {
   waiters_.clear();
   deadlines_.clear();
   leaving_.clear();
-  restless_waits_ = 0;
+  just_ended_ = os::ThreadId::kNone;
+  restless_waits_ = lock_waits_ = 0;
   forked_ = true;
   current_->id = os::own_thread();
   inherited_.emplace_back(
@@ -247,24 +258,13 @@ HostThread* Host::released(Address object) {
     }
   }
   publish(object);
+  if (lock_waits_ == 0) return nullptr;
   const std::span<HostThread* const> waiters = waiting_for(object);
   if (waiters.empty()) return nullptr;
   HostThread* const unluckiest =
       *std::ranges::max_element(waiters, {}, &HostThread::blocks_in_a_row);
   wake(object);
   return unluckiest->blocks_in_a_row > 1 ? unluckiest : nullptr;
-}
-
-void Host::publish(Address object) {
-  // Inverted, or a leak checker would take the key for a pointer to the program's object.
-  if (numbered_ > 1 && !current_->knows.empty()) published_[~object].join(current_->knows);
-}
-
-void Host::learn(Address object) {
-  if (published_.empty()) return;
-  if (const auto found = published_.find(~object); found != published_.end()) {
-    current_->knows.join(found->second);
-  }
 }
 
 }  // namespace mockdriver::core

@@ -40,6 +40,7 @@
 #include <utility>
 #include <vector>
 
+#include "mockdriver/core/host/lock_clocks.h"
 #include "mockdriver/core/host/thread.h"
 #include "mockdriver/core/stepper.h"
 
@@ -73,6 +74,9 @@ class Host {
   void leave();
   /// For a thread that ends now, and must not touch the engine on its way out.
   void leave_for_good();
+  /// Makes the allocations of a new thread's first enter(). Its creator waits for that, and whoever
+  /// follows a thread waits until it is gone, so that malloc sees the same calls in every run.
+  static void prepare_thread() { this_thread(); }
   /// The first enter() of a thread that spawn() made.
   void enter_as(HostThread& thread);
   /// For the watchdog, which is no host thread. Its own calls bypass the engine from now on.
@@ -131,10 +135,13 @@ class Host {
   [[nodiscard]] std::span<HostThread* const> waiting_for(Address object) const;
   /// Wakes the device waits that the latest changes concern.
   void announce_changes() {
-    if (announced_changes_ != device_.graph.changes()) wake_device_waits();
+    if (announced_changes_ == device_.graph.changes()) return;
+    announced_changes_ = device_.graph.changes();
+    note_progress();
+    if (!waiters_.empty() || wait_graph_posted_) wake_device_waits();
   }
   /// How far a device wait may move the clock before other threads must have their turn.
-  [[nodiscard]] Nanoseconds horizon() const;
+  [[nodiscard]] Nanoseconds horizon() const { return turns_ ? horizon_in_turns() : kForever; }
   [[nodiscard]] Nanoseconds next_deadline() const {
     return deadlines_.empty() ? kForever : std::get<Nanoseconds>(*deadlines_.begin());
   }
@@ -147,8 +154,12 @@ class Host {
   /// Wakes all that wait for it. Returns one of them that lost it before, and should have it now.
   HostThread* released(Address object);
   /// What this thread has observed is known to any that later calls learn(object).
-  void publish(Address object);
-  void learn(Address object);
+  void publish(Address object) {
+    if (numbered_ > 1) published_.of(object).join(current_->knows);
+  }
+  void learn(Address object) {
+    if (numbered_ > 1) current_->knows.join(published_.of(object));
+  }
 
   // deadlock.cpp
 
@@ -178,8 +189,10 @@ class Host {
   using WallClock = std::chrono::steady_clock;
 
   static ThisThread& this_thread();
+  static thread_local ThisThread this_thread_;
 
   // host.cpp
+  [[gnu::noinline]] bool enter_slowly(ThisThread& here);
   void register_thread(ThisThread& here);
   HostThread& add_thread();
   void set_current(HostThread* thread);
@@ -191,16 +204,18 @@ class Host {
   void reach_point(std::uint32_t site, HostThread* preferred);
   void choose(SwitchReason reason, std::uint32_t site, HostThread* preferred);
   void choose_in_wait(SwitchReason reason, HostThread* preferred);
+  void switch_to(HostThread& next, SwitchReason reason, const HostThread& plain);
+  [[nodiscard]] Nanoseconds horizon_in_turns() const;
   void give_turn(HostThread& next);
   void make_runnable(HostThread& thread);
-  void rejoin(HostThread& thread);
+  [[gnu::noinline]] void rejoin(HostThread& thread);
   void park(HostThread& thread);
   void unpark(HostThread& thread);
-  void wake_device_waits();
+  [[gnu::noinline]] void wake_device_waits();
 
   // idle.cpp
   void fire_deadlines();
-  void pass_idle_time();
+  void pass_idle_time(Nanoseconds at_least = 0);
   void find_runnable();
   bool move_device(Nanoseconds until);
   bool may_skip_to_deadline();
@@ -234,7 +249,8 @@ class Host {
   std::deque<HostThread*> runnable_;
   std::unordered_map<Address, std::vector<HostThread*>> waiters_;
   std::set<std::tuple<Nanoseconds, ThreadNumber, HostThread*>> deadlines_;
-  std::unordered_map<Address, VectorClock> published_;
+  LockClocks published_;
+  std::uint32_t lock_waits_ = 0;  ///< How many threads wait for something that can be held.
   /// Woken once the lock is free, or it would only wake to wait for that.
   const os::Parker* to_wake_ = nullptr;
 
@@ -249,6 +265,7 @@ class Host {
   WallClock::time_point idle_since_;  ///< Zero while a thread has the turn.
   /// Threads that have ended for us, but that the kernel may still list.
   mutable std::unordered_set<os::ThreadId> leaving_;
+  os::ThreadId just_ended_ = os::ThreadId::kNone;
 
   std::unique_ptr<Dispatcher> dispatcher_;
   std::unique_ptr<Watchdog> watchdog_;

@@ -40,13 +40,13 @@ bool Host::move_device(Nanoseconds until) {
   return moved;
 }
 
-void Host::pass_idle_time() {
+void Host::pass_idle_time(Nanoseconds at_least) {
   // One that is set aside runs in wall time, and must not see its timeouts race by.
   const bool outsiders_run = std::ranges::any_of(
       threads_, [](const auto& thread) { return thread->state == HostThread::State::kAside; });
-  const Nanoseconds duration =
-      outsiders_run ? kShortestYield
-                    : std::clamp(spun_ / kYieldsToDouble, kShortestYield, kLongestYield);
+  const Nanoseconds duration = std::max(
+      at_least, outsiders_run ? kShortestYield
+                              : std::clamp(spun_ / kYieldsToDouble, kShortestYield, kLongestYield));
   const Nanoseconds end =
       std::min(saturating_add(device_.scheduler.now(), duration), next_deadline());
   spun_ += duration;

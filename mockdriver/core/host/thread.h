@@ -20,9 +20,11 @@ class Activity {
   [[nodiscard]] virtual const char* name() const = 0;
   /// Only on the activity's own thread.
   virtual ledger::StackId stack() = 0;
-  [[nodiscard]] virtual bool is_driver_call() const = 0;
+
+  const bool is_driver_call;
 
  protected:
+  explicit Activity(bool driver_call) : is_driver_call(driver_call) {}
   ~Activity() = default;
 };
 

@@ -14,8 +14,9 @@ namespace {
 
 /// Every so many points a thread yields, so that a loop which only locks and looks lets others run.
 /// A prime, so that it does not always fall on the same point of such a loop.
-constexpr std::uint64_t kTimeSlice = 1999;
-constexpr std::uint64_t kSliceInLinker = 64 * kTimeSlice;
+constexpr std::uint64_t kTimeSlice = 9973;
+constexpr Nanoseconds kSliceLength = 1'000'000;
+constexpr std::uint64_t kSliceInLinker = 16 * kTimeSlice;
 /// A device wait that is over this soon is not worth two switches.
 constexpr Nanoseconds kShortWait = 100'000;
 
@@ -35,11 +36,17 @@ void Host::reach_point(std::uint32_t site, HostThread* preferred) {
   self.waits = 0;
   if (++self.points % kTimeSlice == 0 && (runnable_.empty() || self.points % kSliceInLinker == 0 ||
                                           !listener_.in_dynamic_linker(self))) {
-    pass_idle_time();
+    // It may be waiting for a sleeper.
+    pass_idle_time(deadlines_.empty() ? 0 : kSliceLength);
     return choose(SwitchReason::kYielded, site, nullptr);
   }
   if (next_deadline() <= device_.scheduler.now()) fire_deadlines();
-  if (!runnable_.empty()) choose(reason_to_stop_for(preferred), site, preferred);
+  if (runnable_.empty()) return;
+  if (preferred) return choose(reason_to_stop_for(preferred), site, preferred);
+  // As choose() would, but this is where nearly all of a run's points end.
+  HostThread& next = device_.scheduler.thread_order().next(
+      {self, SwitchReason::kPreempted, site, runnable_, self});
+  if (&next != &self) switch_to(next, SwitchReason::kPreempted, self);
 }
 
 void Host::point_after_call(std::uint32_t site) {
@@ -68,21 +75,27 @@ void Host::choose(SwitchReason reason, std::uint32_t site, HostThread* preferred
     turn_ = nullptr;
     find_runnable();
   }
-  if (!runnable_.empty()) {
-    HostThread* plain = reason == SwitchReason::kPreempted ? &self : runnable_.front();
-    if (preferred && preferred->state == HostThread::State::kRunnable) plain = preferred;
-    HostThread* next = plain;
-    if (self.running() || runnable_.size() > 1) {
-      next = &device_.scheduler.thread_order().next({self, reason, site, runnable_, *plain});
-    }
-    // Its lock is one that we cannot see, so the next thread to need it would hang on to the turn.
-    if (reason == SwitchReason::kPreempted && next != &self && listener_.in_dynamic_linker(self)) {
-      next = &self;
-    }
-    if (next != &self || next != plain) listener_.switched(self, *next, reason, next != plain);
-    if (next != &self && self.running()) make_runnable(self);
-    if (!next->running()) give_turn(*next);
+  if (runnable_.empty()) {
+    if (self.state != HostThread::State::kEnded) park(self);
+    return;
   }
+  HostThread* plain = reason == SwitchReason::kPreempted ? &self : runnable_.front();
+  if (preferred && preferred->state == HostThread::State::kRunnable) plain = preferred;
+  const bool has_choice = self.running() || runnable_.size() > 1;
+  switch_to(has_choice
+                ? device_.scheduler.thread_order().next({self, reason, site, runnable_, *plain})
+                : *plain,
+            reason, *plain);
+}
+
+void Host::switch_to(HostThread& next, SwitchReason reason, const HostThread& plain) {
+  HostThread& self = *current_;
+  const bool stays = &next == &self;
+  // Its lock is one that we cannot see, so the next thread to need it would hang on to the turn.
+  if (reason == SwitchReason::kPreempted && !stays && listener_.in_dynamic_linker(self)) return;
+  if (!stays || &next != &plain) listener_.switched(self, next, reason, &next != &plain);
+  if (!stays && self.running()) make_runnable(self);
+  if (!next.running()) give_turn(next);
   if (self.state != HostThread::State::kEnded) park(self);
 }
 
@@ -156,6 +169,9 @@ void Host::park(HostThread& thread) {
     }
   }
   thread.excused = false;
+  if (just_ended_ != os::ThreadId::kNone && thread.takes_turns) {
+    os::let_finish(std::exchange(just_ended_, {}));
+  }
 }
 
 WakeReason Host::block(const Blocker& blocker, HostThread* preferred) {
@@ -163,13 +179,15 @@ WakeReason Host::block(const Blocker& blocker, HostThread* preferred) {
   invariant(self.running(), "a thread blocks while it runs");
   const bool again = self.blocked_at_point == self.points && self.last_object == ~blocker.object;
   self.blocks_in_a_row = again ? self.blocks_in_a_row + 1 : 1;
-  if (std::exchange(self.last_object, ~blocker.object) != ~blocker.object) self.waits_for_outsider.reset();
+  if (std::exchange(self.last_object, ~blocker.object) != ~blocker.object)
+    self.waits_for_outsider.reset();
   self.state = HostThread::State::kBlocked;
   self.blocker = blocker;
   self.expects_signal = false;
   self.blocked_at_point = self.points;
   self.blocked_at = self.activity && turns_ ? self.activity->stack() : ledger::StackId::kNone;
   waiters_[blocker.object].push_back(&self);
+  lock_waits_ += can_be_held(blocker.kind) ? 1U : 0U;
   restless_waits_ += blocker.restless ? 1 : 0;
   if (blocker.deadline != kForever) deadlines_.emplace(blocker.deadline, self.number, &self);
 
@@ -188,6 +206,7 @@ void Host::wake(HostThread& thread, WakeReason reason) {
   const auto queue = waiters_.find(thread.blocker.object);
   queue->second.erase(std::ranges::find(queue->second, &thread));
   if (queue->second.empty()) waiters_.erase(queue);
+  lock_waits_ -= can_be_held(thread.blocker.kind) ? 1U : 0U;
   restless_waits_ -= thread.blocker.restless ? 1 : 0;
   deadlines_.erase({thread.blocker.deadline, thread.number, &thread});
   thread.wake_reason = reason;
@@ -212,8 +231,6 @@ std::size_t Host::wake(Address object, std::size_t count) {
 
 void Host::wake_device_waits() {
   const Graph& graph = device_.graph;
-  announced_changes_ = graph.changes();
-  spun_ = 0;
   const bool awaited =
       std::exchange(announced_awaited_changes_, graph.awaited_changes()) != graph.awaited_changes();
   if (awaited || restless_waits_ != 0) {
@@ -225,8 +242,7 @@ void Host::wake_device_waits() {
   if (wait_graph_posted_ && waiting_for(kDeviceChannel).empty()) post_wait_graph({});
 }
 
-Nanoseconds Host::horizon() const {
-  if (!turns_) return kForever;
+Nanoseconds Host::horizon_in_turns() const {
   return std::min(next_deadline(), runnable_.empty()
                                        ? kForever
                                        : saturating_add(device_.scheduler.now(), kShortWait));

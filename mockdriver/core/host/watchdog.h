@@ -52,7 +52,7 @@ class Watchdog {
     int looks_asleep = 0;
   };
 
-  void start_watching();
+  [[gnu::noinline]] void start_watching();
   void run();
   [[nodiscard]] Duration interval() const;
   [[nodiscard]] bool has_work() const;

@@ -25,7 +25,7 @@ std::unique_ptr<ThreadOrder> priority_order(Random random);
 /// Makes preemptions rarer as they add up, so that their number grows only with the square root of
 /// a run's length. A switch costs as much as a hundred points without one.
 inline double fading(double probability, std::uint64_t preemptions) {
-  constexpr double kHalvedAfter = 100;
+  constexpr double kHalvedAfter = 40;
   return probability * kHalvedAfter / (kHalvedAfter + static_cast<double>(preemptions));
 }
 

@@ -11,9 +11,9 @@
 //
 // A thread that yields drops too, so a polling loop cannot starve what it waits for.
 
-#include <algorithm>
 #include <array>
-#include <unordered_map>
+#include <deque>
+#include <vector>
 
 #include "mockdriver/core/strategy/kinds.h"
 
@@ -26,15 +26,15 @@ class PriorityOrder final : public ThreadOrder {
 
   HostThread& next(const ThreadChoice& choice) override {
     HostThread& current = choice.current;
-    if (choice.reason == SwitchReason::kYielded ||
-        (choice.reason == SwitchReason::kPreempted && drops_at(choice.site))) {
+    const bool may_stay = choice.reason == SwitchReason::kPreempted;
+    if (choice.reason == SwitchReason::kYielded || (may_stay && drops_at(choice.site))) {
       priority(current) = --lowest_;
     }
     HostThread* best = current.running() ? &current : choice.runnable.front();
     for (HostThread* other : choice.runnable) {
       if (priority(*other) > priority(*best)) best = other;
     }
-    if (choice.reason == SwitchReason::kPreempted && best != &current) {
+    if (may_stay && best != &current) {
       // A high thread that waits for a low one's lock would otherwise switch at every release.
       if (!random_.chance(fading(1, preemptions_))) std::swap(priority(*best), priority(current));
       ++preemptions_;
@@ -44,6 +44,7 @@ class PriorityOrder final : public ThreadOrder {
 
  private:
   bool drops_at(std::uint32_t site) {
+    if (visits_.size() <= site) visits_.resize(site + 1);
     const double weight = by_site_ ? 4.0 / static_cast<double>(++visits_[site]) : 1;
     return random_.chance(fading(rate_ * weight, preemptions_));
   }
@@ -62,7 +63,7 @@ class PriorityOrder final : public ThreadOrder {
   std::deque<std::int64_t> priorities_;
   std::int64_t lowest_ = 0;
   std::uint64_t preemptions_ = 0;
-  std::unordered_map<std::uint32_t, std::uint64_t> visits_;
+  std::vector<std::uint64_t> visits_;
 };
 
 }  // namespace

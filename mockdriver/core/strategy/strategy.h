@@ -57,7 +57,8 @@ struct ThreadChoice {
   HostThread& current;
   /// kPreempted if nothing makes `current` stop.
   SwitchReason reason;
-  /// Tells places in the program apart, though not all of them. The same in every run.
+  /// Tells places in the program apart, though not all of them. A small number, the same in every
+  /// run.
   std::uint32_t site;
   /// Those that wait for the turn, longest first.
   const std::deque<HostThread*>& runnable;
