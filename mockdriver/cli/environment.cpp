@@ -66,7 +66,9 @@ os::Environment preload_environment(Preloads preloads) {
   }
   if (libraries.empty()) return environment;
   environment["LD_PRELOAD"] = extended("LD_PRELOAD", libraries);
-  environment["ASAN_OPTIONS"] = extended("ASAN_OPTIONS", "verify_asan_link_order=0");
+  // Linked statically, the sanitizer's malloc would read the clock through the preloaded library.
+  const std::string no_clock = preloads.turns ? ":allocator_release_to_os_interval_ms=-1" : "";
+  environment["ASAN_OPTIONS"] = extended("ASAN_OPTIONS", "verify_asan_link_order=0" + no_clock);
   return environment;
 }
 

@@ -13,7 +13,7 @@ struct HostThread;
 
 /// A way in which wall time has had a say in the run, which may therefore not repeat.
 enum class Lapse : std::uint8_t {
-  kDeviceStep,       ///< A command was completed because the host spun or slept.
+  kDeviceStep,       ///< A command was completed, or run on, because the host spun or slept.
   kStalledCallback,  ///< Under `free`, a thread went on without a callback that was blocked.
   kSetAside,         ///< A thread lost its turn because it spun or was in a system call.
   kUnseenThread,     ///< A thread joined in that had started without us.

@@ -1,5 +1,6 @@
 #include "mockdriver/os/self.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -39,6 +40,13 @@ std::vector<std::string> own_arguments() {
 bool under_memory_checker() {
   const char* preloaded = std::getenv("LD_PRELOAD");
   return __lsan_do_leak_check != nullptr || (preloaded && std::strstr(preloaded, "vgpreload_"));
+}
+
+bool is_in_leak_checker(const void* code) {
+  Dl_info checker{};
+  Dl_info other{};
+  return __lsan_do_leak_check && dladdr(reinterpret_cast<void*>(&__lsan_do_leak_check), &checker) &&
+         dladdr(code, &other) && checker.dli_fbase == other.dli_fbase;
 }
 
 bool under_thread_sanitizer() { return __tsan_acquire != nullptr; }

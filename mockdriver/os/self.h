@@ -14,6 +14,8 @@ std::int32_t parent_pid();
 std::vector<std::string> own_arguments();
 /// Whether AddressSanitizer, LeakSanitizer or valgrind watches the heap.
 bool under_memory_checker();
+/// Whether `code` lies in the executable or library that holds LeakSanitizer.
+bool is_in_leak_checker(const void* code);
 bool under_thread_sanitizer();
 
 /// `handler` gets the status when the process calls exit() or returns from main.

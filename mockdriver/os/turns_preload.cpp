@@ -16,6 +16,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <initializer_list>
+#include <type_traits>
 
 #include "mockdriver/os/turns_link.h"
 
@@ -54,25 +55,24 @@ struct Exempt {
 };
 Exempt allocator;
 Exempt unwinder;
+/// Only for sched_yield, which it calls in a leak check. Its other calls are the program's.
+Exempt sanitizer;
 
 int find_exempt_code(dl_phdr_info* module, std::size_t /*size*/, void* /*context*/) {
-  // These hold a malloc, but also make calls on the program's behalf.
   const char* const name = module->dlpi_name;
-  if (*name == '\0' || std::strstr(name, "/libc.so") || std::strstr(name, "san.so")) return 0;
+  if (*name == '\0' || std::strstr(name, "/libc.so")) return 0;
   for (int i = 0; i < module->dlpi_phnum; ++i) {
     const ElfW(Phdr) & segment = module->dlpi_phdr[i];
     if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0) continue;
     const Exempt code{module->dlpi_addr + segment.p_vaddr, segment.p_memsz};
-    if (code.contains(reinterpret_cast<const void*>(&std::malloc))) allocator = code;
+    if (std::strstr(name, "san.so") || std::strstr(name, "/libclang_rt.")) {
+      sanitizer = code;
+    } else if (code.contains(reinterpret_cast<const void*>(&std::malloc))) {
+      allocator = code;
+    }
     if (std::strstr(name, "/libgcc_s.so")) unwinder = code;
   }
   return 0;
-}
-
-[[gnu::always_inline]] inline const ThreadFunctions* hooks_for(const void* caller) {
-  const ThreadFunctions* const table = hooks.load(std::memory_order_acquire);
-  return !table || bypass || allocator.contains(caller) || unwinder.contains(caller) ? nullptr
-                                                                                     : table;
 }
 
 int is_gpu_library(dl_phdr_info* module, std::size_t /*size*/, void* /*context*/) {
@@ -108,10 +108,20 @@ void start_driver_if_needed() {
 [[gnu::constructor]] void start_turns() { start_driver_if_needed(); }
 
 template <auto kMember>
-void before() {}
-template <>
-void before<&ThreadFunctions::pthread_create>() {
-  start_driver_if_needed();
+struct Named {};
+
+/// Where the function `kMember` goes when `caller` calls it; null for the C library.
+template <auto kMember>
+[[gnu::always_inline]] inline const ThreadFunctions* route(const void* caller) {
+  if constexpr (std::is_same_v<Named<kMember>, Named<&ThreadFunctions::pthread_create>>) {
+    start_driver_if_needed();
+  }
+  if constexpr (std::is_same_v<Named<kMember>, Named<&ThreadFunctions::sched_yield>>) {
+    if (sanitizer.contains(caller)) return nullptr;
+  }
+  const ThreadFunctions* const table = hooks.load(std::memory_order_acquire);
+  const bool exempt = bypass || allocator.contains(caller) || unwinder.contains(caller);
+  return exempt ? nullptr : table;
 }
 
 }  // namespace
@@ -120,12 +130,11 @@ void before<&ThreadFunctions::pthread_create>() {
 
 // Each ends in a tail call, so that a hook's caller is the program.
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define MOCKDRIVER_FORWARD(Result, name, parameters, arguments)                \
-  Result forward_##name parameters __asm__(#name);                             \
-  Result forward_##name parameters {                                           \
-    before<&ThreadFunctions::name>();                                          \
-    const ThreadFunctions* table = hooks_for(__builtin_return_address(0));     \
-    return (table ? table->name : resolved(shared.real.name, #name))arguments; \
+#define MOCKDRIVER_FORWARD(Result, name, parameters, arguments)                                \
+  Result forward_##name parameters __asm__(#name);                                             \
+  Result forward_##name parameters {                                                           \
+    const ThreadFunctions* table = route<&ThreadFunctions::name>(__builtin_return_address(0)); \
+    return (table ? table->name : resolved(shared.real.name, #name))arguments;                 \
   }
 MOCKDRIVER_THREAD_FUNCTIONS(MOCKDRIVER_FORWARD)
 // NOLINTEND(bugprone-macro-parentheses)

@@ -50,7 +50,7 @@ void join_with_lock(bool held) {
 
 void abandoned_lock() {
   std::mutex mutex;
-  std::jthread([&] { mutex.lock(); });
+  std::thread([&] { mutex.lock(); }).join();
   const std::lock_guard lock(mutex);
 }
 

@@ -55,7 +55,7 @@ INSTANTIATE_FOR_THREAD_ORDERS(InEachOrder, 3);
 TEST_P(InEachOrder, TimeIsVirtualAndGoesOnFromTestToTest) {
   static auto latest = std::chrono::steady_clock::now();
   EXPECT_GE(std::chrono::steady_clock::now(), latest);
-  std::jthread([] { std::this_thread::sleep_for(std::chrono::hours(1)); });
+  std::thread([] { std::this_thread::sleep_for(std::chrono::hours(1)); }).join();
   EXPECT_GE(std::chrono::steady_clock::now() - latest, std::chrono::hours(1));
   latest = std::chrono::steady_clock::now();
 }

@@ -40,9 +40,17 @@ void reap(pid_t child) {
   insist(waitpid(child, &status, 0) == child && status == 0, "the child is content");
 }
 
+/// A process with no GPU library, whose time is real.
+int run_sleep(const char* seconds) {
+  const pid_t child = fork();
+  if (child == 0) _exit(execlp("sleep", "sleep", seconds, nullptr));
+  reap(child);
+  return 0;
+}
+
 /// The timeout must leave another process its time.
 void timeout_on_a_child() {
-  std::future<int> status = std::async(std::launch::async, [] { return std::system("sleep 0.2"); });
+  std::future<int> status = std::async(std::launch::async, [] { return run_sleep("0.2"); });
   insist(status.wait_for(1min) == std::future_status::ready, "the child is in time");
 }
 
@@ -51,7 +59,7 @@ void shared_semaphore() {
       mmap(nullptr, sizeof(sem_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
   sem_init(semaphore, 1, 0);
   const pid_t child = fork();
-  if (child == 0) _exit(std::system("true") + sem_post(semaphore));
+  if (child == 0) _exit(run_sleep("0.05") + sem_post(semaphore));
   insist(sem_wait(semaphore) == 0, "another process posts");
   reap(child);
 }
@@ -75,7 +83,7 @@ void fork_and_exec() {
     }
     if (child == 0) {
       const auto start = Clock::now();
-      std::jthread([] { std::this_thread::sleep_for(1h); });
+      std::thread([] { std::this_thread::sleep_for(1h); }).join();
       _exit(Clock::now() - start >= 1h && !replaces ? 0 : 1);
     }
     std::this_thread::sleep_for(1ms);
@@ -91,6 +99,13 @@ void exit_in_a_call() {
   std::ignore = std::signal(SIGSEGV, [](int /*number*/) { std::exit(0); });
   clEnqueueReadBuffer(session.queue(), session.buffer(), CL_TRUE, 0, 1, page, 0, nullptr, nullptr);
   insist(false, "the handler has ended the process");
+}
+
+/// A leak check at exit finds one thread ready to run and another asleep.
+void exit_beside_threads() {
+  std::thread([] { std::this_thread::sleep_for(10us); }).detach();
+  std::this_thread::yield();
+  std::thread([] {}).detach();
 }
 
 void heap_leak() {
@@ -110,6 +125,7 @@ Cases outside_cases() {
           {"posted-by-a-handler", posted_by_a_handler},
           {"fork-and-exec", fork_and_exec},
           {"exit-in-a-call", exit_in_a_call},
+          {"exit-beside-threads", exit_beside_threads},
           {"heap-leak", heap_leak}};
 }
 

@@ -72,7 +72,8 @@ void semaphores() {
   sem_t token;
   sem_init(&token, 0, 1);
   count_under([&] { sem_wait(&token); }, [&] { sem_post(&token); });
-  insist(sem_trywait(&token) == 0 && sem_trywait(&token) == -1 && errno == EAGAIN, "one is left");
+  insist(sem_trywait(&token) == 0, "one is left");
+  insist(sem_trywait(&token) == -1 && errno == EAGAIN, "no more are left");
 }
 
 void atomic_wait() {

@@ -183,8 +183,9 @@ TEST_F(Turns, ExploreSaysWhenAFailureDoesNotRepeat) {
 #ifndef MOCKDRIVER_SANITIZED
 
 TEST_F(Turns, WorkWithAddressSanitizerAndHeapLeaks) {
-  for (const std::string name : {"conditions", "once", "sleeps", "detached", "fork-and-exec"}) {
-    EXPECT_THAT(sh("mockdriver run --threads turns --seed 1 -- threads_subject_asan " + name),
+  for (const std::string name :
+       {"conditions", "once", "sleeps", "detached", "exit-beside-threads", "fork-and-exec"}) {
+    EXPECT_THAT(sh("mockdriver run --threads turns --timeout 60 -- threads_subject_asan " + name),
                 Gives(0, "no findings"));
     // LeakSanitizer on its own cannot join a thread in a forked child, with or without us.
     if (name == "fork-and-exec") continue;

@@ -1,9 +1,11 @@
 // Creating, joining and cancelling threads. Detaching one needs nothing of us: it ends like any
 // other.
 
+#include <atomic>
 #include <map>
 
 #include "mockdriver/api/posix/operation.h"
+#include "mockdriver/os/self.h"
 
 namespace mockdriver::api::posix {
 namespace {
@@ -109,7 +111,16 @@ int pthread_cancel(pthread_t name) {
   return error;
 }
 
+/// LeakSanitizer yields while it checks at exit, with malloc locked and all other threads stopped.
+/// Linked statically, only the moment tells its yields from the program's.
+std::atomic<bool> exiting = false;
+
+struct ExitMark {
+  ~ExitMark() { exiting = true; }
+};
+
 int sched_yield() {
+  if (exiting && os::is_in_leak_checker(__builtin_return_address(0))) return real().sched_yield();
   Operation(MOCKDRIVER_ORIGIN).host.yield();
   return 0;
 }
@@ -124,6 +135,8 @@ void add_threads(os::ThreadFunctions& hooks) {
   hooks.pthread_clockjoin_np = pthread_clockjoin_np;
   hooks.pthread_cancel = pthread_cancel;
   hooks.sched_yield = sched_yield;
+  // exit() destroys these before anything else.
+  thread_local const ExitMark mark;
 }
 
 }  // namespace mockdriver::api::posix

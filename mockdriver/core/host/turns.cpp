@@ -34,8 +34,9 @@ bool ends_at_signal(WaitKind kind) {
 void Host::reach_point(std::uint32_t site, HostThread* preferred) {
   HostThread& self = *current_;
   self.waits = 0;
-  if (++self.points % kTimeSlice == 0 && (runnable_.empty() || self.points % kSliceInLinker == 0 ||
-                                          !listener_.in_dynamic_linker(self))) {
+  ++self.points;
+  if (self.points % kTimeSlice == 0 && (runnable_.empty() || self.points % kSliceInLinker == 0 ||
+                                        !listener_.in_dynamic_linker(self))) {
     // It may be waiting for a sleeper.
     pass_idle_time(deadlines_.empty() ? 0 : kSliceLength);
     return choose(SwitchReason::kYielded, site, nullptr);

@@ -186,6 +186,7 @@ void Watchdog::look_at_device(Lock& lock) {
        ++steps) {
     listener_.lost_control(Lapse::kDeviceStep);
   }
+  if (steps == 0 && device_.graph.has_suspended()) listener_.lost_control(Lapse::kDeviceStep);
   host_.dispatcher().start_due();
   host_.announce_changes();
   if (steps != 0 || !host_.waiting_for(Host::kDeviceChannel).empty() ||
