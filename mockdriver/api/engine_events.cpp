@@ -33,6 +33,10 @@ void EngineEvents::submitted(core::Command& command, std::span<const Ref<core::O
     state_.journal.report(finding);
     plan.skip = true;
   }
+  if (state_.journal.is_detailed()) write_submission(command);
+}
+
+void EngineEvents::write_submission(const core::Command& command) {
   if (os::Log* log = state_.journal.log())
     log->debug(fmt::format("{} ns: {} is submitted", state_.engine.now(), command.describe()));
   if (!state_.journal.recorder().tracing()) return;
@@ -46,6 +50,19 @@ void EngineEvents::submitted(core::Command& command, std::span<const Ref<core::O
        .value = static_cast<std::int64_t>(state_.journal.recorder().intern(command.queue_name()))});
 }
 
+void EngineEvents::write_completion(const core::Command& command) {
+  if (state_.journal.recorder().tracing()) {
+    state_.journal.trace({.type = TraceType::kComplete,
+                          .kind = static_cast<std::uint8_t>(command.kind()),
+                          .time = command.times().ended,
+                          .id = command.id(),
+                          .nth = command.failure() ? 1U : 0U,
+                          .value = static_cast<std::int64_t>(command.times().started)});
+  }
+  if (os::Log* log = state_.journal.log())
+    log->debug(fmt::format("{} ns: {} completes", command.times().ended, command.describe()));
+}
+
 void EngineEvents::ordered(const core::Command& earlier, const core::Command& later) {
   if (!state_.journal.recorder().tracing() || abandoning) return;
   state_.journal.trace({.type = TraceType::kEdge,
@@ -57,16 +74,7 @@ void EngineEvents::completed(core::Command& command, std::span<const core::Acces
   if (abandoning) return;
   state_.registry.growth().completed();
   state_.journal.add_to_hash(command.nth() << 8U | static_cast<std::uint64_t>(command.kind()));
-  if (state_.journal.recorder().tracing()) {
-    state_.journal.trace({.type = TraceType::kComplete,
-                          .kind = static_cast<std::uint8_t>(command.kind()),
-                          .time = command.times().ended,
-                          .id = command.id(),
-                          .nth = command.failure() ? 1U : 0U,
-                          .value = static_cast<std::int64_t>(command.times().started)});
-  }
-  if (os::Log* log = state_.journal.log())
-    log->debug(fmt::format("{} ns: {} completes", command.times().ended, command.describe()));
+  if (state_.journal.is_detailed()) write_completion(command);
   if (!accesses.empty()) {
     for (const ledger::Finding& race : state_.races.check(command, accesses))
       state_.journal.report(race);

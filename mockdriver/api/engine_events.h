@@ -30,6 +30,9 @@ class EngineEvents final : public core::Listener {
   void stuck(std::string_view wait_graph) override;
 
  private:
+  [[gnu::cold]] void write_submission(const core::Command& command);
+  [[gnu::cold]] void write_completion(const core::Command& command);
+
   Runtime::State& state_;
 };
 

@@ -40,7 +40,7 @@ class Journal {
     return last_kernel_.second;
   }
   void trace(ledger::TraceRecord record);
-  void report(const ledger::Finding& finding);
+  [[gnu::cold]] void report(const ledger::Finding& finding);
 
  private:
   [[gnu::cold]] void note_caller(core::ThreadNumber thread);

@@ -12,6 +12,6 @@ struct ForceLimits {
 
 /// Completes what `goal` depends on and nothing else, as far as it can, in one pass over the graph.
 /// False if it completed nothing.
-bool force(Graph& graph, Goal& goal, ForceLimits limits);
+[[gnu::noinline]] bool force(Graph& graph, Goal& goal, ForceLimits limits);
 
 }  // namespace mockdriver::core

@@ -232,9 +232,13 @@ void Graph::execute(Command& command) {
 
   accesses_.clear();
   if (command.failure_ || node.plan.skip || run_work(command)) return retire(command);
+  suspend(command);
+}
+
+void Graph::suspend(Command& command) {
   suspended_.emplace_back(&command);
   set_state(command, Command::State::kRunning);
-  note_change(node.awaited);
+  note_change(command.node()->awaited);
 }
 
 bool Graph::run_work(Command& command) {

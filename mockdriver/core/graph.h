@@ -74,6 +74,7 @@ class Graph {
   void execute(Command& command);
   /// False if the work is not done yet.
   bool run_work(Command& command);
+  [[gnu::cold]] void suspend(Command& command);
   void fail(Command& command);
   void write_signals(Command& command);
   void retire(Command& command);

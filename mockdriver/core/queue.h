@@ -44,7 +44,7 @@ class Queue {
   void set_in_order(bool in_order) { in_order_ = in_order; }
 
  private:
-  void drop_observed_tails();
+  [[gnu::noinline]] void drop_observed_tails();
 
   Engine& engine_;
   QueueName name_;

@@ -26,7 +26,7 @@ class Stepper {
   /// Completes any one command that can complete by `deadline`.
   bool step_any(Nanoseconds deadline);
   /// Takes one step towards a callback: the oldest command that has one, or a late callback.
-  bool step_towards_callback(Nanoseconds deadline);
+  [[gnu::noinline]] bool step_towards_callback(Nanoseconds deadline);
   /// Gives suspended work a longer run than a call does. True if any of it ended.
   bool run_suspended();
 

@@ -20,15 +20,27 @@ namespace mockdriver::ledger {
 [[gnu::no_sanitize("address", "thread")]] StackId StackCache::find(const void* frame) {
   // A loop calls from one place again and again.
   if (frame != last_frame_ || !nodes_[last_caller_].matches()) {
-    const auto root = roots_.find(frame);
-    const Node* const caller = root == roots_.end() ? nullptr : first_match(&nodes_[root->second]);
+    std::uint32_t root = last_root_;
+    if (frame != last_frame_) {
+      const auto found = roots_.find(frame);
+      if (found == roots_.end()) return StackId::kNone;
+      root = found->second;
+    }
+    const Node* const caller = first_match(&nodes_[root]);
     if (!caller) return StackId::kNone;
     last_frame_ = frame;
+    last_root_ = root;
     last_caller_ = static_cast<std::uint32_t>(caller - nodes_.data());
   }
   const Node* node = &nodes_[last_caller_];
-  while (node && node->id == StackId::kNone) node = first_match(node + 1);
-  return node ? node->id : StackId::kNone;
+  while (node->id == StackId::kNone) {
+    if ((++node)->matches()) [[likely]] {
+      continue;
+    }
+    node = first_match(node);
+    if (!node) return StackId::kNone;
+  }
+  return node->id;
 }
 
 void StackCache::add(const void* frame, std::span<const os::ReturnAddress> addresses, StackId id) {

@@ -37,6 +37,7 @@ class StackCache {
 
   std::unordered_map<const void*, std::uint32_t> roots_;
   std::optional<const void*> last_frame_;
+  std::uint32_t last_root_ = 0;
   std::uint32_t last_caller_ = 0;
   std::vector<Node> nodes_{1};
 };

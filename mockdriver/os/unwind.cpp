@@ -30,6 +30,13 @@ struct Walk {
   return walk.found.size() < walk.limit ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
+constexpr const char* kProgram = "/proc/self/exe";
+
+std::string resolved(const std::string& path) {
+  const std::unique_ptr<char, void (*)(void*)> absolute(realpath(path.c_str(), nullptr), &free);
+  return absolute ? absolute.get() : path;
+}
+
 struct ModuleSearch {
   std::uintptr_t address;
   CodeLocation location;
@@ -40,7 +47,7 @@ int visit_module(dl_phdr_info* module, std::size_t /*size*/, void* argument) {
   const std::uintptr_t offset = search.address - module->dlpi_addr;
   for (const auto& segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
     if (segment.p_type == PT_LOAD && offset - segment.p_vaddr < segment.p_memsz) {
-      search.location = {*module->dlpi_name ? module->dlpi_name : "/proc/self/exe", offset,
+      search.location = {*module->dlpi_name ? module->dlpi_name : kProgram, offset,
                          module->dlpi_addr == getauxval(AT_BASE)};
       return 1;
     }
@@ -62,9 +69,12 @@ CodeLocation locate_code(std::uintptr_t address) {
   ModuleSearch search{address, {}};
   dl_iterate_phdr(&visit_module, &search);
   std::string& path = search.location.module;
-  if (!path.empty() && (path[0] != '/' || path == "/proc/self/exe")) {
-    const std::unique_ptr<char, void (*)(void*)> absolute(realpath(path.c_str(), nullptr), &free);
-    if (absolute) path = absolute.get();
+  if (path == kProgram) {
+    // Never destroyed, because static destructors call the driver too.
+    static const auto* const program = new std::string(resolved(kProgram));
+    path = *program;
+  } else if (!path.empty() && path[0] != '/') {
+    path = resolved(path);
   }
   return std::move(search.location);
 }
