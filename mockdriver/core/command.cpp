@@ -17,6 +17,7 @@ Command::~Command() = default;
 std::string_view Command::kernel_name() const { return node_ ? node_->name : std::string_view(); }
 ledger::StackId Command::stack() const { return node_ ? node_->stack : ledger::StackId::kNone; }
 const Plan* Command::plan() const { return node_ ? &node_->plan : nullptr; }
+ThreadNumber Command::observer() const { return node_ ? node_->observer : ThreadNumber::kNone; }
 std::uint64_t Command::nth() const { return node_ ? node_->nth : 0; }
 
 std::string Command::queue_name() const {

@@ -118,8 +118,6 @@ class Command : public Counted {
   [[nodiscard]] State state() const { return state_; }
   [[nodiscard]] bool complete() const { return state_ == State::kComplete; }
   [[nodiscard]] bool observed() const { return observed_at_ != 0; }
-  /// Under `turns`, the thread that observed it first.
-  [[nodiscard]] ThreadNumber observer() const { return observer_; }
   /// What follows from its completion: all that its observer knew then.
   [[nodiscard]] const VectorClock& known_when_observed() const { return known_when_observed_; }
   /// Whether the host saw it complete before it saw the same of the one before it in its queue.
@@ -135,6 +133,8 @@ class Command : public Counted {
   [[nodiscard]] std::string describe() const;
   /// Counts from 1 among the commands of its kind.
   [[nodiscard]] std::uint64_t nth() const;
+  /// Under `turns`, the thread that observed it first.
+  [[nodiscard]] ThreadNumber observer() const;
 
   /// Whether the history still holds it.
   [[nodiscard]] bool remembered() const { return node_ != nullptr; }
@@ -152,7 +152,6 @@ class Command : public Counted {
   CommandKind kind_ = CommandKind::kMarker;
   State state_ = State::kQueued;
   bool observed_out_of_turn_ = false;
-  ThreadNumber observer_ = ThreadNumber::kNone;  ///< The first; none if all threads count as one.
   Failure failure_;
   std::uint64_t id_ = 0;
   std::uint64_t observed_at_ = 0;

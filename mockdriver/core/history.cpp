@@ -96,9 +96,9 @@ bool History::happens_before(const Command& earlier, const Command& later) {
 }
 
 bool History::ordered_by_luck(const Command& earlier, const Command& later) {
-  return earlier.observer_ != ThreadNumber::kNone && earlier.node() &&
-         !later.node()->follows.covers(earlier.observer_, earlier.observed_at_) &&
-         !announced_.covers(earlier.observer_, earlier.observed_at_) &&
+  return earlier.observer() != ThreadNumber::kNone &&
+         !later.node()->follows.covers(earlier.observer(), earlier.observed_at_) &&
+         !announced_.covers(earlier.observer(), earlier.observed_at_) &&
          !later.node()->place.at_or_after(earlier.node()->place) && !depends_on(earlier, later);
 }
 
@@ -251,7 +251,7 @@ void History::credit_observer(Command& first, std::uint64_t time) {
   }
   observer_->knows.advance(observer_->number, time);
   for (Command* next = &first; next; next = next->node()->observation.newer) {
-    next->observer_ = observer_->number;
+    next->node()->observer = observer_->number;
     next->known_when_observed_ = observer_->knows;
   }
 }

@@ -104,6 +104,7 @@ struct NodeAncestry {
   /// What earlier searches from it have found; made by the first that finds anything.
   std::unique_ptr<std::array<ChainPlace, 3>> known_ancestors;
   std::uint64_t search = 0;
+  ThreadNumber observer = ThreadNumber::kNone;  ///< The first; none if all threads count as one.
   bool chain_goes_on = false;
 };
 

@@ -11,7 +11,16 @@ namespace subject {
 namespace {
 
 /// How the main thread comes to know that another has waited for the first fill.
-enum class Link : std::uint8_t { kSleep, kOtherMutex, kJoin, kMutex, kFuture, kOwnWait, kEvent, kUserEvent };
+enum class Link : std::uint8_t {
+  kSleep,
+  kOtherMutex,
+  kJoin,
+  kMutex,
+  kFuture,
+  kOwnWait,
+  kEvent,
+  kUserEvent
+};
 
 void fills_twice(Link link) {
   Session session;
@@ -171,8 +180,8 @@ void successive_threads(bool overlap) {
 Cases device_cases() {
   return {{"linked-by-sleep", [] { fills_twice(Link::kSleep); }},
           {"linked-by-other-mutex", [] { fills_twice(Link::kOtherMutex); }},
-      {"linked-by-future", [] { fills_twice(Link::kFuture); }},
-      {"linked-by-join", [] { fills_twice(Link::kJoin); }},
+          {"linked-by-future", [] { fills_twice(Link::kFuture); }},
+          {"linked-by-join", [] { fills_twice(Link::kJoin); }},
           {"linked-by-mutex", [] { fills_twice(Link::kMutex); }},
           {"linked-by-own-wait", [] { fills_twice(Link::kOwnWait); }},
           {"linked-by-event", [] { fills_twice(Link::kEvent); }},

@@ -228,17 +228,19 @@ long syscall(long number, long a, long b, long c, long d, long e, long f) {
   if (number == SYS_sched_yield) return ::sched_yield();
   if (number != SYS_futex) return real().syscall(number, a, b, c, d, e, f);
 
+  Origin origin = MOCKDRIVER_ORIGIN;
+  origin.name = "futex";
   auto* const word = reinterpret_cast<std::uint32_t*>(a);
   const int command = static_cast<int>(b) & FUTEX_CMD_MASK;
   if (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET) {
-    return with_errno(wait_on_futex(MOCKDRIVER_ORIGIN, word, static_cast<int>(b),
+    return with_errno(wait_on_futex(origin, word, static_cast<int>(b),
                                     static_cast<std::uint32_t>(c),
                                     reinterpret_cast<const timespec*>(d)));
   }
   const long result = real().syscall(number, a, b, c, d, e, f);
   if (result < 0) return result;
   // A waiter must expect to be woken for nothing, so waking all stands in for the finer operations.
-  const Operation operation(MOCKDRIVER_ORIGIN);
+  const Operation operation(origin);
   if (command == FUTEX_WAKE_OP) operation.host.wake(static_cast<core::Address>(e));
   const std::size_t count =
       command == FUTEX_WAKE ? static_cast<std::uint32_t>(c) : core::Host::kAll;
