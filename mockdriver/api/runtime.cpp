@@ -1,5 +1,6 @@
 #include "mockdriver/api/runtime.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
@@ -49,6 +50,24 @@ void note_exit(int status) {
   summary.exited = 1;
   if (lock) summary.virtual_time = state.engine.now();
 }
+
+/// exit() destroys this before anything else. If a signal handler called it in the middle of a
+/// call, other threads can never enter the engine again, and a destructor that joins one would
+/// hang.
+struct InterruptedExit {
+  ~InterruptedExit() {
+    Runtime::State& state = Runtime::instance().state();
+    if (core::Engine::Lock(state.engine)) return;
+    const auto is_programs = [](const auto& thread) { return !thread->runs_callbacks; };
+    if (std::ranges::count_if(state.host.threads(), is_programs) < 2) return;
+    os::on_process_exit([](int status) {
+      note_exit(status);
+      Runtime::instance().recorder().summary().refused_in_handler = 1;
+      std::fflush(stdout);
+      os::end_process(status);
+    });
+  }
+};
 
 void follow_forks() {
   static thread_local core::Engine::Lock* held = nullptr;
@@ -123,6 +142,7 @@ Runtime::Runtime() {
     give_up(error);
   }
   os::on_process_exit(&note_exit);
+  thread_local const InterruptedExit interrupted_exit;
   follow_forks();
 }
 

@@ -34,7 +34,7 @@ struct Summary {
   std::uint64_t thread_switches = 0;
   std::uint32_t several_callers = 0;  ///< More than one of the program's threads called the driver.
   std::uint32_t deadlocked = 0;       ///< The driver ended it, after a finding that says why.
-  /// A signal handler called the driver in the middle of a call, and got an error.
+  /// In the middle of a call, a signal handler called the driver and got an error, or exited.
   std::uint32_t refused_in_handler = 0;
   // See core::Lapse.
   std::uint32_t waited_for_outsider = 0;

@@ -30,8 +30,8 @@ std::vector<std::string> thread_notes(const ledger::Summary& summary) {
       "a thread waited for something that it shares with another process");
   if (summary.refused_in_handler != 0) {
     notes.emplace_back(
-        "a signal handler called the driver in the middle of another call; those calls failed, and "
-        "leaks were not checked");
+        "a signal handler interrupted the driver and did not return, or called it again; what it "
+        "released is not known, so leaks were not checked");
   }
   return notes;
 }

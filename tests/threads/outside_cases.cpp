@@ -101,6 +101,18 @@ void exit_in_a_call() {
   insist(false, "the handler has ended the process");
 }
 
+void exit_in_a_call_beside_a_worker() {
+  static Session session;
+  static std::promise<void> working;
+  static const std::jthread worker([](const std::stop_token& stop) {
+    clReleaseMemObject(session.unowned_buffer());
+    working.set_value();
+    while (!stop.stop_requested()) clReleaseMemObject(session.unowned_buffer());
+  });
+  working.get_future().wait();
+  exit_in_a_call();
+}
+
 /// A leak check at exit finds one thread ready to run and another asleep.
 void exit_beside_threads() {
   std::thread([] { std::this_thread::sleep_for(10us); }).detach();
@@ -125,6 +137,7 @@ Cases outside_cases() {
           {"posted-by-a-handler", posted_by_a_handler},
           {"fork-and-exec", fork_and_exec},
           {"exit-in-a-call", exit_in_a_call},
+          {"exit-in-a-call-beside-a-worker", exit_in_a_call_beside_a_worker},
           {"exit-beside-threads", exit_beside_threads},
           {"heap-leak", heap_leak}};
 }

@@ -136,8 +136,10 @@ TEST_F(Turns, FreeThreadsGetANoteAndTheirIdsDecideNothing) {
 
 TEST_F(Turns, ExitFromASignalHandlerDuringACallEnds) {
   for (const std::string mode : {"free", "turns"}) {
-    EXPECT_THAT(run("exit-in-a-call", "--threads " + mode),
-                Gives(0, "a signal handler called the driver"));
+    for (const std::string name : {"exit-in-a-call", "exit-in-a-call-beside-a-worker"}) {
+      EXPECT_THAT(run(name, "--threads " + mode),
+                  Gives(0, "a signal handler interrupted the driver"));
+    }
   }
 }
 
