@@ -65,7 +65,7 @@ void Engine::State::run_device_before_call() {
     graph.complete(*command);
   }
   if (graph.has_suspended()) graph.resume_suspended();
-  if (++calls % kCallsUntilOverdue == 0) stepper.complete_overdue();
+  if (scheduler.holds_work_back() && ++calls % kCallsUntilOverdue == 0) stepper.complete_overdue();
 }
 
 void Engine::State::run_device_after_call() {

@@ -31,7 +31,7 @@ struct Engine::State {
 
   /// Commands that a query has just reported as not ready, and that complete as the call ends.
   std::vector<CommandRef> complete_after_call;
-  std::uint64_t calls = 0;  ///< Those made while work was pending.
+  std::uint64_t calls = 0;  ///< Those made while the policy held work back.
 };
 
 /// poll.cpp and wait.cpp.

@@ -32,6 +32,7 @@ class Scheduler {
   static void withdraw(Command& command);
 
   [[nodiscard]] bool idle() const { return ready_.empty() && running_.empty(); }
+  [[nodiscard]] bool holds_work_back() const { return traits_.holds_back && !ready_.empty(); }
   [[nodiscard]] Nanoseconds next_due() const {
     return running_.empty() ? kForever : running_.top()->node()->due;
   }

@@ -57,7 +57,7 @@ class Rig : public Listener {
     });
   }
 
-  /// Submits a command with a completion callback. The rig keeps it, because the helper thread
+  /// Submits a command with a completion callback. The rig keeps it, because the callback thread
   /// drops its own reference at a moment that a test cannot know.
   const CommandRef& submit_watched(Callback callback) {
     return *call([&] {

@@ -313,7 +313,7 @@ TEST_P(EveryTiming, ACommandCanCompleteJustAfterAQuerySaysNotReady) {
   EXPECT_TRUE(command->complete());
 }
 
-TEST(Helper, MovesOnAHostThatSpinsOnMemory) {
+TEST(Watchdog, MovesOnAHostThatSpinsOnMemory) {
   struct Raise : Touch {
     std::atomic<bool> flag = false;
     void perform(Execution& /*execution*/) override { flag = true; }
@@ -327,7 +327,7 @@ TEST(Helper, MovesOnAHostThatSpinsOnMemory) {
 }
 
 TEST(WallTimeouts, LastInWallTimeAndChangeNothingElse) {
-  // Longer than the helper thread leaves alone a host that has a callback pending.
+  // Longer than the watchdog leaves alone a host that has a callback pending.
   constexpr Nanoseconds kTimeout = 60 * kMillisecond;
   const auto clock_after_wait = [&](bool timeouts_last) {
     Rig rig({Timing::kTimed});
