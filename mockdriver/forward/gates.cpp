@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <mutex>
 #include <stdexcept>
 #include <thread>
 
 #include "mockdriver/api/runtime.h"
 #include "mockdriver/forward/crossing.h"
 #include "mockdriver/ledger/recorder.h"
+#include "mockdriver/os/self.h"
 #include "mockdriver/os/threads.h"
 
 namespace mockdriver::forward {
@@ -18,6 +20,16 @@ namespace {
 bool is_held(const core::CommandRef& command) {
   const core::Plan* const plan = command->plan();
   return !command->complete() && plan && (plan->holds != 0 || plan->hang);
+}
+
+/// Held by the timer's thread while it is awake. Opening a gate lets the program run to its end,
+/// and that thread may then still have the gate to destroy.
+std::recursive_timed_mutex timer_awake;
+
+void let_timer_finish(int /*status*/) {
+  // Not for long: it may be in a callback that waits for this thread.
+  const std::unique_lock lock(timer_awake,
+                              std::chrono::system_clock::now() + std::chrono::seconds(1));
 }
 
 std::chrono::nanoseconds delay_of(const std::vector<core::CommandRef>& commands) {
@@ -48,6 +60,8 @@ void Gates::add(core::Engine& engine, std::shared_ptr<Gate> gate,
   // An OpenCL event keeps its own context alive.
   if (context && context->kind().reference_counted) context = nullptr;
   if (delay.count() != 0 && !has_timer_) {
+    static std::once_flag registered;
+    std::call_once(registered, os::on_process_exit, &let_timer_finish);
     has_timer_ = os::start_background_thread([this] { keep_time(); }) != os::ThreadId::kNone;
     if (!has_timer_) throw std::runtime_error("cannot start the thread that ends delays");
   }
@@ -106,6 +120,7 @@ void Gates::keep_time() {
   while (true) {
     Clock::time_point next = Clock::time_point::max();
     {
+      const std::lock_guard awake(timer_awake);
       const api::Control control;
       const Clock::time_point now = Clock::now();
       update(control.runtime.engine());
