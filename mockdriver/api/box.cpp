@@ -42,11 +42,10 @@ Box pixels_in(const Object& owner, const kernel::Image& image, Extent origin, Ex
     const std::size_t end = core::saturating_add(origin[axis], extent[axis]);
     if (end <= whole[axis]) continue;
     throw Error(error,
-                ledger::Finding{.kind = ledger::FindingKind::kOutOfBounds,
-                                .object = owner.kind().name,
-                                .message = fmt::format(
-                                    "the region ends at {} = {}, past {} of {} x {} x {}",
-                                    "xyz"[axis], end, owner.name(), whole[0], whole[1], whole[2])});
+                misuse(ledger::Rule::kCommandRange,
+                       fmt::format("the region ends at {} = {}, past {} of {} x {} x {}",
+                                   "xyz"[axis], end, owner.name(), whole[0], whole[1], whole[2]),
+                       owner.kind().name));
   }
   origin[0] *= kernel::pixel_size(image.format);
   extent[0] *= kernel::pixel_size(image.format);

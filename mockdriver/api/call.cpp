@@ -9,6 +9,8 @@
 #include <string_view>
 
 #include "mockdriver/api/runtime_state.h"
+#include "mockdriver/scenario/catalog.h"
+#include "mockdriver/scenario/real.h"
 
 namespace mockdriver::api {
 namespace {
@@ -20,15 +22,30 @@ bool contains_any(std::string_view name, std::initializer_list<std::string_view>
                      [&](std::string_view word) { return name.find(word) != name.npos; });
 }
 
+/// OpenCL specifies how each query is refused, so a program may count on that. Level Zero does not.
+bool only_asks(std::string_view call, const ledger::Finding& finding) {
+  // A finding that names a kind of object is about a handle that is none.
+  return call.starts_with("clGet") && finding.kind() == ledger::FindingKind::kInvalidUsage &&
+         finding.object.empty();
+}
+
+/// Whether it is what a program does next when it has not heeded a failure.
+bool can_follow_failure(ledger::Rule rule) {
+  return rule == ledger::Rule::kNullHandle || rule == ledger::Rule::kNotBuilt ||
+         rule == ledger::Rule::kUnsetArgument;
+}
+
 [[gnu::cold]] void bind(Entry& entry, Runtime::State& state) {
   const bool enqueues = contains_any(entry.name, {"Append", "Enqueue"});
   const bool ends = !enqueues && contains_any(entry.name, {"Destroy", "Release", "Free"});
   const bool asks = !enqueues && contains_any(entry.name, {"Get", "Init", "Retain"});
   ledger::Recorder& recorder = state.journal.recorder();
-  entry.state = &state.entries.emplace_back(
-      EntryState{.record = &recorder.add(ledger::CallRecord{.name = recorder.intern(entry.name)}),
-                 .tears_down = ends || contains_any(entry.name, {"Reset"}),
-                 .needs_device = !ends && !asks});
+  entry.state = &state.entries.emplace_back(EntryState{
+      .record = &recorder.add(ledger::CallRecord{.name = recorder.intern(entry.name)}),
+      .tears_down = ends || contains_any(entry.name, {"Reset"}),
+      .provides = enqueues ||
+                  contains_any(entry.name, {"Create", "Alloc", "Build", "Compile", "Link", "Arg"}),
+      .needs_device = !ends && !asks});
   entry.generation = state.journal.generation();
   // Above the sites of the C library's calls, and even, so that each end of a call has its own.
   entry.site = static_cast<std::uint32_t>(0x1000 + 2 * state.entries.size());
@@ -80,16 +97,39 @@ Code Call::begin() {
   }
   EntryState& entry = *entry_.state;
   const std::uint64_t nth = ++entry.record->count;
-  journal.count_call(thread_->runs_callbacks ? core::ThreadNumber::kNone : thread_->number);
+  journal.count_call(*thread_, entry.record->name);
   begun_ = true;
   tears_down_ = entry.tears_down;
+  provides_ = entry.provides;
   if (journal.recorder().tracing()) write_call(nth);
 
   const Code injected = state.rules->on_call(name(), entry.rules);
   engine_.begin_call();
-  injected_ = injected.is_error();
-  if (!injected_ && entry.needs_device && engine_.device_lost()) return dialect().device_lost;
-  return injected;
+  if (injected.is_error()) return inject(injected);
+  return entry.needs_device && engine_.device_lost() ? dialect().device_lost : kSuccess;
+}
+
+Code Call::inject(Code error) {
+  injected_ = true;
+  ledger::Summary& summary = runtime_.state().journal.summary();
+  if (summary.first_injected_call == ledger::TextId::kNone) {
+    summary.first_injected_call = entry_.state->record->name;
+    summary.first_injected_stack = stack();
+  }
+  // A build that fails has begun, so it leaves a log and calls back.
+  fails_build_ = scenario::is_failed_build(name(), error.value()) && !scenario::real_device();
+  return fails_build_ ? kSuccess : error;
+}
+
+void Call::note_failure() {
+  Journal& journal = runtime_.state().journal;
+  journal.note_error(*thread_, name_of(Code(result_)));
+  if (follows_failure_) return;
+  journal.failed_call = {static_cast<std::uint32_t>(journal.calls()), name(), stack()};
+}
+
+void Call::rule_out(Code error) {
+  runtime_.state().journal.trace({.type = TraceType::kRuledOut, .value = error.value()});
 }
 
 void Call::write_call(std::uint64_t nth) {
@@ -118,15 +158,18 @@ Code Call::fail() noexcept {
   try {
     throw;
   } catch (Error& error) {
-    if (error.finding) report(std::move(*error.finding));
+    if (error.finding) {
+      if (only_asks(name(), *error.finding)) error.finding->rule = ledger::Rule::kQuestion;
+      error.finding->fields.set(ledger::field::kError(name_of(error.code)));
+      report(std::move(*error.finding));
+    }
     return error.code;
   } catch (const std::bad_alloc&) {
     return dialect().out_of_host_memory;
   } catch (const std::length_error&) {
     return dialect().out_of_host_memory;
   } catch (const std::exception& error) {
-    report({.kind = ledger::FindingKind::kUnsupported,
-            .message = std::string("the driver itself failed: ") + error.what()});
+    report(misuse(ledger::Rule::kInternalError, error.what()));
     return dialect().internal_error;
   }
 }
@@ -154,15 +197,12 @@ void Call::release(Object& object, const char* done) {
   const Kind& kind = object.kind();
   if (object.permanent()) return;
   if (object.references() == 0) {
-    throw Error(kind.bad_error,
-                checks::use_after_destroy(epitaph_of(object), "is released again", stack()));
+    throw Error(kind.bad_error, checks::ended_twice(epitaph_of(object), "released", stack()));
   }
   Runtime::State& state = runtime_.state();
   const bool last = object.references() == 1;
   if (last) {
-    using Boundary = checks::GrowthTracker::Boundary;
-    state.boundary(engine_.history().all_observed() ? Boundary::kCertain
-                                                    : Boundary::kDestructionWhileBusy);
+    state.registry.growth().destroying(engine_.history().all_observed(), [&] { return stack(); });
     if (!kind.reference_counted) check_idle(object, done);
   }
   state.registry.release(object, last ? stack() : ledger::StackId::kNone);
@@ -174,21 +214,37 @@ void Call::check_idle(Object& object, const char* done) {
   epitaph.ended = done;
   epitaph.ended_at = stack();
   for (const core::CommandRef& user : engine_.history().users_of(object, 1)) {
-    report(checks::destroy_in_flight(epitaph, *user));
+    runtime_.state().journal.watch_for_wait(report(checks::destroy_in_flight(epitaph, *user)),
+                                            user);
   }
 }
 
-void Call::report(ledger::Finding finding) {
+std::size_t Call::report(ledger::Finding finding) {
+  Journal& journal = runtime_.state().journal;
   finding.call = name();
-  finding.message = fmt::format("{}: {}", name(), finding.message);
   if (finding.parties.empty() || finding.parties.front().stack != stack()) {
-    finding.parties.insert(finding.parties.begin(), {"called", stack()});
+    finding.parties.insert(finding.parties.begin(), {ledger::Part::kCalled, stack()});
   }
-  runtime_.state().journal.report(finding);
+  const Journal::FailedCall& failed = journal.failed_call;
+  follows_failure_ = failed.cascade != 0 && can_follow_failure(finding.rule);
+  if (follows_failure_) {
+    finding.cascade = failed.cascade;
+    finding.parties.push_back(
+        {ledger::Part::kFailed, failed.stack, {ledger::field::kCall(failed.name)}});
+  } else if (provides_) {
+    finding.cascade = static_cast<std::uint32_t>(journal.calls());
+  }
+  return journal.report(std::move(finding));
 }
 
 std::optional<std::string> Call::injected_build_failure() {
-  return runtime_.state().rules->on_build();
+  std::optional<std::string> log = runtime_.state().rules->on_build();
+  return log ? log : injected_failure_of_this_build();
+}
+
+std::optional<std::string> Call::injected_failure_of_this_build() const {
+  if (!fails_build_) return std::nullopt;
+  return "error: mockdriver was told to fail this build";
 }
 
 }  // namespace mockdriver::api

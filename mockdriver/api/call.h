@@ -85,11 +85,16 @@ class Call final : public core::Activity {
   /// Reports `destroy_in_flight` if unobserved work needs `object`. `done` is, say, "reset".
   void check_idle(Object& object, const char* done);
 
-  /// Records a finding without failing the call. The call's name and stack are added.
-  void report(ledger::Finding finding);
+  /// Records a finding without failing the call, and returns its index. The call's name and stack
+  /// are added.
+  std::size_t report(ledger::Finding finding);
+  /// Tells `sweep` that no driver would answer this call with `error`.
+  void rule_out(Code error);
 
   /// The log of a build that the scenario wants to fail. Ask once for each build.
   std::optional<std::string> injected_build_failure();
+  /// The same, but only if a rule gives this very call its error for a failed build.
+  [[nodiscard]] std::optional<std::string> injected_failure_of_this_build() const;
 
   // For the wrapper.
 
@@ -97,11 +102,18 @@ class Call final : public core::Activity {
   Code begin();
   /// Converts the exception in flight.
   Code fail() noexcept;
-  void set_result(std::int32_t result) { result_ = result; }
+  void set_result(std::int32_t result) {
+    result_ = result;
+    if (result != 0 && provides_) [[unlikely]] {
+      note_failure();
+    }
+  }
 
  private:
   [[gnu::cold]] void write_call(std::uint64_t nth);
   [[gnu::cold]] void write_return();
+  [[gnu::cold]] Code inject(Code error);
+  [[gnu::cold]] void note_failure();
   void adopt(Object& object);
   Object& resolve(const void* handle, const Kind& kind, const std::optional<Code>& bad_error);
 
@@ -116,7 +128,10 @@ class Call final : public core::Activity {
   std::int32_t result_ = 0;
   bool begun_ = false;
   bool tears_down_ = false;
+  bool provides_ = false;
   bool injected_ = false;
+  bool fails_build_ = false;
+  bool follows_failure_ = false;  ///< What is wrong with it comes from an earlier failed call.
 };
 
 /// The time that the program is shown for virtual time `time`; see DeviceClock. `since` is when the

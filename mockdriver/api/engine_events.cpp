@@ -4,9 +4,11 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <utility>
 
 #include "mockdriver/api/runtime_state.h"
+#include "mockdriver/ledger/wording.h"
 #include "mockdriver/os/self.h"
 
 namespace mockdriver::api {
@@ -16,6 +18,7 @@ using TraceType = ledger::TraceRecord::Type;
 void EngineEvents::submitted(core::Command& command, std::span<const Ref<core::Object>> needs,
                              core::Plan& plan) {
   state_.registry.growth().submitted();
+  state_.journal.submitted(command);
   state_.device_clock.submitted(command.times().queued, command.kind());
   if (!state_.rules->empty()) state_.rules->on_submit(command, plan);
   if (plan.skip && command.kind() == core::CommandKind::kKernel) {
@@ -26,9 +29,8 @@ void EngineEvents::submitted(core::Command& command, std::span<const Ref<core::O
     const auto& object = static_cast<const Object&>(*need);
     if (object.references() != 0 || object.kind().reference_counted) continue;
     Call* call = state_.current_call();
-    ledger::Finding finding =
-        checks::use_after_destroy(epitaph_of(object), "is used by " + command.describe(),
-                                  call ? call->stack() : command.stack());
+    ledger::Finding finding = checks::used_by_command(epitaph_of(object), command.party().fields,
+                                                      call ? call->stack() : command.stack());
     if (call) finding.call = call->name();
     state_.journal.report(finding);
     plan.skip = true;
@@ -64,7 +66,7 @@ void EngineEvents::write_completion(const core::Command& command) {
 }
 
 void EngineEvents::ordered(const core::Command& earlier, const core::Command& later) {
-  if (!state_.journal.recorder().tracing() || abandoning) return;
+  if (!state_.journal.recorder().tracing() || abandoning || state_.winding_down) return;
   state_.journal.trace({.type = TraceType::kEdge,
                         .id = later.id(),
                         .value = static_cast<std::int64_t>(earlier.id())});
@@ -72,31 +74,57 @@ void EngineEvents::ordered(const core::Command& earlier, const core::Command& la
 
 void EngineEvents::completed(core::Command& command, std::span<const core::Access> accesses) {
   if (abandoning) return;
+  state_.journal.completed(command);
+  if (state_.winding_down) return check_for_races(command, accesses);
   state_.registry.growth().completed();
   state_.journal.add_to_hash(command.nth() << 8U | static_cast<std::uint64_t>(command.kind()));
   if (state_.journal.is_detailed()) write_completion(command);
-  if (!accesses.empty()) {
-    for (const ledger::Finding& race : state_.races.check(command, accesses))
-      state_.journal.report(race);
-  }
+  if (!accesses.empty()) check_for_races(command, accesses);
   if (!state_.rules->empty()) state_.rules->on_complete(command);
 }
 
+void EngineEvents::check_for_races(core::Command& command, std::span<const core::Access> accesses) {
+  for (ledger::Finding& race : state_.races.check(command, accesses)) {
+    state_.journal.report(std::move(race));
+  }
+}
+
 core::CallbackPlan EngineEvents::plan_callback() {
-  return abandoning || !state_.rules ? core::CallbackPlan() : state_.rules->on_callback();
+  return abandoning || state_.winding_down || !state_.rules ? core::CallbackPlan()
+                                                            : state_.rules->on_callback();
 }
 
 void EngineEvents::synchronized(bool blocking) {
-  const bool idle = state_.engine.history().all_observed();
-  if (const auto ended = state_.registry.growth().synchronized(blocking, idle))
-    state_.boundary(*ended);
+  if (asserted_ && asserted_->observed()) [[unlikely]] {
+    tell_of_failed_assert();
+  }
+  if (Call* const call = state_.current_call()) {
+    state_.registry.growth().synchronized(blocking, state_.engine.history().all_observed(),
+                                          [&] { return call->stack(); });
+  }
+}
+
+void EngineEvents::failed_assert(core::Command& kernel, std::string text) {
+  if (asserted_) return;
+  asserted_ = &kernel;
+  assert_text_ = std::move(text);
+}
+
+void EngineEvents::tell_of_failed_assert() {
+  asserted_ = nullptr;
+  std::fflush(stdout);
+  std::fprintf(stderr, "%s\n", assert_text_.c_str());
+  // The finding fails the one test; an abort would end them all.
+  if (!state_.runs_tests) std::abort();
 }
 
 void EngineEvents::chose(std::uint32_t option, std::uint32_t options) {
+  if (state_.winding_down) return;
   state_.journal.trace({.type = TraceType::kChoice, .id = option, .value = options});
 }
 
 bool EngineEvents::wall_timeouts() const { return state_.scenario.wall_timeouts; }
+bool EngineEvents::flushes_when_stuck() const { return state_.scenario.flush_when_stuck; }
 
 void EngineEvents::switched(core::HostThread& from, const core::HostThread& to,
                             core::SwitchReason reason, bool departs) {
@@ -154,7 +182,7 @@ void EngineEvents::deadlocked(const ledger::Finding& finding) {
   state_.journal.summary().deadlocked = 1;
   const bool debugged = os::is_debugged();
   if (debugged || ledger_directory().empty()) {
-    std::fprintf(stderr, "mockdriver: deadlock: %s\n", finding.message.c_str());
+    std::fprintf(stderr, "mockdriver: deadlock: %s\n", ledger::message_of(finding).c_str());
   }
   // A blocked thread may hold the stream's lock.
   fflush_unlocked(stdout);
@@ -164,15 +192,13 @@ void EngineEvents::deadlocked(const ledger::Finding& finding) {
 
 void EngineEvents::found(ledger::Finding finding) {
   if (Call* call = state_.current_call()) {
-    finding.parties.insert(finding.parties.begin(), {"waited", call->stack()});
+    finding.parties.insert(finding.parties.begin(), {ledger::Part::kWaited, call->stack()});
     call->report(std::move(finding));
   } else {
     state_.journal.report(finding);
   }
 }
 
-void EngineEvents::stuck(std::string_view wait_graph) {
-  state_.journal.recorder().set_wait_graph(wait_graph);
-}
+void EngineEvents::stuck(const ledger::Stall& stall) { state_.journal.recorder().set_stall(stall); }
 
 }  // namespace mockdriver::api

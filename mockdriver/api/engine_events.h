@@ -19,6 +19,7 @@ class EngineEvents final : public core::Listener {
   void completed(core::Command& command, std::span<const core::Access> accesses) override;
   core::CallbackPlan plan_callback() override;
   [[nodiscard]] bool wall_timeouts() const override;
+  [[nodiscard]] bool flushes_when_stuck() const override;
   void synchronized(bool blocking) override;
   void chose(std::uint32_t option, std::uint32_t options) override;
   void switched(core::HostThread& from, const core::HostThread& to, core::SwitchReason reason,
@@ -27,13 +28,21 @@ class EngineEvents final : public core::Listener {
   void lost_control(core::Lapse lapse) override;
   [[noreturn]] void deadlocked(const ledger::Finding& finding) override;
   void found(ledger::Finding finding) override;
-  void stuck(std::string_view wait_graph) override;
+  void stuck(const ledger::Stall& stall) override;
+
+  /// As on a GPU, the process prints `text` and aborts once the host has observed `kernel`.
+  void failed_assert(core::Command& kernel, std::string text);
+  void forget_failed_assert() { asserted_ = nullptr; }
 
  private:
+  void check_for_races(core::Command& command, std::span<const core::Access> accesses);
+  [[gnu::cold]] void tell_of_failed_assert();
   [[gnu::cold]] void write_submission(const core::Command& command);
   [[gnu::cold]] void write_completion(const core::Command& command);
 
   Runtime::State& state_;
+  core::CommandRef asserted_;
+  std::string assert_text_;
 };
 
 }  // namespace mockdriver::api

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <deque>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "mockdriver/api/object.h"
@@ -39,6 +40,13 @@ class HandleTable {
       }
     }
     return nullptr;
+  }
+
+  template <typename Visit>
+  void for_each(const Visit& visit) const {
+    for (const Slab& slab : slabs_) {
+      for (const Slot& slot : std::span(slab.slots.get(), slab.used)) visit(slot);
+    }
   }
 
  private:

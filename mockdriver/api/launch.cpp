@@ -1,5 +1,7 @@
 #include "mockdriver/api/launch.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <utility>
@@ -17,6 +19,8 @@ using Block = core::Memory::Block;
 // The model behind `timed`: a fixed cost, and ten work-items a nanosecond.
 constexpr core::Nanoseconds kLaunchCost = 5000;
 constexpr std::size_t kItemsPerNanosecond = 10;
+/// A launch that the program never waited for may well be endless.
+constexpr std::uint64_t kWorkOfAbandonedLaunch = std::uint64_t{1} << 26U;
 
 /// Freed blocks are reachable too. They are still mapped, and touching one is its own finding.
 class DriverMemory final : public core::AddressSpace {
@@ -38,6 +42,20 @@ core::Address pointer_in(const kernel::ArgumentInfo& info, const kernel::Argumen
                           info.kind == kernel::ArgumentKind::kGlobalPointer ||
                           info.kind == kernel::ArgumentKind::kConstantPointer;
   return is_pointer ? kernel::address_in(argument).value_or(0) : 0;
+}
+
+bool reaches_program_memory(const kernel::Argument& argument) {
+  if (const auto* image = std::get_if<kernel::Image>(&argument)) {
+    return !is_driver_memory(core::address_of(image->base));
+  }
+  const auto* pointer = std::get_if<kernel::Pointer>(&argument);
+  return pointer && pointer->bound && !is_driver_memory(pointer->address);
+}
+
+ledger::Rule rule_of(kernel::FaultKind fault) {
+  if (fault == kernel::FaultKind::kOutOfBounds) return ledger::Rule::kKernelAccess;
+  return fault == kernel::FaultKind::kAssert ? ledger::Rule::kDeviceAssert
+                                             : ledger::Rule::kKernelTrap;
 }
 
 class KernelLaunch final : public core::Work {
@@ -65,6 +83,7 @@ class KernelLaunch final : public core::Work {
   [[nodiscard]] std::string_view name() const override { return name_; }
 
   void perform(core::Execution& execution) override {
+    if (state_.winding_down) return perform_for_the_checks(execution);
     if (update_) update_(launch_, execution);
     auto run = std::make_unique<Run>(*this);
     if (!run->resume(execution)) execution.rest = std::move(run);
@@ -84,7 +103,7 @@ class KernelLaunch final : public core::Work {
     bool resume(core::Execution& execution) override {
       // In the ledger, so that a kernel which never ends is named after the process is killed.
       ledger::Recorder& recorder = work_.state_.journal.recorder();
-      recorder.summary().running_kernel = work_.state_.journal.kernel_name(work_.name_);
+      recorder.summary().running_kernel = work_.state_.journal.lasting_text(work_.name_);
       recorder.summary().running_kernel_stack = work_.stack;
       const std::optional<kernel::Outcome> outcome = invocation_.run_slice();
       if (!outcome) return false;
@@ -100,30 +119,55 @@ class KernelLaunch final : public core::Work {
     kernel::Invocation invocation_;
   };
 
+  /// Once the run is over. Wrong input would lead to findings that are none.
+  void perform_for_the_checks(core::Execution& execution) {
+    if (update_ || std::ranges::any_of(launch_.arguments, reaches_program_memory)) {
+      state_.data_is_missing = true;
+    }
+    if (state_.data_is_missing) return;
+    kernel::Launch launch = launch_;
+    launch.work_limit = kWorkOfAbandonedLaunch;
+    const DriverMemory memory(state_.engine.memory());
+    std::optional<kernel::Outcome> outcome =
+        kernel::Invocation(kernel_, launch, memory).run_slice();
+    state_.data_is_missing = !outcome || outcome->work > launch.work_limit;
+    if (state_.data_is_missing) return;
+    outcome->printed.clear();
+    outcome->failed_assert.clear();
+    conclude(*outcome, execution);
+  }
+
   void conclude(const kernel::Outcome& outcome, core::Execution& execution) {
     if (!outcome.printed.empty()) {
       std::fwrite(outcome.printed.data(), 1, outcome.printed.size(), stdout);
       std::fflush(stdout);
     }
     if (outcome.fault) report(*outcome.fault, execution.command);
+    if (!outcome.failed_assert.empty()) {
+      state_.events.failed_assert(execution.command, outcome.failed_assert);
+    }
     note_allocations(outcome.accesses, execution.command);
     execution.accesses.insert(execution.accesses.end(), outcome.accesses.begin(),
                               outcome.accesses.end());
   }
 
   void report(const kernel::Fault& fault, const core::Command& command) {
-    ledger::Finding finding{.kind = fault.kind == kernel::FaultKind::kOutOfBounds
-                                        ? ledger::FindingKind::kOutOfBounds
-                                        : ledger::FindingKind::kInvalidUsage,
-                            .message = fault.message,
-                            .parties = {{command.describe() + " was submitted", stack}}};
+    namespace field = ledger::field;
+    ledger::Finding finding{.rule = rule_of(fault.kind),
+                            .fields = {field::kReason(fault.message)},
+                            .parties = {command.party()}};
+    if (fault.kind != kernel::FaultKind::kRefused) {
+      const kernel::Size3& id = fault.work_item;
+      finding.fields.set(field::kWorkItem(fmt::format("{}, {}, {}", id[0], id[1], id[2])));
+    }
+    if (fault.argument) finding.fields.set(field::kArgument(*fault.argument));
     const auto& parameters = kernel_.info.arguments;
     if (fault.argument && *fault.argument < std::min(parameters.size(), launch_.arguments.size())) {
       const Block* block = state_.engine.memory().find(
           pointer_in(parameters[*fault.argument], launch_.arguments[*fault.argument]));
       if (const auto* owner = block ? static_cast<const Object*>(block->owner) : nullptr) {
         finding.object = owner->kind().name;
-        finding.parties.push_back({owner->name() + " was created", owner->created_at()});
+        finding.parties.push_back(owner->creation());
       }
     }
     state_.journal.report(finding);
@@ -141,8 +185,8 @@ class KernelLaunch final : public core::Work {
       } else if (block->owner) {
         block->owner->mark_used();
       } else if (command.id() > block->last_command) {
-        state_.journal.report(checks::use_after_destroy(epitaph_of(*block),
-                                                        "is used by " + command.describe(), stack));
+        state_.journal.report(
+            checks::used_by_command(epitaph_of(*block), command.party().fields, stack));
       } else if (!block->deferred && !was_argument(*block)) {
         state_.journal.report(checks::destroy_in_flight(epitaph_of(*block), command));
       }

@@ -13,10 +13,6 @@ namespace {
 
 using Block = core::Memory::Block;
 
-[[noreturn]] void refuse_freed(Call& call, const Block& block, const char* use, Code error) {
-  throw Error(error, checks::use_after_destroy(epitaph_of(block), use, call.stack()));
-}
-
 Allocation* allocation_of(const Block* block) {
   return block ? dynamic_cast<Allocation*>(block->owner) : nullptr;
 }
@@ -65,7 +61,9 @@ Allocation* find_allocation(Call& call, const void* pointer) {
 Allocation& allocation_to_free(Call& call, const void* pointer, Code error) {
   const core::Address address = core::address_of(pointer);
   const Block* block = call.engine().memory().find_near(address);
-  if (block && !block->owner) refuse_freed(call, *block, "is freed again", error);
+  if (block && !block->owner) {
+    throw Error(error, checks::ended_twice(epitaph_of(*block), "freed", call.stack()));
+  }
   Allocation* allocation = allocation_of(block);
   if (!allocation) invalid(error, "the pointer is not one that the driver allocated");
   if (address != block->range.begin) {
@@ -97,6 +95,10 @@ void free_allocation(core::Execution& execution, Allocation& allocation) {
   allocation.storage.free();
 }
 
+bool is_driver_memory(core::Address address) {
+  return Runtime::instance().engine().memory().find(address) != nullptr;
+}
+
 void forget_accesses(core::Range range) { Runtime::instance().state().races.forget(range); }
 
 Allocation* check_range(Call& call, const void* pointer, std::size_t size, Code error) {
@@ -106,16 +108,19 @@ Allocation* check_range(Call& call, const void* pointer, std::size_t size, Code 
     if (size > ~address) invalid(error, "the size reaches past the end of the address space");
     return nullptr;
   }
-  if (!block->owner) refuse_freed(call, *block, "is used", error);
+  if (!block->owner) throw Error(error, checks::used_in_call(epitaph_of(*block), call.stack()));
   if (address > block->range.end || size > block->range.end - address) {
     const auto& owner = static_cast<const Object&>(*block->owner);
-    throw Error(
-        error, ledger::Finding{.kind = ledger::FindingKind::kOutOfBounds,
-                               .object = owner.kind().name,
-                               .message = fmt::format(
-                                   "{} bytes at offset {} leave {}, which has {} bytes", size,
-                                   address - block->range.begin, owner.name(), block->range.size()),
-                               .parties = {{owner.name() + " was created", owner.created_at()}}});
+    const core::Address offset = address - block->range.begin;
+    ledger::Finding finding =
+        misuse(ledger::Rule::kCommandRange,
+               fmt::format("{} bytes at offset {} leave {}, which has {} bytes", size, offset,
+                           owner.name(), block->range.size()),
+               owner.kind().name);
+    finding.fields.set(ledger::field::kOffset(offset));
+    finding.fields.set(ledger::field::kBytes(size));
+    finding.parties = {owner.creation()};
+    throw Error(error, std::move(finding));
   }
   block->owner->mark_used();
   return allocation_of(block);

@@ -46,9 +46,8 @@ class Allocation : public Object {
         device(on_device),
         storage(call, *this, size, alignment, place, exhausted) {}
 
-  /// The host uses its share of memory unseen.
-  [[nodiscard]] bool weak_growth() const override {
-    return storage.place() != Storage::Place::kDevice;
+  [[nodiscard]] Footprint footprint() const override {
+    return {storage.range(), storage.range().size(), storage.place() != Storage::Place::kDevice};
   }
 
   const Ref<Object> device;
@@ -68,6 +67,9 @@ void free_allocation(Call& call, Allocation& allocation);
 void free_allocation_when_idle(Call& call, Allocation& allocation);
 /// Frees it from within a command, which reports a missing order as a race instead.
 void free_allocation(core::Execution& execution, Allocation& allocation);
+
+/// Whether `address` is in memory that the driver has handed out, and not in the program's own.
+bool is_driver_memory(core::Address address);
 
 /// Tells the race check that the program has its own memory back, and may reuse the addresses.
 void forget_accesses(core::Range range);

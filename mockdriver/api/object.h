@@ -25,8 +25,6 @@ struct Kind {
   Code bad_error;     ///< For a dead handle, one of another kind, or no handle at all.
   /// OpenCL's rule: it lives on after its last release while commands and children need it.
   bool reference_counted = false;
-  /// Its use cannot always be seen, or many are normal, as with programs: growth is only a warning.
-  bool weak_growth = false;
   /// Platforms and root devices: never counted, never leaked, and they outlive a reset.
   bool permanent = false;
 };
@@ -52,6 +50,13 @@ struct Progress {
   core::CommandRef command;  ///< The latest that signals it, if any does.
 };
 
+/// How an object shows in the program's memory.
+struct Footprint {
+  core::Range addresses;      ///< What a pointer to it holds: its handle, or any of its bytes.
+  std::uint64_t bytes = 0;    ///< Of its data, if it is memory.
+  bool host_visible = false;  ///< The host can use it with no call.
+};
+
 /// Base of every object that the program has a handle or pointer to. Make one with Call::create.
 class Object : public core::Object {
  public:
@@ -62,6 +67,9 @@ class Object : public core::Object {
   [[nodiscard]] core::QueueName queue_name() const { return {kind_.label, slot().serial}; }
   [[nodiscard]] const Kind& kind() const { return kind_; }
   [[nodiscard]] ledger::StackId created_at() const { return slot().created_at; }
+  [[nodiscard]] ledger::Party creation() const {
+    return {ledger::Part::kCreated, created_at(), {ledger::field::kObject(name())}};
+  }
   [[nodiscard]] ledger::StackId destroyed_at() const { return slot().destroyed_at; }
   /// The references that the program holds: 0 once it is destroyed or fully released.
   [[nodiscard]] std::uint32_t references() const { return references_; }
@@ -81,9 +89,9 @@ class Object : public core::Object {
   }
 
   void mark_used() override;
-  /// A query has found this event complete, which is weak evidence to the growth check.
+  /// A query has found this event complete, and its runtime may not ask again.
   void mark_polled();
-  [[nodiscard]] virtual bool weak_growth() const { return kind_.weak_growth; }
+  [[nodiscard]] virtual Footprint footprint() const { return {core::Range::of(slot_, 1)}; }
   [[nodiscard]] virtual bool permanent() const { return kind_.permanent; }
 
   /// Only events and fences have one.

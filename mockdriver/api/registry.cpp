@@ -91,8 +91,10 @@ void Registry::record(Object& object, Slot& slot) {
   object.generation_ = generation_;
   slot.serial = ++totals.created;
   totals.peak = std::max(totals.peak, totals.created - totals.destroyed);
-  growth_->created(*site, *object.record_, object.weak_growth(),
-                   Runtime::instance().engine().host().current().number);
+  const Footprint footprint = object.footprint();
+  growth_->created(*site, *object.record_,
+                   {Runtime::instance().engine().host().current().number, footprint.bytes,
+                    footprint.host_visible});
   trace_live(totals);
 }
 
@@ -121,19 +123,23 @@ void Registry::refuse(Call& call, const void* handle, const Kind& kind, Code err
   if (slot && slot->kind == &kind) {
     const checks::Epitaph epitaph{name_of(kind, slot->serial), kind.name, ending_of(kind),
                                   slot->destroyed_at, slot->created_at};
-    throw Error(error, checks::use_after_destroy(epitaph, "is used", call.stack()));
+    throw Error(error, checks::used_in_call(epitaph, call.stack()));
   }
   std::string given = handle ? "a pointer that is no handle" : "a null handle";
   if (slot) given = fmt::format("{} ({})", name_of(*slot->kind, slot->serial), slot->kind->name);
-  throw Error(error, ledger::Finding{.kind = ledger::FindingKind::kInvalidUsage,
-                                     .object = kind.name,
-                                     .message = fmt::format("{} is given where a {} belongs", given,
-                                                            kind.name)});
+  throw Error(error,
+              misuse(handle ? ledger::Rule::kBadHandle : ledger::Rule::kNullHandle,
+                     fmt::format("{} is given where a {} belongs", given, kind.name), kind.name));
 }
 
 bool Registry::is_handle(const void* handle, const Kind& kind) const {
   const Slot* slot = handles_.find(handle);
   return slot && slot->kind == &kind;
+}
+
+bool Registry::has_live_objects() const {
+  return std::ranges::any_of(
+      kinds_, [](const KindState& kind) { return kind.record->created != kind.record->destroyed; });
 }
 
 Object* Registry::peek(const void* handle) const {

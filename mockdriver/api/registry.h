@@ -37,6 +37,17 @@ class Registry {
   void mark_used(Object& object) const;
   void mark_polled(Object& object) const;
 
+  /// Visits those of dead objects too.
+  template <typename Visit>
+  void for_each_slot(const Visit& visit) const {
+    handles_.for_each(visit);
+  }
+  /// Of an object that it counts.
+  [[nodiscard]] static const ledger::ObjectRecord& record_of(const Object& object) {
+    return *object.record_;
+  }
+  [[nodiscard]] bool has_live_objects() const;
+
   checks::GrowthTracker& growth() { return *growth_; }
   /// Whether it was made since the ledger was opened.
   [[nodiscard]] bool counts(const Object& object) const {

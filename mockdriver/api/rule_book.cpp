@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "mockdriver/ledger/names.h"
 #include "mockdriver/os/files.h"
 #include "mockdriver/os/glob.h"
 #include "mockdriver/os/self.h"
@@ -31,8 +32,10 @@ bool matches_command(const Rule& rule, const core::Command& command) {
                    : command.kind() == core::CommandKind::kBatch) {
     return false;
   }
-  return rule.name.empty() || (command.kind() == core::CommandKind::kKernel &&
-                               os::glob_matches(rule.name, std::string(command.kernel_name())));
+  if (rule.name.empty()) return true;
+  return command.kind() == core::CommandKind::kKernel &&
+         (os::glob_matches(rule.name, std::string(command.kernel_name())) ||
+          os::glob_matches(rule.name, ledger::readable_kernel_name(command.kernel_name())));
 }
 
 }  // namespace

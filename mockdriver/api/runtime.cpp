@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <string_view>
 
+#include "mockdriver/api/census.h"
 #include "mockdriver/api/posix/takeover.h"
 #include "mockdriver/api/runtime_state.h"
 #include "mockdriver/os/self.h"
@@ -49,6 +50,28 @@ void note_exit(int status) {
   summary.exit_status = status & 0xff;
   summary.exited = 1;
   if (lock) summary.virtual_time = state.engine.now();
+}
+
+void after_all_destructors(int /*status*/) {
+  Runtime::State& state = Runtime::instance().state();
+  const core::Engine::Lock lock(state.engine);
+  if (!lock || state.forked || state.journal.recorder().path().empty()) return;
+  // Another thread that saw its work complete would go on, into a program that is torn down.
+  const auto is_alone = [&](const Ref<core::HostThread>& thread) {
+    return thread->runs_callbacks || thread->id == os::own_thread() || !os::is_alive(thread->id);
+  };
+  try {
+    if (std::ranges::all_of(state.host.threads(), is_alone)) state.wind_down();
+    take_census(state, Ending::kProcess);
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): live objects count as lost.
+  }
+}
+
+bool runtime_exists = false;
+
+/// What a library's destructor registers runs once all libraries' destructors have.
+[[gnu::destructor]] void at_unloading() {
+  if (runtime_exists) os::on_process_exit(&after_all_destructors);
 }
 
 /// exit() destroys this before anything else. If a signal handler called it in the middle of a
@@ -109,6 +132,7 @@ void Runtime::State::restart() {
   earlier_time += engine.now();
   device_clock = {};
   events.abandoning = true;
+  events.forget_failed_assert();
   engine.restart(scenario.schedule);
   events.abandoning = false;
   apply_thread_mode();
@@ -125,10 +149,12 @@ void Runtime::State::apply_thread_mode() {
   journal.summary().took_turns = host.takes_turns() ? 1 : 0;
 }
 
-void Runtime::State::boundary(checks::GrowthTracker::Boundary boundary) {
-  if (Call* call = current_call()) {
-    registry.growth().boundary(boundary, [&] { return call->stack(); });
-  }
+void Runtime::State::wind_down() {
+  if (scenario::real_device()) return;
+  winding_down = true;
+  data_is_missing = false;
+  engine.wind_down();
+  winding_down = false;
 }
 
 Runtime::Runtime() {
@@ -141,6 +167,7 @@ Runtime::Runtime() {
   } catch (const std::exception& error) {
     give_up(error);
   }
+  runtime_exists = true;
   os::on_process_exit(&note_exit);
   thread_local const InterruptedExit interrupted_exit;
   follow_forks();
@@ -165,6 +192,8 @@ void Runtime::take_turns() {
   state_->journal.summary().took_turns = 1;
 }
 
+void Runtime::note_real_driver(const void* code) { state_->journal.note_real_driver(code); }
+
 void Runtime::mark_round() { state_->registry.growth().mark(); }
 
 std::vector<std::byte> Runtime::ledger_bytes() {
@@ -175,8 +204,12 @@ std::vector<std::byte> Runtime::ledger_bytes() {
 
 void Runtime::restart(scenario::Scenario scenario) {
   state_->scenario = for_this_process(std::move(scenario));
+  state_->runs_tests = true;
   state_->restart();
 }
+
+void Runtime::wind_down() { state_->wind_down(); }
+void Runtime::take_census() { api::take_census(*state_, Ending::kTest); }
 
 Control::Control() : runtime(Runtime::instance()), lock_(runtime.engine()) {
   if (!lock_) throw std::runtime_error("a signal handler has interrupted a call into the driver");

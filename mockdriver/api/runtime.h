@@ -36,8 +36,13 @@ class Runtime {
   void add_rules(const std::vector<scenario::Rule>& rules);
   /// Makes threads take turns, or throws.
   void take_turns();
+  /// --real calls the library that holds `code`.
+  void note_real_driver(const void* code);
   /// Ends a round for the growth check. From then on only marks end rounds.
   void mark_round();
+  /// For the end of a test: see State::wind_down() and api/census.h.
+  void wind_down();
+  void take_census();
   /// The ledger so far, for ledger::read.
   std::vector<std::byte> ledger_bytes();
   /// Starts afresh under `scenario`: a new ledger, clock, names and rule counters. Pending commands

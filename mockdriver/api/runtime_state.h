@@ -22,6 +22,7 @@ struct EntryState {
   ledger::CallRecord* record = nullptr;
   RuleBook::CallRules rules;
   bool tears_down = false;    ///< It destroys, releases, frees or resets.
+  bool provides = false;      ///< Later calls depend on what it makes, builds or sets.
   bool needs_device = false;  ///< It fails once the device is lost.
 };
 
@@ -45,8 +46,9 @@ struct Runtime::State {
     core::Activity* const activity = host.has_current() ? host.current().activity : nullptr;
     return activity && activity->is_driver_call ? static_cast<Call*>(activity) : nullptr;
   }
-  /// Notes that a round of the program's work may have ended here.
-  void boundary(checks::GrowthTracker::Boundary boundary);
+  /// Completes the work that nobody waited for, so that its races and faults are found. The
+  /// program's own memory may be gone by now, so nothing touches that.
+  void wind_down();
 
   scenario::Scenario scenario;
   const scenario::Profile profile;
@@ -65,6 +67,9 @@ struct Runtime::State {
   /// Virtual time before the last restart. The program's own clocks go on across one.
   core::Nanoseconds earlier_time = 0;
   bool forked = false;
+  bool winding_down = false;
+  bool data_is_missing = false;  ///< A command has been left undone while winding down.
+  bool runs_tests = false;       ///< A test has reset the driver, and judges the findings itself.
 };
 
 /// Of a freed block.

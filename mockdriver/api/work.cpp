@@ -45,6 +45,16 @@ void note(core::Execution& execution, Range range, core::AccessMode mode) {
   }
 }
 
+/// Once the run is over, the program's own memory may be gone.
+bool may_write(const Region& target, const Region& source) {
+  Runtime::State& state = Runtime::instance().state();
+  if (!state.winding_down) return true;
+  const bool has_target = is_driver_memory(core::address_of(target.base));
+  const bool has_source = is_driver_memory(core::address_of(source.base));
+  state.data_is_missing = state.data_is_missing || (has_target && !has_source);
+  return has_target && has_source;
+}
+
 /// Work on the rows of regions. A plain range is a region of one row.
 class Transfer : public core::Work {
  protected:
@@ -92,9 +102,11 @@ class Copy final : public Transfer {
   }
 
   void perform(core::Execution& execution) override {
-    for_each_row([&](std::size_t y, std::size_t z) {
-      std::memmove(row_of(target_, y, z), row_of(source_, y, z), row_size());
-    });
+    if (may_write(target_, source_)) {
+      for_each_row([&](std::size_t y, std::size_t z) {
+        std::memmove(row_of(target_, y, z), row_of(source_, y, z), row_size());
+      });
+    }
     note_rows(execution, source_, core::AccessMode::kRead);
     note_rows(execution, target_, core::AccessMode::kWrite);
   }
@@ -116,6 +128,12 @@ class Fill final : public Transfer {
   }
 
   void perform(core::Execution& execution) override {
+    if (may_write(target_, target_)) fill_rows();
+    note_rows(execution, target_, core::AccessMode::kWrite);
+  }
+
+ private:
+  void fill_rows() const {
     for_each_row([&](std::size_t y, std::size_t z) {
       std::byte* const row = row_of(target_, y, z);
       std::size_t filled = std::min(pattern_.size(), row_size());
@@ -124,10 +142,8 @@ class Fill final : public Transfer {
         std::memcpy(row + filled, row, std::min(filled, row_size() - filled));
       }
     });
-    note_rows(execution, target_, core::AccessMode::kWrite);
   }
 
- private:
   Region target_;
   std::vector<std::byte> pattern_;
 };
@@ -137,7 +153,15 @@ class Custom final : public core::Work {
   Custom(Call& call, CommandKind custom_kind, std::function<void(core::Execution&)> action)
       : Work(custom_kind, recording_stack(call)), action_(std::move(action)) {}
 
-  void perform(core::Execution& execution) override { action_(execution); }
+  void perform(core::Execution& execution) override {
+    // The other kinds may reach the program's own memory.
+    Runtime::State& state = Runtime::instance().state();
+    if (!state.winding_down || kind == CommandKind::kMap || kind == CommandKind::kUnmap) {
+      action_(execution);
+    } else {
+      state.data_is_missing = true;
+    }
+  }
 
  private:
   std::function<void(core::Execution&)> action_;
@@ -146,7 +170,7 @@ class Custom final : public core::Work {
 }  // namespace
 
 ledger::StackId recording_stack(Call& call) {
-  call.runtime().registry().growth().work();
+  call.runtime().registry().growth().recorded();
   return call.stack();
 }
 

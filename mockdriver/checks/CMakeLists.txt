@@ -1,2 +1,2 @@
 mockdriver_library(checks LINKS mockdriver_core
-                   SOURCES findings.cpp growth.cpp leak.cpp lifetime.cpp race.cpp)
+                   SOURCES findings.cpp growth.cpp leak.cpp lifetime.cpp ownership.cpp race.cpp)

@@ -1,24 +1,71 @@
 #include "mockdriver/checks/findings.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <map>
 
 #include "mockdriver/checks/growth.h"
 #include "mockdriver/checks/leak.h"
 
 namespace mockdriver::checks {
+namespace {
 
-std::vector<ledger::Finding> findings_of(const ledger::Snapshot& snapshot) {
-  std::vector<ledger::Finding> findings = snapshot.findings;
-  const auto append = [&](const std::vector<ledger::Finding>& more) {
-    findings.insert(findings.end(), more.begin(), more.end());
-  };
+using ledger::Finding;
+using ledger::FindingKind;
+using ledger::Part;
+
+/// Equal for findings that one mistake makes, of which the first stands for the rest; or empty.
+std::string common_cause(const Finding& finding) {
+  if (finding.severity() != ledger::Severity::kError) return {};
+  if (finding.kind() == FindingKind::kDestroyInFlight) {
+    // One missing wait leaves a command's list, events, kernel and memory all in use.
+    const ledger::Fields command = finding.party(Part::kSubmitted).fields;
+    return finding.rule == ledger::Rule::kNeverWaited ? command[ledger::field::kQueue]
+                                                      : command[ledger::field::kCommand];
+  }
+  return finding.cascade == 0 ? "" : fmt::format("call {}", finding.cascade);
+}
+
+void link_common_causes(std::vector<Finding>& findings) {
+  std::map<std::string, std::size_t> firsts;
+  for (std::size_t i = 0; i < findings.size(); ++i) {
+    const std::string cause = common_cause(findings[i]);
+    const auto [first, is_new] = firsts.try_emplace(cause, i);
+    if (!cause.empty() && !is_new) findings[i].cause = {{first->second}};
+  }
+}
+
+/// Objects that are lost in every round pile up for that reason alone.
+void link_growth_to_leaks(std::vector<Finding>& findings) {
+  for (Finding& growth : findings) {
+    if (growth.kind() != FindingKind::kGrowth) continue;
+    const auto leak = std::ranges::find_if(findings, [&](const Finding& other) {
+      return other.kind() == FindingKind::kLeak && other.object == growth.object &&
+             other.parties.front().stack == growth.parties.front().stack &&
+             2 * (other.count - other.fields[ledger::field::kReachable]) >= growth.count;
+    });
+    if (leak != findings.end()) {
+      growth.cause = {{static_cast<std::size_t>(leak - findings.begin())}, true};
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Finding> findings_of(const ledger::Snapshot& snapshot) {
+  std::vector<Finding> findings = snapshot.findings;
+  link_common_causes(findings);
   // A program that gives up after a broken deadlock leaves objects behind only because of it.
-  const bool deadlocked = std::any_of(findings.begin(), findings.end(), [](const auto& finding) {
-    return finding.kind == ledger::FindingKind::kDeadlock;
+  const bool deadlocked = std::ranges::any_of(findings, [](const Finding& finding) {
+    return finding.kind() == FindingKind::kDeadlock && !finding.fields.has(ledger::field::kFlushed);
   });
-  append(growth_of(snapshot));
+  std::vector<Finding> growth = growth_of(snapshot);
+  std::ranges::stable_sort(growth, std::greater(), &Finding::count);
+  findings.insert(findings.end(), growth.begin(), growth.end());
   if (snapshot.summary.exited != 0 && !deadlocked && snapshot.summary.refused_in_handler == 0) {
-    append(leaks_of(snapshot));
+    add_leaks(snapshot, findings);
+    link_growth_to_leaks(findings);
   }
   return findings;
 }

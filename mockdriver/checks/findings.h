@@ -6,9 +6,9 @@
 
 namespace mockdriver::checks {
 
-/// All findings of one process: those made while it ran, then growth, then leaks. Leaks count only
-/// if the process reached exit(), or a test has ended: clear `summary.exited` for one that a signal
-/// killed afterwards.
+/// All findings of one process, each with its cause: those made while it ran, then growth with the
+/// largest first, then leaks. Leaks count only if the process reached exit(), or a test has ended:
+/// clear `summary.exited` for one that a signal killed afterwards.
 std::vector<ledger::Finding> findings_of(const ledger::Snapshot& snapshot);
 
 }  // namespace mockdriver::checks

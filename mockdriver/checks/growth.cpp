@@ -1,21 +1,37 @@
 #include "mockdriver/checks/growth.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cmath>
+#include <array>
 #include <map>
-#include <utility>
+#include <string_view>
 
 namespace mockdriver::checks {
 namespace {
 
+using ledger::Doubt;
 using ledger::SiteRecord;
 
 constexpr std::uint32_t kRisesForWarning = 4;
 constexpr std::uint32_t kRisesForError = 6;
 /// Threads' rounds overlap as the system schedules them, so their pools fill in fits and starts.
 constexpr std::uint32_t kWeakRisesOfThreads = 256;
+
+// A surplus is substantial from this many objects on, or from fewer if they are large and alike.
+constexpr std::uint64_t kSubstantialObjects = 512;
+constexpr std::uint64_t kSubstantialLargeObjects = 64;
+constexpr std::uint64_t kSubstantialBytes = std::uint64_t{1} << 30U;
+
+constexpr auto kCachedKinds =
+    std::to_array<std::string_view>({"cl_command_buffer_khr", "cl_kernel", "cl_program",
+                                     "ze_executable_graph", "ze_graph", "ze_kernel", "ze_module"});
+
+/// The objects of one site that nothing has used lately.
+struct Surplus {
+  std::uint64_t all = 0;
+  std::uint64_t polled = 0;
+
+  [[nodiscard]] std::uint64_t sure() const { return all - polled; }
+};
 
 bool is_idle(const SiteRecord& site, const ledger::ObjectRecord& object) {
   return std::uint64_t{object.last_used_round} + 1 < site.round;
@@ -34,17 +50,58 @@ bool rose_only_early(const SiteRecord& site, std::uint64_t epochs) {
   return epochs > site.epoch && epochs - site.epoch > std::max(kEpilogue, site.epoch);
 }
 
-}  // namespace
-
-std::optional<GrowthTracker::Boundary> GrowthTracker::synchronized(bool blocking, bool idle) {
-  if (!blocking && !idle) return std::nullopt;
-  // While the device falls ever further behind, what piles up may only be waiting for it.
-  const bool falling_behind = std::exchange(backlog_rise_, 0) > 0 && !idle;
-  return blocking && !falling_behind ? Boundary::kCertain : Boundary::kPoll;
+bool is_substantial(const SiteRecord& site, std::uint64_t surplus) {
+  return surplus >= kSubstantialObjects ||
+         (surplus >= kSubstantialLargeObjects && site.least_bytes >= kSubstantialBytes / surplus);
 }
+
+/// Whether no frame of the site's stack is the program's own.
+bool is_on_library_thread(const ledger::Snapshot& snapshot, const SiteRecord& site) {
+  const std::span<const ledger::Frame> stack = snapshot.stack(site.stack);
+  return !stack.empty() && stack.size() < ledger::Recorder::kMaxFrames &&
+         std::ranges::count(stack, snapshot.summary.program, &ledger::Frame::module) == 0;
+}
+
+std::uint64_t rise_of(const SiteRecord& site) {
+  return site.live_at_last_rise - site.live_at_first_rise;
+}
+
+ledger::Finding judge_site(const ledger::Snapshot& snapshot, const SiteRecord& site,
+                           Surplus surplus, std::uint64_t epochs) {
+  namespace field = ledger::field;
+  ledger::Finding finding{.rule = ledger::Rule::kSteadyGrowth,
+                          .object = snapshot.text(site.kind),
+                          .fields = {field::kRounds(std::uint64_t{site.rises} + 1),
+                                     field::kRise(rise_of(site)), field::kSurplus(surplus.all)},
+                          .parties = {{ledger::Part::kCreated, site.stack}},
+                          .count = site.peak};
+  ledger::Doubts doubts;
+  doubts.add(Doubt::kFewRounds, site.rises < kRisesForError);
+  if (site.rises - site.weak_rises < kRisesForError) doubts.add(site.doubts);
+  doubts.add(Doubt::kEarlyRise, rose_only_early(site, epochs));
+  doubts.add(Doubt::kPolledEvents, surplus.sure() * 2 < rise_of(site));
+  doubts.add(Doubt::kCachedKind, std::ranges::count(kCachedKinds, finding.object) != 0);
+  if (doubts.any()) {
+    finding.rule = ledger::Rule::kDoubtfulGrowth;
+  } else if (snapshot.summary.marked_rounds == 0) {
+    doubts.add(Doubt::kSmallSurplus, !is_substantial(site, surplus.sure()));
+    doubts.add(Doubt::kRoundsDiffer, site.repeated_rises < kRisesForError);
+    doubts.add(Doubt::kLibraryThread, is_on_library_thread(snapshot, site));
+    if (doubts.any()) finding.rule = ledger::Rule::kUnprovenGrowth;
+  }
+  ledger::Texts names;
+  for (std::size_t i = 0; i < ledger::kDoubts.size(); ++i) {
+    if (doubts.has(static_cast<Doubt>(i))) names.emplace_back(ledger::kDoubts.at(i).name);
+  }
+  finding.fields.set(field::kDoubts(std::move(names)));
+  return finding;
+}
+
+}  // namespace
 
 void GrowthTracker::mark() {
   marked_ = true;
+  recorder_.summary().marked_rounds = 1;
   end_epoch(Boundary::kCertain, ledger::StackId::kNone);
 }
 
@@ -60,7 +117,7 @@ void GrowthTracker::end_epoch(Boundary boundary, ledger::StackId stack) {
   ++epoch_;
 }
 
-void GrowthTracker::start_round(SiteRecord& site, bool weak_kind) {
+void GrowthTracker::start_round(SiteRecord& site, const Creation& creation) {
   site.epoch = epoch_;
   site.destroyed_idle = site.destroyed_polled = 0;
   ++site.round;
@@ -69,8 +126,18 @@ void GrowthTracker::start_round(SiteRecord& site, bool weak_kind) {
   // OpenCL events that are collected for one final clFinish look unused while their commands run.
   const Boundary needed =
       site.reference_counted != 0 ? Boundary::kCertain : Boundary::kDestructionWhileBusy;
-  const bool overlapping = site.thread == 0 && !marked_ && site.rises < kWeakRisesOfThreads;
-  if (weak_kind || overlapping || certainty_ < needed) ++site.weak_rises;
+  ledger::Doubts doubts;
+  doubts.add(Doubt::kUnclearRounds, certainty_ < needed);
+  doubts.add(Doubt::kSharedByThreads,
+             site.thread == 0 && !marked_ && site.rises < kWeakRisesOfThreads);
+  doubts.add(Doubt::kUseUnseen, creation.host_visible);
+  site.doubts.add(doubts);
+  if (doubts.any()) ++site.weak_rises;
+  // A sweep over sizes passes the same place again, but never with a size that it has had.
+  if (boundary_->crossings > 1 && site.least_bytes <= creation.bytes &&
+      creation.bytes <= site.most_bytes) {
+    ++site.repeated_rises;
+  }
   site.most_rounds_between_rises =
       std::max(site.most_rounds_between_rises, site.round - site.round_of_last_rise);
   site.round_of_last_rise = site.round;
@@ -85,16 +152,24 @@ void GrowthTracker::start_round(SiteRecord& site, bool weak_kind) {
   site.boundary_crossings = boundary_->crossings;
 }
 
-void GrowthTracker::created(SiteRecord& site, ledger::ObjectRecord& object, bool weak_kind,
-                            core::ThreadNumber creator) {
-  work();
-  const auto thread = static_cast<std::uint64_t>(creator);
-  if (site.round == 0) site.thread = thread;
+void GrowthTracker::created(SiteRecord& site, ledger::ObjectRecord& object,
+                            const Creation& creation) {
+  working_ = true;
+  const auto thread = static_cast<std::uint64_t>(creation.thread);
+  if (site.round == 0) {
+    site.thread = thread;
+    site.least_bytes = creation.bytes;
+  }
   if (site.thread != 0 && site.thread != thread) {
     site.thread = 0;
-    if (!marked_ && site.rises < kWeakRisesOfThreads) site.weak_rises = site.rises;
+    if (!marked_ && site.rises < kWeakRisesOfThreads) {
+      site.weak_rises = site.rises;
+      site.doubts.add(Doubt::kSharedByThreads);
+    }
   }
-  if (site.epoch != epoch_) start_round(site, weak_kind);
+  if (site.epoch != epoch_) start_round(site, creation);
+  site.least_bytes = std::min(site.least_bytes, creation.bytes);
+  site.most_bytes = std::max(site.most_bytes, creation.bytes);
   site.peak = std::max(site.peak, ++site.live);
   used(site, object);
 }
@@ -107,12 +182,11 @@ void GrowthTracker::destroyed(SiteRecord& site, const ledger::ObjectRecord& obje
 }
 
 std::vector<ledger::Finding> growth_of(const ledger::Snapshot& snapshot) {
-  std::map<ledger::RecordId, std::uint64_t> idle;
-  std::map<ledger::RecordId, std::uint64_t> polled;
+  std::map<ledger::RecordId, Surplus> alive;
   for (const auto& [id, object] : snapshot.live) {
     if (object.references != 0 && is_idle(snapshot.sites.at(object.site), object)) {
-      ++idle[object.site];
-      polled[object.site] += object.polled ? 1 : 0;
+      ++alive[object.site].all;
+      alive[object.site].polled += object.polled ? 1 : 0;
     }
   }
   std::uint64_t epochs = 0;
@@ -121,24 +195,11 @@ std::vector<ledger::Finding> growth_of(const ledger::Snapshot& snapshot) {
   std::vector<ledger::Finding> findings;
   for (const auto& [id, site] : snapshot.sites) {
     if (site.rises < kRisesForWarning || levelled_off(snapshot, site)) continue;
-    const std::uint64_t risen = site.live_at_last_rise - site.live_at_first_rise;
-    const std::uint64_t surplus = site.destroyed_idle + idle[id];
-    if (surplus * 2 < risen) continue;
-
-    const std::uint64_t sure_surplus = surplus - site.destroyed_polled - polled[id];
-    const bool sure = sure_surplus * 2 >= risen && site.rises - site.weak_rises >= kRisesForError &&
-                      !rose_only_early(site, epochs);
-    const double rate = std::round(10.0 * static_cast<double>(risen) / (site.rises - 1)) / 10;
-    const std::string& kind = snapshot.text(site.kind);
-    findings.push_back({.kind = ledger::FindingKind::kGrowth,
-                        .severity = sure ? ledger::Severity::kError : ledger::Severity::kWarning,
-                        .object = kind,
-                        .message = fmt::format(
-                            "live {} objects from one site rose by {:.6g} a round for {} rounds, "
-                            "to {}; {} were never used again",
-                            kind, rate, std::uint64_t{site.rises} + 1, site.peak, surplus),
-                        .parties = {{"created", site.stack}},
-                        .count = site.peak});
+    const Surplus surplus{site.destroyed_idle + alive[id].all,
+                          site.destroyed_polled + alive[id].polled};
+    if (surplus.all * 2 >= rise_of(site)) {
+      findings.push_back(judge_site(snapshot, site, surplus, epochs));
+    }
   }
   return findings;
 }

@@ -1,18 +1,22 @@
 #pragma once
 
-// Finds objects that pile up during a run, even if all are freed at exit.
+// Finds objects that pile up during a run, even if all are freed at exit. All that the check
+// decides is here; the registry and the engine only tell it what happens.
 //
 // The run is cut into epochs: one ends at the first boundary (a wait, a destruction) after some
 // work (a creation, a command). A creation site starts a new round when it creates in a new epoch,
 // and it rises when it starts one with more live objects than ever. The place of the boundary
 // before the last rise stands for the program's loop: if the program kept passing that place
 // without a rise, the site levelled off. An object is surplus if nothing used it in its site's last
-// two rounds. A runtime that has polled an event answers its user's later waits by itself, so such
-// an event may be wanted still, and is weak evidence.
+// two rounds. A site that rose to the end, mostly by surplus, is a finding.
+//
+// A ring or a pool that is still filling looks just the same, so the finding is an error only if
+// none of the doubts in ledger/doubts.h applies. Some are about single rises, which are then weak,
+// and are noted as the program runs. The rest are about the whole run, and are found afterwards.
 
 #include <cstdint>
-#include <optional>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "mockdriver/core/vocabulary.h"
@@ -21,41 +25,41 @@
 
 namespace mockdriver::checks {
 
-/// Keeps the ledger's site records while the program runs.
+/// Keeps the ledger's site records while the program runs. A `Where` gives the stack of the present
+/// call, and is called only if that is needed. `idle` says that all work has been observed.
 class GrowthTracker {
  public:
-  /// How sure it is that a round has ended, least first.
-  enum class Boundary : std::uint8_t {
-    kPoll,
-    kDestructionWhileBusy,  ///< Commands were still unobserved.
-    kCertain,
+  struct Creation {
+    core::ThreadNumber thread = core::ThreadNumber::kNone;
+    std::uint64_t bytes = 0;
+    bool host_visible = false;
   };
 
   explicit GrowthTracker(ledger::Recorder& recorder) : recorder_(recorder) {}
 
-  void work() { working_ = true; }
+  void recorded() { working_ = true; }
   void submitted() {
-    work();
+    working_ = true;
     ++backlog_rise_;
   }
   void completed() { --backlog_rise_; }
-  /// What a wait or poll that succeeded says of the round. `idle`: all work has been observed.
-  std::optional<Boundary> synchronized(bool blocking, bool idle);
-  /// `where` gives the boundary's stack, and is called only if it is needed.
+
+  /// A wait or a poll has succeeded.
   template <typename Where>
-  void boundary(Boundary boundary, const Where& where) {
-    if (marked_) return;
-    if (working_) {
-      end_epoch(boundary, where());
-    } else if (boundary > certainty_) {
-      certainty_ = boundary;
-    }
+  void synchronized(bool blocking, bool idle, const Where& where) {
+    if (!blocking && !idle) return;
+    // While the device falls ever further behind, what piles up may only be waiting for it.
+    const bool falling_behind = std::exchange(backlog_rise_, 0) > 0 && !idle;
+    cross(blocking && !falling_behind ? Boundary::kCertain : Boundary::kPoll, where);
+  }
+  template <typename Where>
+  void destroying(bool idle, const Where& where) {
+    cross(idle ? Boundary::kCertain : Boundary::kDestructionWhileBusy, where);
   }
   /// From the first mark on, only marks end rounds.
   void mark();
 
-  void created(ledger::SiteRecord& site, ledger::ObjectRecord& object, bool weak_kind,
-               core::ThreadNumber creator);
+  void created(ledger::SiteRecord& site, ledger::ObjectRecord& object, const Creation& creation);
   static void used(const ledger::SiteRecord& site, ledger::ObjectRecord& object) {
     object.last_used_round = site.round;
     object.polled = false;
@@ -64,8 +68,20 @@ class GrowthTracker {
   static void destroyed(ledger::SiteRecord& site, const ledger::ObjectRecord& object);
 
  private:
+  /// How sure it is that a round has ended, least first.
+  enum class Boundary : std::uint8_t { kPoll, kDestructionWhileBusy, kCertain };
+
+  template <typename Where>
+  void cross(Boundary boundary, const Where& where) {
+    if (marked_) return;
+    if (working_) {
+      end_epoch(boundary, where());
+    } else if (boundary > certainty_) {
+      certainty_ = boundary;
+    }
+  }
   void end_epoch(Boundary boundary, ledger::StackId stack);
-  void start_round(ledger::SiteRecord& site, bool weak_kind);
+  void start_round(ledger::SiteRecord& site, const Creation& creation);
 
   ledger::Recorder& recorder_;
   std::unordered_map<ledger::StackId, ledger::BoundaryRecord*> boundaries_;

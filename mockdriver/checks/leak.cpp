@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -12,93 +13,171 @@ namespace {
 
 using ledger::ObjectRecord;
 using ledger::RecordId;
-using ledger::Snapshot;
+using ledger::Rule;
+namespace field = ledger::field;
 
-/// For each leaked object, the leaked children that keep it alive.
-using Holders = std::map<RecordId, std::vector<RecordId>>;
+class Leaks {
+ public:
+  explicit Leaks(const ledger::Snapshot& snapshot) : snapshot_(snapshot) {
+    find_leaked();
+    for (const ledger::CensusEntry& entry : snapshot.census) {
+      const auto found = leaked_.find(entry.object);
+      if (found == leaked_.end()) continue;
+      found->second.census = entry;
+      if (leaked_.contains(entry.owner)) found->second.owners.push_back(entry.owner);
+    }
+    for (auto& [id, leaked] : leaked_) {
+      by_site_[record(id).site].push_back(id);
+      sort_by_age(leaked.children);
+    }
+    for (auto& [site, objects] : by_site_) sort_by_age(objects);
+  }
 
-Holders find_leaked(const Snapshot& snapshot) {
-  Holders leaked;
-  std::set<RecordId> linked;
-  for (const auto& [id, object] : snapshot.live) {
-    if (object.references == 0) continue;
-    leaked.try_emplace(id);
-    for (RecordId child = id; linked.insert(child).second;) {
-      const RecordId parent = snapshot.live.at(child).parent;
-      if (!snapshot.live.contains(parent)) break;
-      leaked[parent].push_back(child);
-      child = parent;
+  void add_to(std::vector<ledger::Finding>& findings) const {
+    std::map<RecordId, std::size_t> index_of_site;
+    std::size_t index = findings.size();
+    for (const auto& [site, objects] : by_site_) index_of_site[site] = index++;
+    std::optional<std::size_t> first_reachable;
+    for (const auto& [site, objects] : by_site_) {
+      ledger::Finding& finding = findings.emplace_back(finding_for(site, objects));
+      const Holders holders = holders_of(site, objects, finding.rule == Rule::kReachable);
+      const auto is_lost = [&](RecordId holder) {
+        return std::ranges::any_of(by_site_.at(holder),
+                                   [&](RecordId id) { return !leaked_.at(id).census.reachable; });
+      };
+      if (finding.rule == Rule::kReachable && std::ranges::none_of(holders.sites, is_lost)) {
+        // That the program does not clean up at exit is one piece of news.
+        if (first_reachable) finding.cause = {{*first_reachable}};
+        first_reachable = first_reachable.value_or(findings.size() - 1);
+        continue;
+      }
+      for (const RecordId holder : holders.sites) {
+        finding.cause.findings.push_back(index_of_site.at(holder));
+      }
+      finding.cause.sole = holders.sole;
     }
   }
-  return leaked;
-}
 
-void sort_by_age(const Snapshot& snapshot, std::vector<RecordId>& objects) {
-  std::sort(objects.begin(), objects.end(), [&](RecordId a, RecordId b) {
-    const ObjectRecord& first = snapshot.live.at(a);
-    const ObjectRecord& second = snapshot.live.at(b);
-    return std::pair(first.site, first.serial) < std::pair(second.site, second.serial);
-  });
-}
+ private:
+  struct Leaked {
+    std::vector<RecordId> children;  ///< The leaked ones, which keep it alive.
+    std::vector<RecordId> owners;
+    ledger::CensusEntry census;
+  };
+  struct Holders {
+    std::set<RecordId> sites;
+    bool sole = true;
+  };
 
-/// "event#1, event#2, event#3 and 5 more".
-std::string list_names(const Snapshot& snapshot, const std::vector<RecordId>& objects) {
-  constexpr std::size_t kShown = 3;
-  std::string names;
-  for (std::size_t i = 0; i < std::min(objects.size(), kShown); ++i) {
-    const ObjectRecord& object = snapshot.live.at(objects[i]);
-    if (i != 0) names += i + 1 == objects.size() ? " and " : ", ";
-    names +=
-        fmt::format("{}#{}", snapshot.text(snapshot.sites.at(object.site).label), object.serial);
-  }
-  if (objects.size() > kShown) names += fmt::format(" and {} more", objects.size() - kShown);
-  return names;
-}
+  [[nodiscard]] const ObjectRecord& record(RecordId id) const { return snapshot_.live.at(id); }
 
-std::string describe_holders(const Snapshot& snapshot, const ObjectRecord& object,
-                             std::vector<RecordId> children) {
-  std::string text;
-  if (object.references != 0) {
-    text = fmt::format("the program ({} of the {} references that it took)", object.references,
-                       std::uint64_t{object.retains} + 1);
-    if (object.retains == 0) text = "the program (the reference from its creation)";
-  }
-  if (children.empty()) return text;
-  sort_by_age(snapshot, children);
-  return text + (text.empty() ? "" : " and by ") + list_names(snapshot, children);
-}
-
-}  // namespace
-
-std::vector<ledger::Finding> leaks_of(const Snapshot& snapshot) {
-  const Holders leaked = find_leaked(snapshot);
-  std::map<RecordId, std::vector<RecordId>> by_site;
-  for (const auto& [id, holders] : leaked) by_site[snapshot.live.at(id).site].push_back(id);
-
-  std::vector<ledger::Finding> findings;
-  for (auto& [site_id, objects] : by_site) {
-    const ledger::SiteRecord& site = snapshot.sites.at(site_id);
-    sort_by_age(snapshot, objects);
-    const bool one = objects.size() == 1;
-    ledger::Finding& finding = findings.emplace_back(ledger::Finding{
-        .kind = ledger::FindingKind::kLeak,
-        .object = snapshot.text(site.kind),
-        .message =
-            fmt::format("{} {} alive at exit", list_names(snapshot, objects), one ? "is" : "are"),
-        .parties = {{"created", site.stack}},
-        .count = objects.size()});
-    if (site.reference_counted == 0) continue;
-
-    const ObjectRecord& first = snapshot.live.at(objects.front());
-    finding.message += fmt::format("{} held by {}", one ? "," : "; the first is",
-                                   describe_holders(snapshot, first, leaked.at(objects.front())));
-    for (const ledger::StackId stack : first.retained_at) {
-      if (first.references != 0 && stack != ledger::StackId::kNone) {
-        finding.parties.push_back({"retained", stack});
+  void find_leaked() {
+    std::set<RecordId> linked;
+    for (const auto& [id, object] : snapshot_.live) {
+      if (object.references == 0) continue;
+      leaked_.try_emplace(id);
+      for (RecordId child = id; linked.insert(child).second;) {
+        const RecordId parent = record(child).parent;
+        if (!snapshot_.live.contains(parent)) break;
+        leaked_[parent].children.push_back(child);
+        child = parent;
       }
     }
   }
-  return findings;
+
+  void sort_by_age(std::vector<RecordId>& objects) const {
+    std::ranges::sort(objects, {},
+                      [&](RecordId id) { return std::pair(record(id).site, record(id).serial); });
+  }
+
+  [[nodiscard]] ledger::Texts first_names(const std::vector<RecordId>& objects) const {
+    constexpr std::size_t kNamed = 3;
+    ledger::Texts names;
+    for (const RecordId id : std::span(objects).first(std::min(objects.size(), kNamed))) {
+      names.push_back(fmt::format(
+          "{}#{}", snapshot_.text(snapshot_.sites.at(record(id).site).label), record(id).serial));
+    }
+    return names;
+  }
+
+  [[nodiscard]] Rule rule_for(RecordId id) const {
+    const ledger::CensusEntry& census = leaked_.at(id).census;
+    if (census.reachable) return Rule::kReachable;
+    if (record(id).references == 0) return Rule::kHeld;
+    return census.in_cycle ? Rule::kLostCycle : Rule::kLost;
+  }
+
+  [[nodiscard]] ledger::Finding finding_for(RecordId site_id,
+                                            const std::vector<RecordId>& objects) const {
+    const ledger::SiteRecord& site = snapshot_.sites.at(site_id);
+    ledger::Finding finding{.rule = Rule::kReachable,
+                            .object = snapshot_.text(site.kind),
+                            .fields = {field::kObjects(first_names(objects))},
+                            .parties = {{ledger::Part::kCreated, site.stack}},
+                            .count = objects.size()};
+    ledger::Number reachable = 0;
+    for (const RecordId id : objects) {
+      // The rules are in the order of gravity.
+      finding.rule = std::min(finding.rule, rule_for(id));
+      reachable += rule_for(id) == Rule::kReachable ? 1U : 0U;
+    }
+    finding.fields.set(field::kReachable(reachable));
+    if (site.reference_counted == 0) return finding;
+
+    const ObjectRecord& first = record(objects.front());
+    finding.fields.set(field::kReferences(first.references));
+    finding.fields.set(field::kRetains(first.retains));
+    if (const std::vector<RecordId>& children = leaked_.at(objects.front()).children;
+        !children.empty()) {
+      finding.fields.set(field::kChildren(first_names(children)));
+      finding.fields.set(field::kChildCount(children.size()));
+    }
+    for (const ledger::StackId stack : first.retained_at) {
+      if (first.references != 0 && stack != ledger::StackId::kNone) {
+        finding.parties.push_back({ledger::Part::kRetained, stack});
+      }
+    }
+    return finding;
+  }
+
+  [[nodiscard]] bool is_ancestor(RecordId ancestor, RecordId of) const {
+    while (of != ancestor && snapshot_.live.contains(of)) of = record(of).parent;
+    return of == ancestor;
+  }
+
+  /// None if any of the site's objects is leaked in its own right.
+  [[nodiscard]] Holders holders_of(RecordId site, const std::vector<RecordId>& objects,
+                                   bool all_reachable) const {
+    Holders holders;
+    for (const RecordId id : objects) {
+      const Leaked& leaked = leaked_.at(id);
+      if (leaked.census.reachable != all_reachable) continue;
+      const bool owned = !leaked.owners.empty() && record(id).references != 0;
+      const std::vector<RecordId>& theirs = owned ? leaked.owners : leaked.children;
+      if (theirs.empty()) return {};
+      for (const RecordId holder : theirs) {
+        if (record(holder).site == site) return {};
+        holders.sites.insert(record(holder).site);
+        // A stale pointer in lost memory can mislead, so the two must be related in the API too.
+        const bool same_cycle = leaked.census.in_cycle && leaked_.at(holder).census.in_cycle;
+        const bool certain =
+            owned ? leaked.census.accounted_for && (same_cycle || is_ancestor(id, holder))
+                  : record(id).references == 0;
+        holders.sole = holders.sole && certain;
+      }
+    }
+    return holders;
+  }
+
+  const ledger::Snapshot& snapshot_;
+  std::map<RecordId, Leaked> leaked_;
+  std::map<RecordId, std::vector<RecordId>> by_site_;
+};
+
+}  // namespace
+
+void add_leaks(const ledger::Snapshot& snapshot, std::vector<ledger::Finding>& findings) {
+  Leaks(snapshot).add_to(findings);
 }
 
 }  // namespace mockdriver::checks

@@ -21,8 +21,10 @@ struct Epitaph {
 /// `user` needed the object, and the host had not observed its completion.
 ledger::Finding destroy_in_flight(const Epitaph& object, const core::Command& user);
 
-/// `use` completes "event#3 ... after it was destroyed", as in "is used".
-ledger::Finding use_after_destroy(const Epitaph& object, const std::string& use,
-                                  ledger::StackId used_at);
+ledger::Finding used_in_call(const Epitaph& object, ledger::StackId call);
+ledger::Finding used_by_command(const Epitaph& object, ledger::Fields user,
+                                ledger::StackId used_at);
+/// `ended` is what the call would do: "released" or "freed".
+ledger::Finding ended_twice(const Epitaph& object, const char* ended, ledger::StackId call);
 
 }  // namespace mockdriver::checks

@@ -1,7 +1,5 @@
 #include "mockdriver/checks/race.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 namespace mockdriver::checks {
@@ -171,38 +169,28 @@ void RaceDetector::prune() {
 
 ledger::Finding RaceDetector::describe(Race race) const {
   race.range = revealed(race.range);
-  std::string conclusion = "and nothing orders the two";
-  const bool flagged = std::ranges::count(read_flags_of_, race.earlier.command) != 0;
+  namespace field = ledger::field;
+  ledger::Finding finding{.rule = ledger::Rule::kRace,
+                          .fields = {field::kBytes(race.range.size())}};
   if (race.by_luck) {
-    conclusion = fmt::format(
-        "and only luck orders the two: thread {} waited for the first, but no lock, join or other "
-        "call passed that on to the thread that submitted the second. If an atomic does, this is "
-        "no bug",
-        static_cast<std::uint32_t>(race.earlier.command->observer()));
-  } else if (flagged) {
-    conclusion += ", unless it is the atomic flag that one sets and the other reads";
+    finding.rule = ledger::Rule::kOrderedByLuck;
+    finding.fields.set(
+        field::kThread(static_cast<ledger::Number>(race.earlier.command->observer())));
+  } else if (std::ranges::count(read_flags_of_, race.earlier.command) != 0) {
+    finding.rule = ledger::Rule::kAtomicFlag;
   }
-  // In the order of submission, so that the text does not depend on which ran first.
+  // In the order of submission, so that the finding does not depend on which ran first.
   if (race.earlier.command->id() > race.later.command->id()) std::swap(race.earlier, race.later);
-  const std::string first = race.earlier.command->describe();
-  const std::string second = race.later.command->describe();
-
-  std::string object;
-  std::string bytes = fmt::format("{} bytes of host memory", race.range.size());
-  if (const core::Memory::Block* block = memory_.find(race.range.begin)) {
-    const core::Address base = block->range.begin;
-    bytes = fmt::format("bytes {} to {} of {}", race.range.begin - base, race.range.end - base - 1,
-                        block->owner ? block->owner->name() : block->name);
-    object = block->owner ? block->owner->kind_name() : block->kind;
+  for (const Side& side : {race.later, race.earlier}) {
+    finding.parties.emplace_back(side.command->party())
+        .fields.set(field::kAccess(verb_of(side.mode)));
   }
-  return {
-      .kind = ledger::FindingKind::kRace,
-      .severity = race.by_luck || flagged ? ledger::Severity::kWarning : ledger::Severity::kError,
-      .object = object,
-      .message = fmt::format("{} {} {}, which {} {}, {}", second, verb_of(race.later.mode), bytes,
-                             first, verb_of(race.earlier.mode), conclusion),
-      .parties = {{second + " was submitted", race.later.command->stack()},
-                  {first + " was submitted", race.earlier.command->stack()}}};
+  if (const core::Memory::Block* block = memory_.find(race.range.begin)) {
+    finding.object = block->owner ? block->owner->kind_name() : block->kind;
+    finding.fields.set(field::kObject(block->owner ? block->owner->name() : block->name));
+    finding.fields.set(field::kOffset(race.range.begin - block->range.begin));
+  }
+  return finding;
 }
 
 }  // namespace mockdriver::checks

@@ -8,6 +8,15 @@ inline constexpr const char* kInstalledLibraryFolder = "@library_folder@";
 }
 ]])
 
+# Compiled in, so that the command needs no file beside it.
+foreach(file ${PROJECT_SOURCE_DIR}/docs/findings.md ${CMAKE_CURRENT_SOURCE_DIR}/known_bugs.toml)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  get_filename_component(name ${file} NAME_WLE)
+  file(READ ${file} text)
+  file(CONFIGURE OUTPUT ${MOCKDRIVER_GENERATED_DIR}/mockdriver/cli/${name}.inc
+       CONTENT "R\"text(@text@)text\"\n" @ONLY)
+endforeach()
+
 mockdriver_library(commands
   SOURCES check_command.cpp
           command.cpp
@@ -16,15 +25,18 @@ mockdriver_library(commands
           devices_command.cpp
           env_command.cpp
           environment.cpp
+          explain_command.cpp
           explore_command.cpp
           help.cpp
           job.cpp
+          known_bugs.cpp
           outputs.cpp
           program_runner.cpp
           replay_command.cpp
           real_devices.cpp
           report_command.cpp
           run_command.cpp
+          run_folder.cpp
           search_session.cpp
           settings.cpp
           suppression_file.cpp

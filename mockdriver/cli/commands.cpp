@@ -8,6 +8,7 @@ const std::vector<Command>& commands() {
       explore_command(),     //
       sweep_command(),       //
       replay_command(),      //
+      explain_command(),     //
       check_command(),       //
       devices_command(),     //
       env_command(),         //

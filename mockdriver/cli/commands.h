@@ -10,6 +10,7 @@ Command sweep_command();
 Command replay_command();
 Command env_command();
 Command report_command();
+Command explain_command();
 Command check_command();
 Command devices_command();
 Command completion_command();

@@ -43,6 +43,7 @@ os::Environment unwrapped_environment(const Arguments& arguments) {
   if (folder) {
     arguments.blaming("ledger-dir", [&] { os::make_private_folder(*folder); });
     environment[ledger::kDirectoryVariable] = os::absolute_path(*folder);
+    environment[ledger::kOpenDirectoryVariable] = std::nullopt;
   }
   return environment;
 }

@@ -8,6 +8,7 @@
 
 #include "mockdriver/cli/build_info.h"
 #include "mockdriver/os/files.h"
+#include "mockdriver/os/heap_log.h"
 #include "mockdriver/scenario/profile.h"
 #include "mockdriver/scenario/scenario.h"
 
@@ -61,8 +62,10 @@ os::Environment preload_environment(Preloads preloads) {
     // Adapters are built without frame pointers, so only the slow unwinder sees through them.
     environment["LSAN_OPTIONS"] = extended(
         "LSAN_OPTIONS",
-        "detect_leaks=1:leak_check_at_exit=0:fast_unwind_on_malloc=0:malloc_context_size=48:"
-        "max_leaks=0:report_objects=0:print_suppressions=0:stack_trace_format=DEFAULT");
+        fmt::format("detect_leaks=1:leak_check_at_exit=0:fast_unwind_on_malloc=0:"
+                    "malloc_context_size={}:max_leaks=0:report_objects=0:print_suppressions=0:"
+                    "stack_trace_format=DEFAULT",
+                    os::heap_log::kMostFrames));
   }
   if (libraries.empty()) return environment;
   environment["LD_PRELOAD"] = extended("LD_PRELOAD", libraries);

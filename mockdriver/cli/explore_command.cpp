@@ -5,6 +5,7 @@
 #include "mockdriver/cli/commands.h"
 #include "mockdriver/cli/outputs.h"
 #include "mockdriver/cli/search_session.h"
+#include "mockdriver/report/raw_finding.h"
 #include "mockdriver/report/words.h"
 #include "mockdriver/search/explore.h"
 #include "mockdriver/search/shrink.h"
@@ -47,10 +48,10 @@ std::string needs_phrase(const scenario::Scenario& scenario, const scenario::Sce
 std::string failure_phrase(const search::Trial& trial) {
   const search::Symptom& symptom = *trial.failure();
   const report::Report& report = judged_run(trial.evidence).report;
-  for (const report::Finding& finding : report.findings) {
-    if (key_of(finding) != symptom.key) continue;
-    return fmt::format("{}: {}", ledger::name_of(finding.kind),
-                       report::first_line(finding.message));
+  for (const report::Finding* finding : report.all_findings()) {
+    if (key_of(*finding) != symptom.key) continue;
+    return fmt::format("{}: {}", ledger::name_of(finding->kind()),
+                       report::first_line(finding->message));
   }
   return "The program " + report.ending_text;
 }
@@ -73,10 +74,10 @@ std::string coverage_phrase(const Exploration& exploration, search::Shard shard)
 void excuse_rules(const SearchSession& session, const Exploration& exploration,
                   report::Report& report) {
   std::erase_if(report.findings, [&](const report::Finding& finding) {
-    return finding.kind == ledger::FindingKind::kUnmatchedRule &&
+    return finding.kind() == ledger::FindingKind::kUnmatchedRule &&
            std::ranges::any_of(exploration.rules_fired, [&](std::size_t index) {
              const auto& rules = session.base().rules;
-             return index < rules.size() && rules[index].location == finding.location;
+             return index < rules.size() && rules[index].location == finding.location();
            });
   });
 }

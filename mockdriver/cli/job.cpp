@@ -10,7 +10,9 @@
 #include "mockdriver/cli/command.h"
 #include "mockdriver/cli/environment.h"
 #include "mockdriver/cli/real_devices.h"
+#include "mockdriver/cli/run_folder.h"
 #include "mockdriver/os/files.h"
+#include "mockdriver/report/last_moments.h"
 #include "mockdriver/report/report.h"
 #include "mockdriver/report/words.h"
 #include "mockdriver/scenario/real.h"
@@ -22,7 +24,7 @@ using report::Outcome;
 
 constexpr std::size_t kMostCapturedBytes = std::size_t{16} << 20U;
 
-os::Environment environment_of(const Job& job, const os::TemporaryFolder& folder) {
+os::Environment environment_of(const Job& job, const RunFolder& folder) {
   os::Environment environment;
   // Our own options must not reach the driver twice, nor a mockdriver that the program runs.
   for (const Command& command : commands()) {
@@ -38,9 +40,10 @@ os::Environment environment_of(const Job& job, const os::TemporaryFolder& folder
   copy.device = absolute_device(copy.device);
   // A file's name need not be the UTF-8 that TOML requires.
   for (scenario::Rule& rule : copy.rules) rule.location = report::printable(rule.location);
-  os::write_file(folder / "scenario.toml", scenario::to_toml_with_locations(copy));
-  environment[scenario::kScenarioVariable] = folder / "scenario.toml";
-  environment[ledger::kDirectoryVariable] = folder.path().string();
+  environment[scenario::kScenarioVariable] =
+      folder.write_scenario(scenario::to_toml_with_locations(copy));
+  environment[ledger::kDirectoryVariable] = folder.own();
+  environment[ledger::kOpenDirectoryVariable] = folder.open();
   environment[scenario::kTraceVariable] =
       job.trace ? std::optional<std::string>("1") : std::nullopt;
   for (const auto& [name, value] : job.environment) environment[name] = value;
@@ -85,6 +88,8 @@ report::Process* process_with(int pid, Outcome& outcome) {
 void settle_processes(const os::ChildResult& child, const Job& job, Outcome& outcome) {
   if (report::Process* main = process_with(child.pid, outcome)) {
     main->exit = outcome.status;
+    // Also where a handler of the program's own took the signal first.
+    main->dump.signal = report::fatal_signal_of(outcome.ending, outcome.status);
     // The driver ended it, and the finding that says why decides the verdict.
     if (main->snapshot.summary.deadlocked != 0 && outcome.ending == Outcome::Ending::kExited) {
       outcome.status = 0;
@@ -120,17 +125,18 @@ std::vector<report::RuleLabel> rule_labels(const scenario::Scenario& scenario) {
 
 Outcome run_job(const Job& job) {
   if (job.real) scenario::check_for_real(job.scenario);
-  const os::TemporaryFolder folder;
+  const RunFolder folder;
   const os::ChildRequest request{
       .argv = job.argv,
       .environment = environment_of(job, folder),
-      .stdout_path = job.capture ? folder / "stdout" : "",
-      .stderr_path = job.capture ? folder / "stderr" : "",
+      .stdout_path = job.capture ? folder.own() + "/stdout" : "",
+      .stderr_path = job.capture ? folder.own() + "/stderr" : "",
       .fixed_addresses = job.scenario.schedule.threads == core::ThreadMode::kTurns,
       .timeout_seconds = job.timeout_seconds,
+      .at_timeout = [&] { folder.collect_stacks(); },
       .linger_seconds = job.linger_seconds,
       .stop = job.stop,
-      .scratch_folder = folder.path()};
+      .scratch_folder = folder.top()};
   const auto start = std::chrono::steady_clock::now();
   const os::ChildResult child = os::run_child(request);
 
@@ -143,8 +149,8 @@ Outcome run_job(const Job& job) {
     outcome.notes.push_back("to name a device, write " +
                             report::shell_word("--real=" + job.argv[0]));
   }
-  if (os::is_file(folder / "scenario.toml")) {
-    report::read_ledgers(folder.path(), job.heap_leaks, outcome);
+  if (folder.is_intact()) {
+    report::read_ledgers(folder.all(), job.heap_leaks, outcome);
   } else {
     outcome.errors.emplace_back("the run's temporary folder was emptied, and its ledgers are lost");
   }

@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <exception>
 
 #include "mockdriver/cli/suppression_file.h"
 #include "mockdriver/os/child.h"
 #include "mockdriver/os/files.h"
 #include "mockdriver/os/host.h"
+#include "mockdriver/report/last_moments.h"
 #include "mockdriver/report/words.h"
 
 namespace mockdriver::cli {
@@ -21,6 +23,19 @@ struct OutputFile {
 constexpr std::array<OutputFile, 3> kOutputFiles = {{{"report", report::to_json},
                                                      {"junit", report::to_junit},
                                                      {"write-suppressions", suppression_file_for}}};
+constexpr std::array<std::string_view, 4> kReportOptions = {"report", "junit", "timeline", "html"};
+
+/// The variables by which the runtimes choose a device, an adapter or a way of working.
+bool decides_run(std::string_view name) {
+  constexpr std::array<std::string_view, 7> kPrefixes = {"ONEAPI_", "SYCL_", "UR_", "UMF_",
+                                                         "ZE_",     "ZES_",  "ZET_"};
+  // We set the first two ourselves, and the third only says where oneAPI is installed.
+  constexpr std::array<std::string_view, 3> kOthers = {"ZE_ENABLE_ALT_DRIVERS",
+                                                       "ZE_ENABLE_NULL_DRIVER", "ONEAPI_ROOT"};
+  return std::ranges::any_of(kPrefixes, [&](auto prefix) { return name.starts_with(prefix); }) &&
+         std::ranges::count(kOthers, name) == 0 &&
+         std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) || c == '_'; });
+}
 
 }  // namespace
 
@@ -30,7 +45,8 @@ Options output_options() {
       {"junit", "FILE", "Write the report as JUnit XML"},
       {"write-suppressions", "FILE", "Write a file for --suppress that hides this run's findings"},
       {"full", "", "Show every finding and frame, with whole function names"},
-      {"quiet", "", "Print nothing for a clean run"},
+      {"quiet", "",
+       "Print nothing for a run that passes with no findings but known and expected ones"},
   };
 }
 
@@ -41,7 +57,7 @@ report::TextStyle style_from(const Arguments& arguments) {
           .folder = os::working_folder()};
 }
 
-void check_outputs(const Arguments& arguments) {
+void prepare_outputs(const Arguments& arguments) {
   std::vector<std::string> taken = arguments.operands();
   if (!arguments.program().empty()) taken.push_back(arguments.program().front());
   for (const std::string_view input : {"scenario", "device", "suppress"}) {
@@ -59,6 +75,14 @@ void check_outputs(const Arguments& arguments) {
     }
     taken.push_back(*path);
   }
+  for (const std::string_view option : kReportOptions) {
+    if (const auto path = arguments.value(option)) os::set_aside(*path);
+  }
+}
+
+void write_output(const std::string& path, std::string_view text) {
+  os::bring_back(path);
+  os::write_file(path, text);
 }
 
 void write_outputs(const report::Report& report, const Arguments& arguments) {
@@ -67,7 +91,7 @@ void write_outputs(const report::Report& report, const Arguments& arguments) {
   for (const OutputFile& file : kOutputFiles) {
     try {
       const auto path = arguments.value(file.option);
-      if (path) os::write_file(*path, file.render(report));
+      if (path) write_output(*path, file.render(report));
     } catch (const std::runtime_error&) {
       failure = std::current_exception();
     }
@@ -81,7 +105,18 @@ int publish(const report::Report& report, const Arguments& arguments) {
   if (report.ending == report::Outcome::Ending::kInterrupted && os::interrupt_signal() != 0) {
     os::die_of(os::interrupt_signal());
   }
+  // So that whatever runs us sees the crash, as it would without us.
+  const int signal = report::fatal_signal_of(report.ending, report.exit);
+  if (signal != 0 && report.exit == report.program_exit) os::die_of(signal);
   return report.exit;
+}
+
+std::string with_variables(const std::vector<std::string>& words) {
+  std::string line;
+  for (const auto& [name, value] : os::own_environment()) {
+    if (value && decides_run(name)) line += fmt::format("{}={} ", name, report::shell_word(*value));
+  }
+  return line + report::shell_line(words);
 }
 
 std::string repeat_command(const Arguments& arguments) {
@@ -101,7 +136,7 @@ std::string repeat_command(const Arguments& arguments) {
   }
   if (!arguments.program().empty()) words.emplace_back("--");
   words.insert(words.end(), arguments.program().begin(), arguments.program().end());
-  return report::shell_line(words);
+  return with_variables(words);
 }
 
 }  // namespace mockdriver::cli

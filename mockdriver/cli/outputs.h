@@ -13,12 +13,18 @@ namespace mockdriver::cli {
 Options output_options();
 report::TextStyle style_from(const Arguments& arguments);
 /// Refuses any file to write that cannot be written, or that is another of the command's files.
-void check_outputs(const Arguments& arguments);
+/// Then it sets the old reports aside, so that none is taken for this run's, however that ends.
+void prepare_outputs(const Arguments& arguments);
+/// If it fails, the old file is back.
+void write_output(const std::string& path, std::string_view text);
 /// Writes the files that were asked for.
 void write_outputs(const report::Report& report, const Arguments& arguments);
 /// Shows the text and writes the files. Returns the exit status, or dies of the signal that
-/// interrupted the run.
+/// interrupted the run or that the program crashed with.
 int publish(const report::Report& report, const Arguments& arguments);
+
+/// A shell command, after the variables of this process that decide how a run goes.
+std::string with_variables(const std::vector<std::string>& words);
 
 /// This command line again, with the options that came from variables spelt out, and without those
 /// that only name outputs.

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <csignal>
 
+#include "mockdriver/report/raw_finding.h"
 #include "mockdriver/report/words.h"
 
 namespace mockdriver::cli {
@@ -21,9 +22,8 @@ constexpr std::size_t kKeptOutput = 4096;
 /// In place of the file and line of a rule that the search made.
 constexpr std::string_view kAddedRule = "(the search)";
 
-bool blames_added_rule(std::string_view wait_graph) {
-  return wait_graph.find(fmt::format("held by the rule at {}", kAddedRule)) !=
-         std::string_view::npos;
+bool blames_added_rule(const report::Finding& finding) {
+  return std::ranges::count(finding.facts.fields[ledger::field::kHeldBy], kAddedRule) != 0;
 }
 
 /// A shell that wraps the program turns its crash into an exit status.
@@ -38,14 +38,18 @@ Symptom ending_symptom(const report::Report& report) {
                   .name = fmt::format("exit {}", report.program_exit)};
   if (report.ending == Ending::kTimedOut) {
     symptom = {.type = Symptom::Type::kTimeout, .name = "timeout"};
-    symptom.blames_rule = std::ranges::any_of(report.processes, [](const auto& process) {
-      return blames_added_rule(process.wait_graph);
-    });
   } else if (report.ending == Ending::kSignalled || is_crash_status(report.program_exit)) {
     symptom = {.type = Symptom::Type::kSignal,
                .name = "signal " + os::signal_name(report.program_exit - 128)};
   }
   symptom.key = symptom.name;
+  for (const report::Finding* finding : report.all_findings()) {
+    if (!finding->is_ending() || symptom.type == Symptom::Type::kExit) continue;
+    symptom.blames_rule = symptom.blames_rule || blames_added_rule(*finding);
+    symptom.expected = symptom.expected || finding->expected;
+    // A crash that --known warn accepts is a way of giving up like any other.
+    if (finding->known && !finding->is_error()) symptom.type = Symptom::Type::kExit;
+  }
   return symptom;
 }
 
@@ -110,40 +114,24 @@ const JudgedRun& judged_run(const std::any& evidence) {
   return *std::any_cast<const std::shared_ptr<const JudgedRun>&>(evidence);
 }
 
-std::string key_of(const report::Finding& finding) {
-  // The two parties to a race change places with the order of completion.
-  const std::size_t parties = finding.kind == ledger::FindingKind::kRace ? 2 : 1;
-  std::uint64_t places = 0;
-  for (std::size_t i = 0; i < std::min(parties, finding.parties.size()); ++i) {
-    std::string frames;
-    for (const report::Frame& frame : finding.parties[i].stack) {
-      frames += fmt::format("{}+{} ", frame.address.module, frame.address.offset);
-    }
-    places += frames.empty() ? 0 : report::hash_of(frames);
-  }
-  // One call can break several rules, and only the message says which.
-  const std::string rule = finding.kind == ledger::FindingKind::kInvalidUsage
-                               ? report::without_numbers(finding.message)
-                               : "";
-  return fmt::format("{} {} {} {}", ledger::name_of(finding.kind), finding.object,
-                     places == 0 ? finding.id : std::to_string(places), rule);
-}
-
 std::string name_in_recording(const report::Finding& finding) {
-  return fmt::format("{} {}", ledger::name_of(finding.kind), finding.id);
+  return fmt::format("{} {}", ledger::name_of(finding.kind()), finding.id);
 }
 
 search::Trial trial_of(const report::Outcome& outcome, const report::Report& report) {
   search::Trial trial{.output_hash = report::hash_of(outcome.standard_output)};
-  for (const report::Finding& finding : report.findings) {
-    if (!(finding.fails || finding.expected) ||
-        finding.kind == ledger::FindingKind::kUnmatchedRule) {
+  for (const report::Finding* const each : report.all_findings()) {
+    const report::Finding& finding = *each;
+    // How the run ended is a symptom of its own.
+    if (!(finding.fails || finding.expected) || finding.excuse != report::Excuse::kNone ||
+        finding.kind() == ledger::FindingKind::kUnmatchedRule ||
+        (finding.is_ending() && report.program_exit != 0)) {
       continue;
     }
     trial.symptoms.push_back({.name = name_in_recording(finding),
                               .key = key_of(finding),
-                              .kind = finding.kind,
-                              .blames_rule = blames_added_rule(finding.message),
+                              .kind = finding.kind(),
+                              .blames_rule = blames_added_rule(finding),
                               .expected = finding.expected});
   }
   if (report.program_exit != 0) trial.symptoms.push_back(ending_symptom(report));

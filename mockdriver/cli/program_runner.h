@@ -28,10 +28,7 @@ struct UnusableRun : std::runtime_error {
   std::shared_ptr<const JudgedRun> run;
 };
 
-/// Equal for the same finding in two runs of one build. Unlike its id, it tells lines apart.
-std::string key_of(const report::Finding& finding);
-
-/// The same after a rebuild.
+/// Unlike report::key_of, it is the same after a rebuild.
 std::string name_in_recording(const report::Finding& finding);
 
 search::Trial trial_of(const report::Outcome& outcome, const report::Report& report);

@@ -51,8 +51,8 @@ void note_failures(const scenario::Recording& recording, const search::Trial& tr
   for (const std::string& failure : recording.failures) {
     const bool occurred =
         std::ranges::count(trial.symptoms, failure, &search::Symptom::name) != 0 ||
-        std::ranges::any_of(report.findings, [&](const report::Finding& finding) {
-          return name_in_recording(finding) == failure;
+        std::ranges::any_of(report.all_findings(), [&](const report::Finding* finding) {
+          return name_in_recording(*finding) == failure;
         });
     if (!occurred) missing += (missing.empty() ? "" : ", ") + failure;
   }
@@ -65,7 +65,7 @@ void note_failures(const scenario::Recording& recording, const search::Trial& tr
 int replay_run(const Arguments& arguments) {
   const Job job = replay_job(arguments);
   const report::Policy policy = policy_from(arguments);
-  check_outputs(arguments);
+  prepare_outputs(arguments);
 
   const report::Outcome outcome = run_job(job);
   report::Report report = report::judge(outcome, policy);

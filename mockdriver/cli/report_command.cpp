@@ -17,12 +17,12 @@ std::string ledger_folder(const Arguments& arguments) {
 
 int report_on_ledgers(const Arguments& arguments) {
   const report::Policy policy = policy_from(arguments);
-  check_outputs(arguments);
+  prepare_outputs(arguments);
   report::Outcome outcome;
   if (const auto path = arguments.value("scenario")) {
     outcome.rules = rule_labels(scenario::load_scenario(*path));
   }
-  report::read_ledgers(ledger_folder(arguments), arguments.has("heap-leaks"), outcome);
+  report::read_ledgers({ledger_folder(arguments)}, arguments.has("heap-leaks"), outcome);
   if (!outcome.processes.empty()) outcome.seed = outcome.processes.front().snapshot.summary.seed;
   for (const report::Process& process : outcome.processes) {
     if (!wants_timeline(arguments) || !process.snapshot.trace.empty()) continue;

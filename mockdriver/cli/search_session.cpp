@@ -93,7 +93,7 @@ SearchSession::SearchSession(const Arguments& arguments, std::string obstacle)
       style_(style_from(arguments)),
       shard_(shard_from(arguments)),
       workers_(program_runner(job_, policy_), worker_options()) {
-  check_outputs(arguments);
+  prepare_outputs(arguments);
 }
 
 search::Workers::Options SearchSession::worker_options() {
@@ -128,8 +128,16 @@ int SearchSession::search_once(const std::function<int(SearchSession&)>& search)
     const JudgedRun& run = *unusable.run;
     return finish(report::to_text(run.report, style_), run.report, run);
   } catch (const search::Interrupted&) {
-    clear_progress();
-    os::die_of(os::interrupt_signal());
+    // Before it had a first run to report on.
+    const int signal = os::interrupt_signal();
+    report::Report report{.exit = 128 + signal,
+                          .program_exit = 128 + signal,
+                          .ending = report::Outcome::Ending::kInterrupted,
+                          .ending_text = "was interrupted by " + os::signal_name(signal),
+                          .command = job_.argv,
+                          .repeat = repeat_command(arguments_),
+                          .notes = {"the search has no results"}};
+    return finish(report::to_text(report, style_), report, {.report = report, .job = job_});
   }
 }
 
@@ -156,7 +164,8 @@ void SearchSession::clear_progress() {
 
 std::string SearchSession::command_line(std::vector<std::string> verb,
                                         const std::vector<std::string_view>& more) const {
-  std::vector<std::string_view> shared = {"fail-on", "suppress", "no-default-suppressions"};
+  std::vector<std::string_view> shared = {"fail-on", "known", "suppress",
+                                          "no-default-suppressions"};
   shared.insert(shared.end(), more.begin(), more.end());
   verb.insert(verb.begin(), "mockdriver");
   for (const std::string_view option : shared) {
@@ -172,7 +181,7 @@ std::string SearchSession::command_line(std::vector<std::string> verb,
   if (job_.real) verb.push_back(job_.real->empty() ? "--real" : "--real=" + *job_.real);
   verb.emplace_back("--");
   verb.insert(verb.end(), job_.argv.begin(), job_.argv.end());
-  return report::shell_line(verb);
+  return with_variables(verb);
 }
 
 std::string SearchSession::save(const search::Trial& trial, std::string_view description,
@@ -210,6 +219,7 @@ int SearchSession::finish(std::string_view text, report::Report report, const Ju
     tell(report::note_text(report.notes.back(), style_));
   }
   tell(text);
+  if (os::interrupt_signal() != 0) report.ending = report::Outcome::Ending::kInterrupted;
   write_outputs(report, arguments_);
   report::Report of_shown = shown.report;
   of_shown.exit = report.exit;

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include "mockdriver/cli/known_bugs.h"
 #include "mockdriver/cli/real_devices.h"
 #include "mockdriver/cli/suppression_file.h"
 #include "mockdriver/os/files.h"
+#include "mockdriver/report/rule_pattern.h"
 #include "mockdriver/scenario/profile.h"
 
 namespace mockdriver::cli {
@@ -31,13 +33,17 @@ report::FailOn parse_fail_on(const std::vector<std::string>& given) {
   report::FailOn fail_on{.errors = false};
   bool none = false;
   for (const std::string& name : given) {
+    if (report::names_rules(name)) {
+      fail_on.rules.push_back(rule_pattern(name));
+      continue;
+    }
     const std::string_view word = words[scenario::choose("kind of finding", name, words)];
     if (const auto kind = ledger::finding_kind_named(word)) fail_on.kinds.insert(*kind);
     none = none || word == "none";
     fail_on.errors = fail_on.errors || word == "errors" || word == "all";
     fail_on.warnings = fail_on.warnings || word == "all";
   }
-  if (none && (fail_on.errors || !fail_on.kinds.empty())) {
+  if (none && (fail_on.errors || !fail_on.kinds.empty() || !fail_on.rules.empty())) {
     throw UsageError("'none' cannot go with anything else");
   }
   return fail_on;
@@ -45,9 +51,15 @@ report::FailOn parse_fail_on(const std::vector<std::string>& given) {
 
 report::Expectation parse_expectation(const std::string& text) {
   const std::size_t colon = std::min(text.find(':'), text.size());
-  const std::size_t kind =
-      scenario::choose("kind of finding", text.substr(0, colon), ledger::kFindingKindNames);
-  return {static_cast<ledger::FindingKind>(kind), text.substr(std::min(colon + 1, text.size()))};
+  return {kind_or_rules(text.substr(0, colon)), text.substr(std::min(colon + 1, text.size()))};
+}
+
+constexpr std::array<std::string_view, 2> kKnownNames = {"error", "warn"};
+
+report::Known known_from(const Arguments& arguments) {
+  return static_cast<report::Known>(arguments.blaming("known", [&] {
+    return scenario::choose("treatment", arguments.value("known").value_or("error"), kKnownNames);
+  }));
 }
 
 void refuse_heap_check_under_tool(const Arguments& arguments) {
@@ -96,6 +108,8 @@ scenario::Scenario scenario_from(const Arguments& arguments) {
   }
   if (const auto seed = arguments.number("seed")) scenario.schedule.seed = *seed;
   if (arguments.has("wall-timeouts")) scenario.wall_timeouts = true;
+  // One of the known bugs is a missing flush, which would otherwise still fail the program.
+  if (known_from(arguments) == report::Known::kWarn) scenario.flush_when_stuck = true;
   scenario::load_profile(scenario.device);
   return scenario;
 }
@@ -129,19 +143,21 @@ Job job_from(const Arguments& arguments) {
 Options policy_options() {
   return {
       {"fail-on", "KIND,...",
-       "Which findings fail the run: kinds, or errors (the default), all or none", Form::kRepeated,
-       strings_of(fail_on_words())},
+       "Which findings fail the run: kinds, rules, or errors (the default), all or none",
+       Form::kRepeated, strings_of(fail_on_words())},
       {"error-exitcode", "N", "The exit status when a finding fails the run (default: 1)"},
-      {"expect", "KIND[:FRAME]",
+      {"expect", "KIND|RULE[:FRAME]",
        "Pass only if this finding occurs, with a frame that matches the glob", Form::kRepeated,
        strings_of(ledger::kFindingKindNames)},
-      {"suppress", "FILE", "Hide the known findings that this file lists", Form::kRepeated},
+      {"known", "error|warn", "How to treat the known bugs of Intel's runtimes (default: error)",
+       Form::kSingle, strings_of(kKnownNames)},
+      {"suppress", "FILE", "Hide the findings that this file lists", Form::kRepeated},
       {"no-default-suppressions", "", "Also report the loaders' one-time heap leaks"},
   };
 }
 
 report::Policy policy_from(const Arguments& arguments) {
-  report::Policy policy;
+  report::Policy policy{.known_bugs = known_bugs(), .known = known_from(arguments)};
   if (const std::vector<std::string> names = arguments.list("fail-on"); !names.empty()) {
     policy.fail_on = arguments.blaming("fail-on", [&] { return parse_fail_on(names); });
   }

@@ -19,7 +19,7 @@ Options heap_options();
 Options job_options();
 Job job_from(const Arguments& arguments);
 
-/// --fail-on, --error-exitcode, --expect, --suppress, --no-default-suppressions.
+/// --fail-on, --error-exitcode, --expect, --known, --suppress, --no-default-suppressions.
 Options policy_options();
 report::Policy policy_from(const Arguments& arguments);
 

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "mockdriver/os/glob.h"
+#include "mockdriver/report/rule_pattern.h"
 #include "mockdriver/report/words.h"
 #include "mockdriver/scenario/toml.h"
 
@@ -27,20 +28,6 @@ std::string kind_glob(const Value& value) {
   return std::string(names.at(value.choice<std::size_t>("kind of finding", names)));
 }
 
-Suppression suppression_of(const Value& table) {
-  std::array<std::string_view, kSuppressionKeys.size()> keys;
-  std::ranges::transform(kSuppressionKeys, keys.begin(), &report::SuppressionKey::name);
-  table.allow_keys(keys);
-  Suppression entry{.location = table.location()};
-  for (const report::SuppressionKey& key : kSuppressionKeys) {
-    if (const Value* value = table.find(key.name)) entry.*key.member = value->word();
-  }
-  entry.kind = kind_glob(table.require("kind"));
-  // Every object's name is in lower case.
-  for (char& c : entry.object) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return entry;
-}
-
 std::string entry_text(const Suppression& entry) {
   std::string text = "\n[[suppress]]\n";
   for (const report::SuppressionKey& key : kSuppressionKeys) {
@@ -51,7 +38,53 @@ std::string entry_text(const Suppression& entry) {
   return text;
 }
 
+void add_entries(const report::Finding& finding, std::map<std::string, Suppression>& entries) {
+  // These two say that the test is wrong, not the program.
+  if (finding.expected || finding.kind() == ledger::FindingKind::kUnmatchedRule ||
+      finding.kind() == ledger::FindingKind::kDriverUnused) {
+    return;
+  }
+  // It is hidden along with its causes, and an entry of its own would hide more.
+  if (finding.facts.cause.sole && !finding.facts.cause.findings.empty()) return;
+  for (const Suppression& entry : report::suppressions_for(finding)) {
+    entries.try_emplace(report::describe(entry), entry);
+  }
+}
+
 }  // namespace
+
+std::string rule_pattern(const std::string& text) {
+  if (report::is_rule_pattern(text)) return text;
+  const std::vector<std::string_view> ids(report::all_rule_ids().begin(),
+                                          report::all_rule_ids().end());
+  return std::string(ids[scenario::choose("rule", text, ids)]);
+}
+
+std::string kind_or_rules(const std::string& text) {
+  if (report::names_rules(text)) return rule_pattern(text);
+  const auto& kinds = ledger::kFindingKindNames;
+  return std::string(kinds.at(scenario::choose("kind of finding", text, kinds)));
+}
+
+Suppression suppression_of(const Value& table, std::vector<std::string_view> keys) {
+  std::ranges::transform(kSuppressionKeys, std::back_inserter(keys), &report::SuppressionKey::name);
+  table.allow_keys(keys);
+  Suppression entry{.location = table.location()};
+  for (const report::SuppressionKey& key : kSuppressionKeys) {
+    if (const Value* value = table.find(key.name)) entry.*key.member = value->word();
+  }
+  const Value* rule = table.find("rule");
+  if (!rule && report::names_rules(entry.kind)) {
+    rule = table.find("kind");
+    entry.kind.clear();
+  } else if (!rule || table.find("kind")) {
+    entry.kind = kind_glob(table.require("kind"));
+  }
+  if (rule) entry.rule = rule->located([&] { return rule_pattern(rule->word()); });
+  // Every object's name is in lower case.
+  for (char& c : entry.object) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return entry;
+}
 
 std::vector<Suppression> parse_suppressions(std::string_view text, const std::string& origin) {
   const Value root = Value::parse(text, origin);
@@ -69,16 +102,7 @@ std::vector<Suppression> load_suppressions(const std::string& path) {
 
 std::string suppression_file_for(const report::Report& report) {
   std::map<std::string, Suppression> entries;
-  for (const report::Finding& finding : report.findings) {
-    // These two say that the test is wrong, not the program.
-    if (finding.expected || finding.kind == ledger::FindingKind::kUnmatchedRule ||
-        finding.kind == ledger::FindingKind::kDriverUnused) {
-      continue;
-    }
-    for (const Suppression& entry : report::suppressions_for(finding)) {
-      entries.try_emplace(report::describe(entry), entry);
-    }
-  }
+  for (const report::Finding* finding : report.all_findings()) add_entries(*finding, entries);
   std::string text = "# Known findings, for --suppress. Delete each entry once it is fixed.\n";
   text += "format = 1\n";
   for (const auto& [description, entry] : entries) text += entry_text(entry);

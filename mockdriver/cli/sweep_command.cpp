@@ -21,7 +21,7 @@ search::SweepOptions sweep_options_from(const Arguments& arguments) {
                                .all = arguments.has("all"),
                                .nth = arguments.number("nth", 1),
                                .every_error = arguments.has("every-error"),
-                               .can_lose_device = !arguments.has("real")};
+                               .real = arguments.has("real")};
   options.site_depth = arguments.number("site-depth").value_or(options.site_depth);
   for (const std::string& glob : options.calls) {
     arguments.blaming("call", [&] { return scenario::calls_matching(glob); });
@@ -79,8 +79,12 @@ search::Trial run_to_keep(SearchSession& session, const search::Sweep& sweep, Sw
   std::string description = "The program fails with no fault injected.";
   if (failure) {
     if (os::interrupt_signal() != 0) return trial;
-    trial =
-        session.workers().run(search::inject(session.base(), failure->fault), search::Trace::kOn);
+    try {
+      trial =
+          session.workers().run(search::inject(session.base(), failure->fault), search::Trace::kOn);
+    } catch (const search::Interrupted&) {
+      return trial;
+    }
     description =
         fmt::format("When {},\n{}.", describe(failure->fault), describe(failure->response));
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "mockdriver/report/raw_finding.h"
 #include "mockdriver/report/words.h"
 #include "mockdriver/scenario/catalog.h"
 
@@ -28,6 +29,23 @@ bool is_expected(const FaultResult& result) {
          std::ranges::none_of(result.symptoms, [](const search::Symptom& symptom) {
            return symptom.type == search::Symptom::Type::kFinding && !symptom.expected;
          });
+}
+
+/// The findings of its run that the fault-free run did not have.
+std::vector<report::Finding> caused_by(const FaultResult& result) {
+  const auto is_new = [&](const report::Finding& finding) {
+    return finding.is_ending() ||
+           std::ranges::count(result.symptoms, key_of(finding), &search::Symptom::key) != 0;
+  };
+  std::vector<report::Finding> findings;
+  for (const report::Finding& finding : judged_run(result.evidence).report.findings) {
+    if (is_new(finding)) {
+      findings.push_back(finding);
+    } else {
+      std::ranges::copy_if(finding.folded, std::back_inserter(findings), is_new);
+    }
+  }
+  return findings;
 }
 
 class SweepReporter {
@@ -122,10 +140,8 @@ class SweepReporter {
       return std::ranges::count(of_run.unmet_expectations, expectation) == 0;
     });
     std::string text;
-    for (const report::Finding& finding : of_run.findings) {
-      const std::string key = key_of(finding);
-      if (std::ranges::count(result.symptoms, key, &search::Symptom::key) == 0) continue;
-      const auto [known, is_new] = ids_.try_emplace(key);
+    for (const report::Finding& finding : caused_by(result)) {
+      const auto [known, is_new] = ids_.try_emplace(key_of(finding));
       if (is_new) known->second = add_finding(finding, fails(result));
       if (std::ranges::count(failure.findings, known->second) != 0) continue;
       failure.findings.push_back(known->second);
@@ -141,8 +157,12 @@ class SweepReporter {
     for (int nth = 2; std::ranges::count(findings, finding.id, &report::Finding::id) != 0; ++nth) {
       finding.id = fmt::format("{}-{}", id, nth);
     }
-    finding.processes.clear();  // They are another run's.
-    finding.fails = finding.fails && fails_sweep;
+    const auto adopt = [&](report::Finding& each) {
+      each.processes.clear();  // They are another run's.
+      each.fails = each.fails && fails_sweep;
+    };
+    adopt(finding);
+    std::ranges::for_each(finding.folded, adopt);
     return findings.emplace_back(std::move(finding)).id;
   }
 

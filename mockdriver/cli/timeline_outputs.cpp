@@ -28,11 +28,11 @@ void write_timelines(const scenario::Scenario* scenario, const report::Outcome& 
         return scenario::error_name(scenario::api_of(call), result);
       });
   if (const auto path = arguments.value("timeline")) {
-    os::write_file(*path, report::to_perfetto(timelines, report));
+    write_output(*path, report::to_perfetto(timelines, report));
   }
   if (const auto path = arguments.value("html")) {
-    os::write_file(*path, report::to_html(timelines, report, os::working_folder(),
-                                          scenario ? to_toml(*scenario) : ""));
+    write_output(*path, report::to_html(timelines, report, os::working_folder(),
+                                        scenario ? to_toml(*scenario) : ""));
   }
 }
 

@@ -56,10 +56,10 @@ class Arena {
   }
 
   /// Hands the arena over to the caller of the C function.
-  template <typename List, typename Item>
-  const List* publish(std::vector<Item> items) && {
+  template <typename List, typename Item, typename... More>
+  const List* publish(std::vector<Item> items, More... more) && {
     const std::size_t count = items.size();
-    const List* list = keep(std::vector{List{count, keep(std::move(items))}});
+    const List* list = keep(std::vector{List{count, keep(std::move(items)), more...}});
     hand_over(list, std::move(*this));
     return list;
   }
@@ -71,8 +71,7 @@ class Arena {
   std::vector<std::shared_ptr<void>> arrays_;
 };
 
-/// Parts of mockdriver_reset. They need the engine's lock.
+/// Part of mockdriver_reset. It needs the engine's lock.
 void forget_commands();
-void forget_taken_findings();
 
 }  // namespace mockdriver::control

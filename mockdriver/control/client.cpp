@@ -86,6 +86,10 @@ mockdriver_status mockdriver_call_count(const char* call, uint64_t* count) {
   return DRIVER(mockdriver_call_count)(call, count);
 }
 void mockdriver_mark_round() { DRIVER(mockdriver_mark_round)(); }
+void mockdriver_wind_down() { DRIVER(mockdriver_wind_down)(); }
+mockdriver_status mockdriver_name_test(const char* name) {
+  return DRIVER(mockdriver_name_test)(name);
+}
 mockdriver_status mockdriver_findings(unsigned flags, const mockdriver_finding_list** list) {
   return DRIVER(mockdriver_findings)(flags, list);
 }

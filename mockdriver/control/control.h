@@ -151,17 +151,33 @@ typedef struct mockdriver_finding {
   const mockdriver_party* parties;
 } mockdriver_finding;
 
+typedef struct mockdriver_finding_details {
+  const char* rule;  ///< Such as "race/copy-after-fill".
+  size_t cause_count;
+  const size_t* causes;  ///< The findings that it follows from, as indices in the list.
+  int only_follows;      ///< Nothing else is wrong: what excuses all its causes excuses it.
+} mockdriver_finding_details;
+
 typedef struct mockdriver_finding_list {
   size_t count;
   const mockdriver_finding* items;
+  const mockdriver_finding_details* details;  ///< One for each item.
 } mockdriver_finding_list;
 
 enum {
   /// Judge as if the program ended now: live objects are leaks, and rules must have fired.
   MOCKDRIVER_AT_END = 1,
-  /// Leave these findings out of later lists, unless they occur again.
+  /// Leave these findings out of later lists, unless they occur again. A `mockdriver run` around
+  /// the process takes them as expected.
   MOCKDRIVER_TAKE = 2,
 };
+
+/// Completes the work that nobody waited for, so that its races are found. It touches none of the
+/// program's own memory and calls nothing back, so it is only for the end of a test.
+MOCKDRIVER_API void mockdriver_wind_down(void);
+
+/// Names the test that the findings since the reset belong to, for a `mockdriver run` around it.
+MOCKDRIVER_API mockdriver_status mockdriver_name_test(const char* name);
 
 /// The findings since the reset. Free the list with mockdriver_free.
 MOCKDRIVER_API mockdriver_status mockdriver_findings(unsigned flags,

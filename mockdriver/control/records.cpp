@@ -1,42 +1,20 @@
 // Counts and findings: all that is read from the ledger.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
-#include <tuple>
 
 #include "mockdriver/api/runtime.h"
 #include "mockdriver/checks/findings.h"
 #include "mockdriver/control/boundary.h"
+#include "mockdriver/ledger/recorder.h"
+#include "mockdriver/ledger/wording.h"
 #include "mockdriver/os/glob.h"
 #include "mockdriver/scenario/catalog.h"
 
 namespace mockdriver::control {
 namespace {
 
-using ledger::FindingKind;
-
 ledger::Snapshot snapshot_now() { return ledger::read(api::Control().runtime.ledger_bytes()); }
-
-/// What stays the same of a finding as it recurs.
-using Identity = std::tuple<FindingKind, std::string, std::string, std::vector<ledger::StackId>>;
-
-Identity identity_of(const ledger::Finding& finding) {
-  // These two are derived afresh each time, and their messages hold counts.
-  const bool derived = finding.kind == FindingKind::kLeak || finding.kind == FindingKind::kGrowth;
-  std::vector<ledger::StackId> stacks;
-  for (const ledger::Party& party : finding.parties) {
-    if (!derived || stacks.empty()) stacks.push_back(party.stack);
-  }
-  return {finding.kind, finding.object, derived ? "" : finding.message, std::move(stacks)};
-}
-
-/// The count of each finding when it was last taken. Guarded by the engine's lock.
-std::map<Identity, std::uint64_t>& taken_findings() {
-  static auto* const taken = new std::map<Identity, std::uint64_t>;
-  return *taken;
-}
 
 void add_unmatched_rules(const scenario::Scenario& scenario, const ledger::Snapshot& snapshot,
                          std::vector<ledger::Finding>& findings) {
@@ -45,24 +23,29 @@ void add_unmatched_rules(const scenario::Scenario& scenario, const ledger::Snaps
     const auto fired = snapshot.rules_fired.find(index);
     if (fired != snapshot.rules_fired.end() && fired->second != 0) continue;
     if (!rule.process.empty()) continue;  // It may be meant for another process.
-    findings.push_back(
-        {.kind = FindingKind::kUnmatchedRule,
-         .message = fmt::format("{}: this rule never fired: {}", rule.location, describe(rule)),
-         .call = rule.call});
+    findings.push_back({.rule = ledger::Rule::kNeverFired,
+                        .fields = {ledger::field::kScenarioRule(describe(rule)),
+                                   ledger::field::kLocation(rule.location)},
+                        .call = rule.call});
   }
 }
 
-void leave_out_taken(std::vector<ledger::Finding>& findings, bool take) {
-  std::map<Identity, std::uint64_t> excused = taken_findings();
+void leave_out_taken(const ledger::Snapshot& snapshot, std::vector<ledger::Finding>& findings) {
+  std::map<std::string, std::uint64_t> taken = snapshot.taken;
+  std::vector<std::size_t> places;
+  std::size_t kept = 0;
   for (ledger::Finding& finding : findings) {
-    const Identity identity = identity_of(finding);
-    std::uint64_t& left = excused[identity];
+    std::uint64_t& left = taken[ledger::identity_of(finding)];
     const std::uint64_t old = std::min(left, finding.count);
     left -= old;
     finding.count -= old;
-    if (take) taken_findings()[identity] += finding.count;
+    places.push_back(finding.count == 0 ? SIZE_MAX : kept++);
   }
   std::erase_if(findings, [](const ledger::Finding& finding) { return finding.count == 0; });
+  for (ledger::Finding& finding : findings) {
+    for (std::size_t& cause : finding.cause.findings) cause = places[cause];
+    std::erase(finding.cause.findings, SIZE_MAX);
+  }
 }
 
 mockdriver_party to_c(const ledger::Party& party, const ledger::Snapshot& snapshot, Arena& arena) {
@@ -71,7 +54,7 @@ mockdriver_party to_c(const ledger::Party& party, const ledger::Snapshot& snapsh
     frames.push_back({arena.keep(snapshot.text(frame.module)), frame.offset});
   }
   const std::size_t count = frames.size();
-  return {arena.keep(party.role), count, arena.keep(std::move(frames))};
+  return {arena.keep(ledger::role_of(party)), count, arena.keep(std::move(frames))};
 }
 
 mockdriver_finding to_c(const ledger::Finding& finding, const ledger::Snapshot& snapshot,
@@ -80,19 +63,19 @@ mockdriver_finding to_c(const ledger::Finding& finding, const ledger::Snapshot& 
   parties.reserve(finding.parties.size());
   for (const ledger::Party& party : finding.parties)
     parties.push_back(to_c(party, snapshot, arena));
-  return {.kind = arena.keep(std::string(name_of(finding.kind))),
+  const std::string location = finding.fields[ledger::field::kLocation];
+  return {.kind = arena.keep(std::string(name_of(finding.kind()))),
           .object = arena.keep(finding.object),
           .call = arena.keep(finding.call),
-          .message = arena.keep(finding.message),
+          .message =
+              arena.keep((location.empty() ? "" : location + ": ") + ledger::message_of(finding)),
           .count = finding.count,
-          .is_error = finding.severity == ledger::Severity::kError,
+          .is_error = finding.severity() == ledger::Severity::kError,
           .party_count = finding.parties.size(),
           .parties = arena.keep(std::move(parties))};
 }
 
 }  // namespace
-
-void forget_taken_findings() { taken_findings().clear(); }
 
 extern "C" MOCKDRIVER_API mockdriver_status
 mockdriver_objects(const mockdriver_object_counts** list) {
@@ -139,6 +122,19 @@ extern "C" MOCKDRIVER_API void mockdriver_mark_round() {
   guarded([] { api::Control().runtime.mark_round(); });
 }
 
+extern "C" MOCKDRIVER_API void mockdriver_wind_down() {
+  guarded([] { api::Control().runtime.wind_down(); });
+}
+
+extern "C" MOCKDRIVER_API mockdriver_status mockdriver_name_test(const char* name) {
+  return guarded([&] {
+    const std::string text = required_text(name, "the name");
+    const api::Control control;
+    ledger::Recorder& recorder = control.runtime.recorder();
+    recorder.summary().test = recorder.intern(text);
+  });
+}
+
 extern "C" MOCKDRIVER_API mockdriver_status
 mockdriver_findings(unsigned flags, const mockdriver_finding_list** list) {
   return guarded([&] {
@@ -147,17 +143,24 @@ mockdriver_findings(unsigned flags, const mockdriver_finding_list** list) {
     const bool at_end = (flags & MOCKDRIVER_AT_END) != 0;
 
     const api::Control control;
+    if (at_end) control.runtime.take_census();
     ledger::Snapshot snapshot = ledger::read(control.runtime.ledger_bytes());
     snapshot.summary.exited = at_end;
     std::vector<ledger::Finding> findings = checks::findings_of(snapshot);
     if (at_end) add_unmatched_rules(control.runtime.scenario(), snapshot, findings);
-    leave_out_taken(findings, (flags & MOCKDRIVER_TAKE) != 0);
+    leave_out_taken(snapshot, findings);
 
     Arena arena;
     std::vector<mockdriver_finding> items;
-    items.reserve(findings.size());
-    for (const ledger::Finding& finding : findings) items.push_back(to_c(finding, snapshot, arena));
-    result = std::move(arena).publish<mockdriver_finding_list>(std::move(items));
+    std::vector<mockdriver_finding_details> details;
+    for (const ledger::Finding& finding : findings) {
+      if ((flags & MOCKDRIVER_TAKE) != 0) control.runtime.recorder().take(finding);
+      items.push_back(to_c(finding, snapshot, arena));
+      details.push_back({arena.keep(ledger::rule_id(finding)), finding.cause.findings.size(),
+                         arena.keep(finding.cause.findings), finding.cause.sole});
+    }
+    const mockdriver_finding_details* const kept = arena.keep(std::move(details));
+    result = std::move(arena).publish<mockdriver_finding_list>(std::move(items), kept);
   });
 }
 

@@ -56,7 +56,6 @@ extern "C" MOCKDRIVER_API mockdriver_status mockdriver_reset(const char* text) {
     }
     next.device = device;
     forget_commands();
-    forget_taken_findings();
     control.runtime.restart(std::move(next));
   });
 }

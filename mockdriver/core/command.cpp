@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "mockdriver/core/node.h"
+#include "mockdriver/ledger/wording.h"
 
 namespace mockdriver::core {
 
@@ -18,6 +19,7 @@ std::string_view Command::kernel_name() const { return node_ ? node_->name : std
 ledger::StackId Command::stack() const { return node_ ? node_->stack : ledger::StackId::kNone; }
 const Plan* Command::plan() const { return node_ ? &node_->plan : nullptr; }
 ThreadNumber Command::observer() const { return node_ ? node_->observer : ThreadNumber::kNone; }
+QueueName Command::queue() const { return node_ ? node_->queue : QueueName(); }
 std::uint64_t Command::nth() const { return node_ ? node_->nth : 0; }
 
 std::string Command::queue_name() const {
@@ -25,13 +27,24 @@ std::string Command::queue_name() const {
   return fmt::format("{}#{}", node_->queue.label, node_->queue.serial);
 }
 
-std::string Command::describe() const {
-  if (!node_) return {};
-  const std::string queue = queue_name();
-  if (kind_ == CommandKind::kHost) return queue.empty() ? "a user event" : "the user " + queue;
-  std::string text = fmt::format("{}#{}", name_of(kind_), node_->nth);
-  if (!node_->name.empty()) text += fmt::format(" '{}'", node_->name);
-  return queue.empty() ? text : text + " on " + queue;
+ledger::Fields command_fields(CommandKind kind, std::uint64_t nth, std::string_view kernel,
+                              const std::string& queue) {
+  namespace field = ledger::field;
+  if (kind == CommandKind::kHost) {
+    return {field::kCommand(queue.empty() ? "a user event" : "the user " + queue)};
+  }
+  ledger::Fields fields = {field::kCommand(fmt::format("{}#{}", name_of(kind), nth)),
+                           field::kCommandKind(std::string(name_of(kind)))};
+  if (!kernel.empty()) fields.set(field::kKernel(std::string(kernel)));
+  if (!queue.empty()) fields.set(field::kQueue(queue));
+  return fields;
 }
+
+ledger::Party Command::party() const {
+  return {kind_ == CommandKind::kHost ? ledger::Part::kCreated : ledger::Part::kSubmitted, stack(),
+          command_fields(kind_, nth(), kernel_name(), queue_name())};
+}
+
+std::string Command::describe() const { return node_ ? ledger::command_in(party().fields) : ""; }
 
 }  // namespace mockdriver::core

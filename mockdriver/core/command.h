@@ -24,6 +24,16 @@ using Commands = SmallVector<CommandRef>;
 using Objects = SmallVector<Ref<Object>, 2>;
 using Signals = SmallVector<Ref<Signal>>;
 
+/// Names a command's queue, or a user event: "command_queue#2".
+struct QueueName {
+  const char* label = nullptr;  ///< A string literal.
+  std::uint64_t serial = 0;
+};
+
+/// How a finding names a command. `queue` and `kernel` may be empty.
+ledger::Fields command_fields(CommandKind kind, std::uint64_t nth, std::string_view kernel,
+                              const std::string& queue);
+
 struct Execution;
 
 /// The rest of some work that has stopped to wait for the host or for other work.
@@ -127,10 +137,13 @@ class Command : public Counted {
 
   /// The rest are empty once the host has observed it and nothing can race with it any more.
   [[nodiscard]] std::string_view kernel_name() const;
+  [[nodiscard]] QueueName queue() const;
   [[nodiscard]] std::string queue_name() const;
   [[nodiscard]] ledger::StackId stack() const;
   /// Such as "kernel#3 'scale' on command_queue#1".
   [[nodiscard]] std::string describe() const;
+  /// Its submission, for a finding.
+  [[nodiscard]] ledger::Party party() const;
   /// Counts from 1 among the commands of its kind.
   [[nodiscard]] std::uint64_t nth() const;
   /// Under `turns`, the thread that observed it first.

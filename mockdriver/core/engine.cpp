@@ -152,6 +152,11 @@ std::uint64_t Engine::complete_all() {
   return commands.size() - pending().size();
 }
 
+void Engine::wind_down() {
+  complete_all();
+  state_->callbacks.clear();
+}
+
 void Engine::advance(Nanoseconds duration) {
   Scheduler& scheduler = state_->scheduler;
   const Nanoseconds end = saturating_add(scheduler.now(), duration);

@@ -104,6 +104,8 @@ class Engine {
   bool complete(Command& command);
   /// Completes all that can complete, and returns how many did.
   std::uint64_t complete_all();
+  /// The same for a run that is over: no callback is delivered, and no thread is woken.
+  void wind_down();
   /// Moves the clock. Under `timed` and `manual`, commands whose time is up complete.
   void advance(Nanoseconds duration);
   /// Changes the policy for pending and future commands.

@@ -39,6 +39,8 @@ class Listener {
   virtual CallbackPlan plan_callback() { return {}; }
   /// Whether a wait that times out must also last its timeout in wall time.
   [[nodiscard]] virtual bool wall_timeouts() const { return false; }
+  /// Whether a wait that lacks only a flush gets one, and goes on.
+  [[nodiscard]] virtual bool flushes_when_stuck() const { return false; }
 
   /// A wait succeeded, or a poll showed something new.
   virtual void synchronized(bool /*blocking*/) {}
@@ -53,7 +55,7 @@ class Listener {
   [[noreturn]] virtual void deadlocked(const ledger::Finding& /*finding*/) { std::abort(); }
   virtual void found(ledger::Finding /*finding*/) {}  // NOLINT(performance-unnecessary-value-param)
   /// What cannot go on at present; empty once something has.
-  virtual void stuck(std::string_view /*wait_graph*/) {}
+  virtual void stuck(const ledger::Stall& /*stall*/) {}
 };
 
 }  // namespace mockdriver::core

@@ -18,7 +18,7 @@ class Object : public Counted {
   /// Whether a command that needs it has not yet been observed to complete.
   [[nodiscard]] bool in_flight() const { return unobserved_users_ != 0; }
 
-  /// The host has observed the completion of a command that used it.
+  /// The program has named it in a call, or has observed a command that used it.
   virtual void mark_used() {}
 
  private:

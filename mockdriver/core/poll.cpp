@@ -5,8 +5,6 @@
 // wait; and very many mean that something is stuck, which goes into the ledger. A loop that asks
 // about a new command each time, such as a marker, escapes those counts, so the thread has one too.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <bit>
 
@@ -41,12 +39,7 @@ bool polls_new_commands_in_a_loop(Engine::State& engine, const Command& subject)
 [[gnu::cold]] void explain_endless_polls(Engine::State& engine, Goal& goal) {
   const WaitGraph graph(engine.graph, goal);
   if (const Command* unflushed = graph.unflushed()) {
-    engine.listener.found(
-        {.kind = ledger::FindingKind::kInvalidUsage,
-         .severity = ledger::Severity::kWarning,
-         .message = fmt::format("polling for {}, whose queue was not flushed, need never end",
-                                unflushed->describe()),
-         .parties = {{"submitted", unflushed->stack()}}});
+    engine.listener.found({.rule = ledger::Rule::kUnflushedPoll, .parties = {unflushed->party()}});
     force(engine.graph, goal, {.deadline = engine.scheduler.now(), .flush = true});
     return;
   }

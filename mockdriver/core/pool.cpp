@@ -15,7 +15,8 @@ void* Pool::take_fresh(std::size_t size) {
   constexpr std::size_t kSlab = std::size_t{64} << 10;
   static std::span<std::byte> rest;
   size = (list_for(size) + 1) * kAlignment;
-  if (rest.size() < size) rest = {static_cast<std::byte*>(::operator new(kSlab)), kSlab};
+  // Zeroed, so that it holds none of the program's stale pointers.
+  if (rest.size() < size) rest = {new std::byte[kSlab](), kSlab};
   std::byte* const block = rest.data();
   rest = rest.subspan(size);
   return block;

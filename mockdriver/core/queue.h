@@ -20,12 +20,6 @@ inline constexpr Order kAfterEarlier{true, false};
 inline constexpr Order kBeforeLater{false, true};
 inline constexpr Order kFullBarrier{true, true};
 
-/// The stable name of a queue, as its parts: formatting waits until something is reported.
-struct QueueName {
-  const char* label = nullptr;  ///< A string literal.
-  std::uint64_t serial = 0;
-};
-
 /// The order among commands of a queue, an immediate list, or one execution of a recorded list.
 /// Commands outlive it.
 class Queue {

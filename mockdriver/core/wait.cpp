@@ -112,8 +112,13 @@ class Wait {
             : std::min(engine_.scheduler.next_due(), engine_.callbacks.next_late());
     if (!bounded() && next == kForever && !graph.host_can_help()) return break_deadlock(graph);
 
-    const std::string description = graph.running() ? "" : graph.describe("");
-    if (!graph.running()) host_.post_wait_graph("the host" + description);
+    std::string description;
+    if (ledger::Stall stall = graph.running() ? ledger::Stall() : graph.describe("");
+        !stall.waits.empty()) {
+      description = stall.waits.front();
+      stall.waits.front().insert(0, "the host");
+      host_.post_wait_graph(stall);
+    }
     // What is due already completes as soon as the policy lets it, or is no concern of this wait.
     const Nanoseconds look_again = std::max(next, saturating_add(engine_.scheduler.now(), 1));
     const WakeReason reason =
@@ -139,6 +144,7 @@ class Wait {
     if (!graph.host_can_help() || time_is_short || host_.others_are_stuck(host_.current())) {
       return bounded() ? time_out(graph) : break_deadlock(graph);
     }
+    if (!bounded() && may_flush(graph)) return flush_and_go_on(graph, ledger::Rule::kAwaitsFlush);
     host_.post_wait_graph(graph.describe());
     host_.watchdog().watch();
     host_.block({.kind = WaitKind::kDevice,
@@ -159,13 +165,31 @@ class Wait {
     return WaitResult::kNotReady;
   }
 
-  WaitResult break_deadlock(const WaitGraph& graph) {
+  void report(const WaitGraph& graph, ledger::Rule rule, ledger::Fields fields = {}) {
+    ledger::Stall stall = graph.describe();
+    fields.set(ledger::field::kWaits(std::move(stall.waits)));
+    if (!stall.held_by.empty()) fields.set(ledger::field::kHeldBy(std::move(stall.held_by)));
+    ledger::Finding finding{.rule = rule, .fields = std::move(fields), .parties = graph.parties()};
+    if (graph.host_can_help()) host_.explain_others(finding);
+    engine_.listener.found(std::move(finding));
+  }
+
+  [[nodiscard]] bool may_flush(const WaitGraph& graph) const {
+    return graph.unflushed() && engine_.listener.flushes_when_stuck();
+  }
+
+  std::optional<WaitResult> flush_and_go_on(const WaitGraph& graph, ledger::Rule rule) {
+    report(graph, rule, {ledger::field::kFlushed(1)});
+    for (const CommandRef& command : graph.commands()) {
+      if (command->state() == Command::State::kQueued) engine_.graph.flush(*command);
+    }
+    return std::nullopt;
+  }
+
+  std::optional<WaitResult> break_deadlock(const WaitGraph& graph) {
+    if (may_flush(graph)) return flush_and_go_on(graph, ledger::Rule::kMissingFlush);
     if (goal_.claim_deadlock()) {
-      ledger::Finding finding{.kind = ledger::FindingKind::kDeadlock,
-                              .message = "this wait can never end\n" + graph.describe(),
-                              .parties = graph.parties()};
-      if (graph.host_can_help()) host_.explain_others(finding);
-      engine_.listener.found(std::move(finding));
+      report(graph, graph.unflushed() ? ledger::Rule::kMissingFlush : ledger::Rule::kEndlessWait);
     }
     // Newest first, so that failing one does not let those behind it run.
     std::vector<CommandRef> commands = graph.commands();

@@ -88,24 +88,27 @@ std::vector<const Command*> WaitGraph::shown() const {
   return shown;
 }
 
-std::string WaitGraph::describe(const char* waiter) const {
-  std::string text;
+ledger::Stall WaitGraph::describe(const char* waiter) const {
+  ledger::Stall stall;
+  ledger::Texts& lines = stall.waits;
   if (waiter && goal_.signal()) {
-    text = fmt::format("{} waits for {}\n", waiter, describe_signal(*goal_.signal()));
+    lines.push_back(fmt::format("{} waits for {}", waiter, describe_signal(*goal_.signal())));
   } else if (waiter && !commands_.empty()) {
-    text = fmt::format("{} waits for {}\n", waiter, commands_.front()->describe());
+    lines.push_back(fmt::format("{} waits for {}", waiter, commands_.front()->describe()));
   }
   const std::vector<const Command*> commands = shown();
   for (const Command* command : commands) {
     const std::string cause = cause_of(*command);
-    text += fmt::format("{} {}\n", command->describe(),
-                        cause.empty() ? describe_blockers(*command->node()) : cause);
+    lines.push_back(fmt::format("{} {}", command->describe(),
+                                cause.empty() ? describe_blockers(*command->node()) : cause));
+    const Plan& plan = command->node()->plan;
+    if (plan.holds != 0 && !plan.hang) stall.held_by.emplace_back(plan.held_by);
   }
   if (commands.size() < commands_.size()) {
-    text += fmt::format("({} more commands are not shown)\n", commands_.size() - commands.size());
+    lines.push_back(
+        fmt::format("({} more commands are not shown)", commands_.size() - commands.size()));
   }
-  if (!text.empty()) text.pop_back();
-  return text;
+  return stall;
 }
 
 std::vector<ledger::Party> WaitGraph::parties() const {
@@ -115,9 +118,7 @@ std::vector<ledger::Party> WaitGraph::parties() const {
   std::vector<ledger::Party> parties;
   for (const Command* command : commands) {
     if (parties.size() == kParties) break;
-    if (command->kind() == CommandKind::kBatch) continue;
-    const char* done = command->kind() == CommandKind::kHost ? " was created" : " was submitted";
-    parties.push_back({command->describe() + done, command->stack()});
+    if (command->kind() != CommandKind::kBatch) parties.push_back(command->party());
   }
   return parties;
 }

@@ -24,7 +24,7 @@ class WaitGraph {
   [[nodiscard]] const Command* unflushed() const { return unflushed_; }
 
   /// A line for each command and what it waits for; a long graph keeps its start and its causes.
-  [[nodiscard]] std::string describe(const char* waiter = "the host") const;
+  [[nodiscard]] ledger::Stall describe(const char* waiter = "the host") const;
   /// Where the commands that matter most were submitted.
   [[nodiscard]] std::vector<ledger::Party> parties() const;
 

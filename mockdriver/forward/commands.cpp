@@ -159,9 +159,10 @@ void check_recording(Call& call, const Shadow& list) {
   for (const Step& step : list.stream->recorded) {
     for (const Ref<Shadow>& object : step.needs) {
       if (object->references() != 0) continue;
-      throw api::Error(object->kind().bad_error,
-                       checks::use_after_destroy(api::epitaph_of(*object),
-                                                 "is used by " + list.name(), call.stack()));
+      throw api::Error(
+          object->kind().bad_error,
+          checks::used_by_command(api::epitaph_of(*object), {ledger::field::kCommand(list.name())},
+                                  call.stack()));
     }
   }
 }

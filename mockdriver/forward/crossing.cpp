@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "mockdriver/api/runtime.h"
 #include "mockdriver/forward/gates.h"
 #include "mockdriver/os/glob.h"
 
@@ -56,7 +57,10 @@ void cross(Route& route, const Signature& signature, const void* frame, void* co
   Call call(route.entry, frame);
   Crossing crossing(call, route, signature, arguments, result);
   try {
-    if (!route.handler) work_out(route);
+    if (!route.handler) {
+      work_out(route);
+      call.runtime().note_real_driver(reinterpret_cast<const void*>(route.real));
+    }
     const api::Code injected = call.begin();
     Gates::instance().update(call.engine());
     if (injected.is_error()) {

@@ -102,16 +102,15 @@ void Gates::update_entries(core::Engine& engine) {
 // For the report of a run that times out.
 void Gates::describe_holds() const {
   constexpr std::size_t kMostLines = 8;
-  std::string text;
-  std::size_t lines = 0;
+  ledger::Stall stall;
   for (const Entry& entry : entries_) {
     for (const core::CommandRef& command : entry.commands) {
-      if (!is_held(command) || ++lines > kMostLines) continue;
-      text += fmt::format("{}{} is held by the rule at {}", text.empty() ? "" : "\n",
-                          command->describe(), command->plan()->held_by);
+      if (!is_held(command) || stall.waits.size() == kMostLines) continue;
+      const std::string& rule = stall.held_by.emplace_back(command->plan()->held_by);
+      stall.waits.push_back(fmt::format("{} is held by the rule at {}", command->describe(), rule));
     }
   }
-  api::Runtime::instance().recorder().set_wait_graph(text);
+  api::Runtime::instance().recorder().set_stall(stall);
 }
 
 void Gates::keep_time() {

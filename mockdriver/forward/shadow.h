@@ -3,6 +3,7 @@
 // The program keeps the real driver's own handles and pointers. Beside each stands a shadow, which
 // is what the registry counts and the checks look at. All of this needs the engine's lock.
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -47,7 +48,9 @@ class Shadow final : public api::Object {
       : Object(kind, parent), real(handle), host_visible(seen_by_host) {}
 
   [[nodiscard]] Shadow* owner() const { return static_cast<Shadow*>(parent()); }
-  [[nodiscard]] bool weak_growth() const override { return host_visible || Object::weak_growth(); }
+  [[nodiscard]] api::Footprint footprint() const override {
+    return {core::Range::of(real, std::max<std::size_t>(size, 1)), size, host_visible};
+  }
 
   void* const real;
   std::unique_ptr<Stream> stream;

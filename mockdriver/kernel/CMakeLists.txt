@@ -14,7 +14,7 @@ set(loading
   lower_control.cpp lower_conversion.cpp lower_group.cpp lower_image.cpp lower_library.cpp
   lower_memory.cpp lowering.cpp module.cpp program.cpp scope_types.cpp scope_values.cpp spirv.cpp
   unit.cpp vector_hints.cpp)
-set(running group_effects.cpp image.cpp image_effects.cpp launch.cpp math_ops.cpp
+set(running diversion.cpp group_effects.cpp image.cpp image_effects.cpp launch.cpp math_ops.cpp
             print_effects.cpp)
 set(inner_loops batch.cpp byte_set.cpp machine.cpp memory_effects.cpp memory_map.cpp)
 set(vector_loops half.cpp half_ops.cpp lane_ops.cpp lanes.cpp)

@@ -49,7 +49,10 @@ class Pixels {
 
   /// OpenCL clamps the layer of a read, and not that of a write.
   std::byte* access(const Coordinates& at, core::AccessMode mode) {
-    if (!holds(at, mode == core::AccessMode::kRead ? axes_ : axes_ + layer_axes_)) fail(at, mode);
+    if (!holds(at, mode == core::AccessMode::kRead ? axes_ : axes_ + layer_axes_)) {
+      if (!machine_.has_fault()) note_outside(at, mode);
+      return machine_.nowhere(pitch_[0]);
+    }
     std::uint64_t offset = 0;
     for (std::size_t axis = 0; axis < at.size(); ++axis) {
       offset += static_cast<std::uint64_t>(
@@ -74,14 +77,14 @@ class Pixels {
   }
 
  private:
-  [[noreturn]] void fail(const Coordinates& at, core::AccessMode mode) {
+  void note_outside(const Coordinates& at, core::AccessMode mode) {
     std::string place;
     std::string extent;
     for (std::size_t axis = 0; axis < axes_ + layer_axes_; ++axis) {
       place += fmt::format("{}{}", axis > 0 ? ", " : "", at[axis]);
       extent += fmt::format("{}{}", axis > 0 ? " x " : "", size_[axis]);
     }
-    machine_.stop(lane_,
+    machine_.note(lane_,
                   {.kind = FaultKind::kOutOfBounds,
                    .message = fmt::format("{} of pixel ({}) of argument {}, an image of {} pixels",
                                           mode == core::AccessMode::kRead ? "read" : "write", place,

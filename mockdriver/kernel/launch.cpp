@@ -17,8 +17,6 @@ namespace mockdriver::kernel {
 namespace {
 
 constexpr std::size_t kMaxKeptBytes = 64 << 20;
-// A loop that has run away through memory must still end.
-constexpr std::uint32_t kMaxDiversions = 1 << 16;
 // Many, so that a kernel which merely reads atomics is not taken to be waiting.
 constexpr std::int64_t kIdlePollsInFirstSlice = 4096;
 
@@ -100,7 +98,7 @@ std::optional<core::Address> address_in(const Argument& argument) {
 Invocation::Invocation(const Kernel& kernel, const Launch& launch,
                        const core::AddressSpace& memory) {
   if (const auto problem = find_problem(kernel.info, launch)) {
-    refusal_ = Fault{.message = fmt::format("kernel '{}': {}", kernel.info.name, *problem)};
+    refusal_ = Fault{.kind = FaultKind::kRefused, .message = *problem};
     return;
   }
   if (std::ranges::count(launch.global_size, 0) > 0) return;
@@ -138,17 +136,21 @@ Outcome run(const Kernel& kernel, const Launch& launch, const core::AddressSpace
 std::optional<Outcome> Machine::run_slice() {
   try {
     while (next_block_ != kDone || begin_batch()) {
-      if (!run_batch()) return std::nullopt;
+      const bool ended = run_batch();
+      settle_diversions();
+      if (!ended) return std::nullopt;
       flush_printed();
     }
   } catch (const Stopped&) {
     for (auto* queue : {&ready_, &yielded_, &at_barrier_}) queue->clear();
     staged.clear();
+    straddling_.clear();
     flush_printed();
   }
   Outcome outcome{.accesses = memory_.take_accesses(), .work = work_};
   outcome.printed.swap(printed_);
   outcome.fault.swap(fault_);
+  outcome.failed_assert.swap(failed_assert);
   return outcome;
 }
 
@@ -157,7 +159,6 @@ void Machine::begin(const Kernel& kernel, const Launch& launch, const core::Addr
   launch_ = &launch;
   executable_ = &kernel.code->executable();
   work_ = 0;
-  diversions_ = 0;
   printed_bytes_ = 0;
   next_block_ = kDone;
 
@@ -178,6 +179,7 @@ void Machine::begin(const Kernel& kernel, const Launch& launch, const core::Addr
 bool Machine::begin_batch() {
   if (!batch_.advance()) return false;
   memory_.clear_local();
+  diversions_ = 0;
   for (const auto& [slot, index] : executable_->built_ins) {
     const auto which = static_cast<BuiltIn>(index / kBuiltInAxes);
     if (which == BuiltIn::kPrivateBase) continue;
@@ -232,25 +234,13 @@ void Machine::bind_arguments() {
 
 void Machine::note(std::size_t lane, Fault fault) {
   if (fault_) return;
-  const Size3 id = fault.work_item = batch_.global_id(lane);
-  fault.message = fmt::format("kernel '{}', work-item ({}, {}, {}): {}", kernel().name, id[0],
-                              id[1], id[2], fault.message);
+  fault.work_item = batch_.global_id(lane);
   fault_ = std::move(fault);
 }
 
 void Machine::stop(std::size_t lane, Fault fault) {
   note(lane, std::move(fault));
   throw Stopped();
-}
-
-// A small overrun rarely changes a kernel's other results on hardware, so it does not here.
-core::Address Machine::divert(std::size_t lane, core::Address address, std::uint32_t region,
-                              CheckedAccess access) {
-  if (!fault_) note(lane, memory_.describe(address, region, access.size, lane, access.mode));
-  if (++diversions_ > kMaxDiversions || access.size > kMaxPrivateBytes) throw Stopped();
-  nowhere_.reserve(access.size);
-  std::memset(nowhere_.data(), 0, access.size);
-  return nowhere_.address();
 }
 
 bool Machine::print(std::size_t lane, std::string text) {

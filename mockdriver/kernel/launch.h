@@ -47,15 +47,15 @@ struct Launch {
 
 enum class FaultKind : std::uint8_t {
   kOutOfBounds,
-  kAssert,  ///< A device-side assert failed.
-  kTrap,    ///< Unreachable code, or a launch that is invalid.
+  kAssert,   ///< A device-side assert failed.
+  kTrap,     ///< Such as unreachable code.
+  kRefused,  ///< The launch is invalid, and no work-item ran.
 };
 
 /// The first thing that went wrong in a launch.
 struct Fault {
   FaultKind kind = FaultKind::kTrap;
-  /// Complete, with the kernel's name and all that follows; it holds no address.
-  std::string message;
+  std::string message;                  ///< What the work-item did. It holds no address.
   Size3 work_item = {0, 0, 0};          ///< Its global id.
   std::optional<std::size_t> argument;  ///< The one that the pointer came from.
   std::int64_t offset = 0;              ///< Of the access, from the start of what bounds it.
@@ -67,6 +67,7 @@ struct Outcome {
   std::string printed;     ///< From printf, for the caller to write to stdout.
   std::uint64_t work = 0;  ///< Instructions times the work-items that ran them.
   std::optional<Fault> fault;
+  std::string failed_assert;  ///< The line that a GPU prints for it; or empty.
 };
 
 class Machine;

@@ -42,13 +42,22 @@ class Machine {
   [[nodiscard]] const KernelInfo& kernel() const { return kernel_->info; }
   MemoryMap& memory() { return memory_; }
 
-  /// Checks and records one work-item's access, and returns the bytes.
+  /// Checks and records one work-item's access, and returns the bytes; or else diverts it.
   std::byte* access(std::size_t lane, core::Address address, std::uint32_t region,
                     std::uint64_t size, core::AccessMode mode);
-  /// Notes an access that is out of bounds, and returns the address of zeros to use in its place.
+  /// Notes an access that is out of bounds, and returns the address to use in its place.
   core::Address divert(std::size_t lane, core::Address address, std::uint32_t region,
-                       CheckedAccess access);
-  /// Ends the launch. Only its first fault is reported.
+                       std::uint64_t size, core::AccessMode mode);
+  /// Stores the part that is in bounds of each access that was diverted since the last call.
+  void settle_diversions() {
+    if (!straddling_.empty()) settle_straddling();
+  }
+  /// Zeros, to stand in for memory that is not there.
+  std::byte* nowhere(std::size_t size);
+  /// Only the first fault of a launch is reported.
+  void note(std::size_t lane, Fault fault);
+  [[nodiscard]] bool has_fault() const { return fault_.has_value(); }
+  /// Notes the fault, and ends the launch.
   [[noreturn]] void stop(std::size_t lane, Fault fault);
   /// Notes a read that may be waiting for another work-item.
   void poll(bool made_progress) {
@@ -64,10 +73,21 @@ class Machine {
   const std::uint64_t* checked = nullptr;
   std::array<std::uint64_t, kMaxLanes> diverted = {};
   std::vector<Staged> staged;
+  std::string failed_assert;
   std::array<std::array<std::uint32_t, kMaxLanes>, 4> results = {};
 
  private:
   static constexpr std::uint32_t kDone = UINT32_MAX;
+
+  /// A copy of the bytes of an access that is partly in bounds.
+  struct Straddling {
+    std::vector<std::byte> bytes;
+    std::span<std::byte> inside;  ///< The memory itself; empty unless it is written.
+    std::size_t offset = 0;       ///< Of that, in `bytes`.
+  };
+
+  [[gnu::cold]] void settle_straddling();
+  void count_diversion(std::size_t size);
 
   struct Waiting {
     std::uint32_t block = 0;
@@ -82,7 +102,6 @@ class Machine {
   void fill(Operand slot, std::uint64_t value) const {
     loops_.fill[slot.wide()](lanes(slot), value, width_);
   }
-  void note(std::size_t lane, Fault fault);
   void flush_printed();
 
   // machine.cpp
@@ -123,7 +142,8 @@ class Machine {
   std::uint64_t work_ = 0;
 
   std::optional<Fault> fault_;
-  std::uint32_t diversions_ = 0;
+  std::vector<Straddling> straddling_;
+  std::uint64_t diversions_ = 0;
   Scratch nowhere_;
 
   std::vector<std::pair<std::size_t, std::string>> unflushed_;

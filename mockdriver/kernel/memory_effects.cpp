@@ -204,9 +204,12 @@ void copy_bytes(Machine& machine, std::size_t lane, std::uint64_t to_offset,
   const auto region = [&](std::size_t index) {
     return static_cast<std::uint32_t>(in[index][lane]);
   };
+  machine.settle_diversions();
   const std::byte* const source = machine.access(lane, from, region(3), size, AccessMode::kRead);
-  std::memmove(machine.access(lane, to, region(1), size, AccessMode::kWrite), source, size);
-  machine.memory().copy_remembered(to, from, size);
+  std::byte* const target = machine.access(lane, to, region(1), size, AccessMode::kWrite);
+  std::memmove(target, source, size);
+  machine.memory().copy_remembered(core::address_of(target), core::address_of(source), size);
+  machine.settle_diversions();
 }
 
 }  // namespace
@@ -214,7 +217,9 @@ void copy_bytes(Machine& machine, std::size_t lane, std::uint64_t to_offset,
 std::byte* Machine::access(std::size_t lane, core::Address address, std::uint32_t region,
                            std::uint64_t size, AccessMode mode) {
   const std::uint32_t admitted = memory_.admit(address, region, size, lane);
-  if (admitted == kUnknownRegion) stop(lane, memory_.describe(address, region, size, lane, mode));
+  if (admitted == kUnknownRegion) {
+    return bytes_at(divert(lane, address, region, size, mode));
+  }
   Region& inside = memory_[admitted];
   if (ByteSet* const touched = memory_.touched(inside, mode)) {
     touched->add(address - inside.begin, address - inside.begin + size);
@@ -238,6 +243,7 @@ void effects::check(Machine& machine, const Instruction& instruction) {
   const auto* const addresses = machine.lanes<std::uint64_t>(instruction.in[0]);
   const auto* const regions = machine.lanes<std::uint32_t>(instruction.in[1]);
   if (access.polls != 0) machine.poll(false);
+  machine.settle_diversions();
   machine.checked_size = access.size;
   machine.pattern = Pattern::kScattered;
   machine.checked = addresses;
@@ -248,7 +254,7 @@ void effects::check(Machine& machine, const Instruction& instruction) {
     const std::uint32_t region = machine.memory().admit(address, regions[lane], access.size, lane);
     machine.diverted[lane] =
         region == kUnknownRegion
-            ? machine.divert(lane, address, regions[lane], access)
+            ? machine.divert(lane, address, regions[lane], access.size, access.mode)
             : core::address_of(machine.access(lane, address, region, access.size, access.mode));
   });
 }

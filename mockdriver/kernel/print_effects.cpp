@@ -162,9 +162,20 @@ void effects::fail_assert(Machine& machine, const Instruction& /*instruction*/) 
   const auto text_at = [&](std::size_t index) {
     return in[index][lane] == 0 ? "?" : read_text(machine, lane, in.subspan(index));
   };
+  const std::string condition = text_at(0);
+  const std::string place = fmt::format("{}:{}", text_at(2), in[4][lane]);
+  const std::string function = text_at(5);
+  const Size3 global = machine.batch().global_id(lane);
+  const auto local = [&](std::size_t axis) {
+    return (global.at(axis) - machine.launch().offset.at(axis)) %
+           machine.launch().local_size.at(axis);
+  };
+  machine.failed_assert = fmt::format(
+      "{}: {}: global id: [{},{},{}], local id: [{},{},{}] Assertion `{}` failed.", place, function,
+      global[0], global[1], global[2], local(0), local(1), local(2), condition);
   machine.stop(lane, {.kind = FaultKind::kAssert,
-                      .message = fmt::format("assertion `{}` failed at {}:{}, in {}", text_at(0),
-                                             text_at(2), in[4][lane], text_at(5))});
+                      .message = fmt::format("assertion `{}` failed at {}, in {}", condition, place,
+                                             function)});
 }
 
 }  // namespace mockdriver::kernel

@@ -1,1 +1,3 @@
-mockdriver_library(ledger SOURCES recorder.cpp snapshot.cpp stack_cache.cpp LINKS mockdriver_os)
+mockdriver_library(ledger LINKS mockdriver_os
+                   SOURCES finding.cpp finding_codec.cpp names.cpp recorder.cpp rules.cpp
+                           snapshot.cpp stack_cache.cpp wording.cpp)

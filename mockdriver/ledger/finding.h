@@ -1,65 +1,87 @@
 #pragma once
 
-#include <array>
+// A finding is data: a rule, its fields and its parties. wording.h makes text of it, and
+// identity_of() below says when two are the same. Nothing else may do either.
+
+#include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "mockdriver/ledger/fields.h"
+#include "mockdriver/ledger/rules.h"
 
 namespace mockdriver::ledger {
 
 /// An interned call stack of one process. Equal stacks have equal ids.
 enum class StackId : std::uint32_t { kNone = 0 };
 
-enum class FindingKind : std::uint8_t {
-  kLeak,
-  kGrowth,
-  kHeapLeak,
-  kUseAfterDestroy,
-  kDestroyInFlight,
-  kRace,
-  kDeadlock,
-  kOutOfBounds,
-  kInvalidUsage,
-  kUnmatchedRule,
-  kUnsupported,
-  kDriverUnused,
+/// What happened at a party's stack.
+enum class Part : std::uint8_t {
+  kCalled,
+  kWaited,
+  kUsed,
+  kCreated,
+  kRetained,
+  kEnded,
+  kSubmitted,
+  kAllocated,
+  kFailed,   ///< An earlier call, whose failure the program did not heed.
+  kBlocked,  ///< A thread in a deadlock.
+  kCrashed,
+  kStopped,  ///< Any other thread of a process that crashed or hung.
+  kPending,  ///< A command of such a process.
+};
+inline constexpr auto kPartNames = std::to_array<std::string_view>(
+    {"called", "waited", "used", "created", "retained", "ended", "submitted", "allocated", "failed",
+     "blocked", "crashed", "stopped", "pending"});
+
+/// One object, command or thread that had a part in a finding, and where.
+struct Party {
+  Part part = Part::kCalled;
+  StackId stack = StackId::kNone;
+  Fields fields;
 };
 
-/// The names in reports and flags, in the order of FindingKind.
-inline constexpr std::array<std::string_view, 12> kFindingKindNames = {
-    "leak",        "growth",       "heap_leak",     "use_after_destroy", "destroy_in_flight",
-    "race",        "deadlock",     "out_of_bounds", "invalid_usage",     "unmatched_rule",
-    "unsupported", "driver_unused"};
-
-inline std::string_view name_of(FindingKind kind) {
-  return kFindingKindNames.at(static_cast<std::size_t>(kind));
-}
-
-inline std::optional<FindingKind> finding_kind_named(std::string_view name) {
-  for (std::size_t i = 0; i < kFindingKindNames.size(); ++i) {
-    if (kFindingKindNames[i] == name) return static_cast<FindingKind>(i);
-  }
-  return std::nullopt;
-}
-
-enum class Severity : std::uint8_t { kError, kWarning };
-
-/// One place in the program that had a part in a finding.
-struct Party {
-  std::string role;  ///< Such as "created" or "event#3 was destroyed"; shown before the stack.
-  StackId stack = StackId::kNone;
+/// That a finding follows from others of its process.
+struct Cause {
+  std::vector<std::size_t> findings;  ///< Their indices. It is shown under the first.
+  bool sole = false;                  ///< Nothing else is wrong: what excuses them all excuses it.
 };
 
 struct Finding {
-  FindingKind kind = FindingKind::kInvalidUsage;
-  Severity severity = Severity::kError;
+  Rule rule = Rule::kBadArgument;
   std::string object;          ///< A kind of object, such as "ze_event"; may be empty.
-  std::string message;         ///< Holds no addresses, so that it is the same on every run.
+  Fields fields;               ///< They hold no addresses, so that they are the same on every run.
   std::vector<Party> parties;  ///< The first is the finding's own stack.
   std::uint64_t count = 1;
   std::string call;  ///< The entry point that was running, if one was.
+  /// Tells apart the tests of one rule that one call makes: the line of ours that made it.
+  std::uint32_t check = 0;
+  /// Findings with the same number, if not 0, go back to one failed call.
+  std::uint32_t cascade = 0;
+  std::string test;  ///< The test that was running, if its runner says.
+  Cause cause;
+
+  [[nodiscard]] FindingKind kind() const { return kind_of(rule); }
+  [[nodiscard]] Severity severity() const { return severity_of(rule); }
+  /// The first with this part; or an empty one.
+  [[nodiscard]] Party party(Part part) const;
+};
+
+/// The rule's id, with the kinds of command filled in: "race/copy-after-fill".
+std::string rule_id(const Finding& finding);
+
+/// What stays the same when one fault happens again, with other objects or in another run. `places`
+/// names each party's stack, in whatever way is valid among the findings that are compared.
+std::string identity_of(const Finding& finding, const std::vector<std::string>& places);
+/// Within one ledger.
+std::string identity_of(const Finding& finding);
+
+/// What cannot go on, a line for each waiter.
+struct Stall {
+  Texts waits;
+  Texts held_by;  ///< The scenario rules that hold part of it back.
 };
 
 }  // namespace mockdriver::ledger

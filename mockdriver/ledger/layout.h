@@ -9,7 +9,7 @@
 
 namespace mockdriver::ledger::layout {
 
-inline constexpr std::array<char, 8> kMagic = {'m', 'o', 'c', 'k', 'l', 'd', 'g', '1'};
+inline constexpr std::array<char, 8> kMagic = {'m', 'o', 'c', 'k', 'l', 'd', 'g', '2'};
 inline constexpr std::size_t kAlignment = 8;
 
 struct Header {
@@ -23,8 +23,8 @@ enum class Type : std::uint32_t {
   kStack,  ///< Frames.
   kArgument,
   kFatalError,
-  kWaitGraph,  ///< Characters up to a null; rewritten in place.
-  kFinding,    ///< A FindingHead, then StoredParty.
+  kWaitGraph,  ///< Lines up to a null, then the rules that hold it up; rewritten in place.
+  kFinding,    ///< A FindingHead, then what finding_codec.h writes.
   kCall,
   kKind,
   kRule,
@@ -32,6 +32,11 @@ enum class Type : std::uint32_t {
   kSite,
   kObject,
   kTrace,
+  kThread,
+  kAncestor,    ///< Its arguments, each ended by a null.
+  kRealDriver,  ///< The path of a library.
+  kTaken,       ///< A count, then a finding's identity.
+  kCensus,      ///< CensusEntries. The last such record counts.
 };
 
 struct Prefix {
@@ -39,18 +44,10 @@ struct Prefix {
   std::uint32_t size = 0;  ///< Of the payload, which is then padded to kAlignment.
 };
 
+/// What can change once a finding is written.
 struct FindingHead {
   std::uint64_t count = 0;
-  TextId object = TextId::kNone;
-  TextId message = TextId::kNone;
-  TextId call = TextId::kNone;
-  std::uint16_t kind = 0;
-  std::uint16_t severity = 0;
-};
-
-struct StoredParty {
-  TextId role = TextId::kNone;
-  StackId stack = StackId::kNone;
+  std::uint64_t rule = 0;
 };
 
 inline std::size_t padded(std::size_t size) { return (size + kAlignment - 1) & ~(kAlignment - 1); }

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <system_error>
 
+#include "mockdriver/ledger/finding_codec.h"
 #include "mockdriver/os/self.h"
 
 namespace mockdriver::ledger {
@@ -18,16 +19,15 @@ constexpr std::size_t kFirstSize = std::size_t{64} << 10;
 constexpr std::size_t kLargestStep = std::size_t{16} << 20;
 constexpr std::size_t kWaitGraphSize = std::size_t{8} << 10;
 
-/// What stays the same when one fault happens again with other objects.
-std::string identity_of(const Finding& finding) {
-  std::string key = fmt::format("{} {} {}", name_of(finding.kind), finding.object, finding.call);
-  for (const Party& party : finding.parties) {
-    key += fmt::format(" {}", static_cast<std::uint32_t>(party.stack));
-  }
-  key += ' ';
-  std::copy_if(finding.message.begin(), finding.message.end(), std::back_inserter(key),
-               [](char c) { return c < '0' || c > '9'; });
-  return key;
+std::string ended_with(const std::vector<std::string>& pieces, char end) {
+  std::string text;
+  for (const std::string& piece : pieces) text += piece + end;
+  return text;
+}
+
+template <typename Head>
+std::string behind(const Head& head, std::string_view rest) {
+  return std::string(reinterpret_cast<const char*>(&head), sizeof head).append(rest);
 }
 
 }  // namespace
@@ -120,34 +120,32 @@ StackId Recorder::intern_stack(std::span<const os::ReturnAddress> addresses) {
 std::size_t Recorder::report(const Finding& finding) {
   std::string identity = identity_of(finding);
   if (const auto found = findings_.find(identity); found != findings_.end()) {
-    found->second.head->count += finding.count;
-    return found->second.index;
+    heads_[found->second]->count += finding.count;
+    return found->second;
   }
-  std::vector<std::byte> payload;
-  const auto put = [&](const auto& part) {
-    const std::size_t at = payload.size();
-    payload.resize(at + sizeof part);
-    std::memcpy(&payload[at], &part, sizeof part);
-  };
-  put(layout::FindingHead{finding.count, intern(finding.object), intern(finding.message),
-                          intern(finding.call), static_cast<std::uint16_t>(finding.kind),
-                          static_cast<std::uint16_t>(finding.severity)});
-  for (const Party& party : finding.parties) {
-    put(layout::StoredParty{intern(party.role), party.stack});
-  }
-  auto* head = static_cast<layout::FindingHead*>(append(layout::Type::kFinding, payload));
-  const std::size_t index = findings_.size();
-  findings_.emplace(std::move(identity), KnownFinding{head, index});
-  return index;
+  const layout::FindingHead head{finding.count, static_cast<std::uint64_t>(finding.rule)};
+  heads_.push_back(static_cast<layout::FindingHead*>(
+      append_text(layout::Type::kFinding, behind(head, encode(finding)))));
+  return findings_[std::move(identity)] = heads_.size() - 1;
 }
 
-void Recorder::set_wait_graph(std::string_view text) {
+void Recorder::take(const Finding& finding) {
+  append_text(layout::Type::kTaken, behind(finding.count, identity_of(finding)));
+}
+
+void Recorder::set_stall(const Stall& stall) {
   if (!wait_graph_) {
-    if (text.empty()) return;
+    if (stall.waits.empty()) return;
     wait_graph_ = static_cast<char*>(
         append_text(layout::Type::kWaitGraph, std::string(kWaitGraphSize, '\0')));
   }
+  std::string text = ended_with(stall.waits, '\n').substr(0, kWaitGraphSize * 3 / 4);
+  text += '\0' + ended_with(stall.held_by, '\n');
   wait_graph_[text.copy(wait_graph_, kWaitGraphSize - 1)] = '\0';
+}
+
+void Recorder::add_ancestor(const std::vector<std::string>& arguments) {
+  append_text(layout::Type::kAncestor, ended_with(arguments, '\0'));
 }
 
 void Recorder::set_fatal_error(std::string_view text) {

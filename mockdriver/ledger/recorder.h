@@ -29,6 +29,7 @@ class Recorder {
 
   Summary& summary() { return header().summary; }
   [[nodiscard]] std::span<const std::byte> bytes() const { return {file_.data(), used_}; }
+  [[nodiscard]] const std::string& path() const { return file_.path(); }
   /// Where the next recorder of this process starts counting stacks.
   [[nodiscard]] std::uint32_t next_stack() const { return next_stack_; }
 
@@ -42,13 +43,23 @@ class Recorder {
     return linker_stacks_.contains(stack);
   }
 
-  /// A finding that differs from an earlier one only in its numbers raises that one's count.
-  /// Returns its index.
+  /// A finding that is the same as an earlier one raises that one's count. Returns its index.
   std::size_t report(const Finding& finding);
-  void set_wait_graph(std::string_view text);
+  void set_rule(std::size_t finding, Rule rule) {
+    heads_.at(finding)->rule = static_cast<std::uint64_t>(rule);
+  }
+  /// A test has seen `finding`, and expects it.
+  void take(const Finding& finding);
+  void set_census(std::span<const CensusEntry> entries) {
+    append(layout::Type::kCensus, std::as_bytes(entries));
+  }
+  void set_stall(const Stall& stall);
+  void add_ancestor(const std::vector<std::string>& arguments);
+  void add_real_driver(std::string_view path) { append_text(layout::Type::kRealDriver, path); }
   void set_fatal_error(std::string_view text);
 
   CallRecord& add(const CallRecord& record) { return store(layout::Type::kCall, record); }
+  ThreadRecord& add(const ThreadRecord& record) { return store(layout::Type::kThread, record); }
   KindRecord& add(const KindRecord& record) { return store(layout::Type::kKind, record); }
   RuleRecord& add(const RuleRecord& record) { return store(layout::Type::kRule, record); }
   SiteRecord& add(const SiteRecord& record) { return store(layout::Type::kSite, record); }
@@ -76,11 +87,6 @@ class Recorder {
   }
 
  private:
-  struct KnownFinding {
-    layout::FindingHead* head;
-    std::size_t index;
-  };
-
   layout::Header& header() {
     return *std::launder(reinterpret_cast<layout::Header*>(file_.data()));
   }
@@ -104,7 +110,8 @@ class Recorder {
   std::map<std::vector<std::uint64_t>, StackId> stacks_;
   std::unordered_set<StackId> linker_stacks_;
   std::uint32_t next_stack_;
-  std::unordered_map<std::string, KnownFinding> findings_;
+  std::unordered_map<std::string, std::size_t> findings_;
+  std::vector<layout::FindingHead*> heads_;
   std::vector<ObjectRecord*> free_objects_;
   char* wait_graph_ = nullptr;
 };

@@ -6,7 +6,9 @@
 #include <array>
 #include <cstdint>
 
+#include "mockdriver/ledger/doubts.h"
 #include "mockdriver/ledger/finding.h"
+#include "mockdriver/os/process_memory.h"
 
 namespace mockdriver::ledger {
 
@@ -15,6 +17,17 @@ enum class TextId : std::uint32_t { kNone = 0 };
 
 /// Where a record lies in the ledger, in units of 8 bytes.
 enum class RecordId : std::uint32_t { kNone = 0 };
+
+/// A command that has not completed. A free record has the id 0.
+struct PendingRecord {
+  std::uint64_t id = 0;
+  std::uint64_t nth = 0;
+  std::uint64_t queue_serial = 0;
+  TextId queue_label = TextId::kNone;
+  TextId kernel = TextId::kNone;
+  StackId stack = StackId::kNone;
+  std::uint32_t kind = 0;  ///< A core::CommandKind.
+};
 
 /// What is known of the process as a whole.
 struct Summary {
@@ -42,6 +55,17 @@ struct Summary {
   std::uint64_t threads_set_aside = 0;
   std::uint64_t unseen_threads = 0;
 
+  TextId program = TextId::kNone;  ///< The executable, as stacks name it.
+  TextId working_folder = TextId::kNone;
+  TextId test = TextId::kNone;  ///< The test that it runs, if it was told.
+  std::uint32_t marked_rounds = 0;
+  TextId first_injected_call = TextId::kNone;  ///< The first that a rule failed.
+  StackId first_injected_stack = StackId::kNone;
+
+  std::uint64_t pending_count = 0;
+  /// A command takes the place of its id if that is free, so these are among the oldest.
+  std::array<PendingRecord, 8> pending{};
+
   TextId running_kernel = TextId::kNone;  ///< Set while a kernel's body runs.
   StackId running_kernel_stack = StackId::kNone;
   std::uint32_t incomplete = 0;  ///< The errno that stopped the ledger from growing, or 0.
@@ -52,6 +76,20 @@ struct Summary {
 struct CallRecord {
   TextId name = TextId::kNone;
   std::uint64_t count = 0;
+};
+
+/// A thread that has called the driver.
+struct ThreadRecord {
+  struct Call {
+    TextId name = TextId::kNone;
+    TextId error = TextId::kNone;
+  };
+
+  std::uint32_t number = 0;
+  std::int32_t id = 0;  ///< The kernel's.
+  os::StackHint stack;  ///< Zero for a thread of the driver's.
+  std::size_t latest = 0;
+  std::array<Call, 8> calls{};  ///< A ring. Calls in a row to one entry point count as one.
 };
 
 struct KindRecord {
@@ -80,8 +118,12 @@ struct SiteRecord {
   std::uint64_t live = 0;
   std::uint64_t epoch = 0;  ///< The process's epoch at the latest creation.
   std::uint32_t round = 0;
-  std::uint32_t rises = 0;       ///< Rounds that began with more live objects than any before.
-  std::uint32_t weak_rises = 0;  ///< Those among them that are weak evidence.
+  std::uint32_t rises = 0;           ///< Rounds that began with more live objects than any before.
+  std::uint32_t weak_rises = 0;      ///< Those among them that are weak evidence.
+  Doubts doubts;                     ///< Why those are.
+  std::uint32_t repeated_rises = 0;  ///< Those after a round that was like an earlier one.
+  std::uint64_t least_bytes = 0;     ///< Of any one of its objects.
+  std::uint64_t most_bytes = 0;
   RecordId boundary = RecordId::kNone;   ///< What ended the round before the latest rise.
   std::uint64_t boundary_crossings = 0;  ///< Its crossings at that time.
   std::uint64_t longest_gap = 0;         ///< The most crossings between two rises.
@@ -107,6 +149,17 @@ struct ObjectRecord {
   std::array<StackId, 3> retained_at{};  ///< The latest distinct stacks that retained it.
 };
 
+/// What a look through the program's memory found of one live object: see checks/ownership.h. An
+/// object with no entry is lost, and nothing points to it.
+struct CensusEntry {
+  RecordId object = RecordId::kNone;
+  /// The first object of a lost structure that holds this one. It has an entry for each.
+  RecordId owner = RecordId::kNone;
+  bool reachable = false;
+  bool in_cycle = false;
+  bool accounted_for = false;  ///< There is a pointer to it for each of the program's references.
+};
+
 /// A trace ends after this many records, so that an endless loop cannot fill the disk.
 inline constexpr std::uint64_t kLongestTrace = 4'000'000;
 
@@ -125,6 +178,7 @@ struct TraceRecord {
     kSwitch,  ///< Thread `id`, at its point `nth` and `wait` in the function `name`, hands the turn
               ///< to thread `value`; `kind` is a core::SwitchReason; `stack`.
     kDeparture,  ///< The same, where the plain order would have had another thread run.
+    kRuledOut,   ///< No driver could answer the latest call with the error `value`.
   };
 
   Type type = Type::kCall;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "mockdriver/ledger/finding_codec.h"
 #include "mockdriver/ledger/layout.h"
 
 namespace mockdriver::ledger {
@@ -24,22 +25,28 @@ std::string as_text(Bytes bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
-Finding read_finding(const Snapshot& snapshot, Bytes payload) {
+/// The pieces of `text` that `end` ends.
+std::vector<std::string> pieces_of(std::string_view text, char end) {
+  std::vector<std::string> pieces;
+  for (std::size_t at = 0; (at = text.find(end)) != text.npos; text.remove_prefix(at + 1)) {
+    pieces.emplace_back(text.substr(0, at));
+  }
+  return pieces;
+}
+
+Finding read_finding(Bytes payload) {
   const auto head = take<layout::FindingHead>(payload);
-  if (head.kind >= kFindingKindNames.size() || head.severity > 1) {
-    throw CorruptLedger("a finding is of no known kind");
-  }
-  Finding finding{.kind = static_cast<FindingKind>(head.kind),
-                  .severity = static_cast<Severity>(head.severity),
-                  .object = snapshot.text(head.object),
-                  .message = snapshot.text(head.message),
-                  .count = head.count,
-                  .call = snapshot.text(head.call)};
-  while (!payload.empty()) {
-    const auto party = take<layout::StoredParty>(payload);
-    finding.parties.push_back({snapshot.text(party.role), party.stack});
-  }
-  return finding;
+  std::optional<Finding> finding = decode(as_text(payload));
+  if (!finding || head.rule >= all_rules().size()) throw CorruptLedger("a finding is damaged");
+  finding->rule = static_cast<Rule>(head.rule);
+  finding->count = head.count;
+  return *std::move(finding);
+}
+
+Stall read_stall(Bytes payload) {
+  std::vector<std::string> parts = pieces_of(as_text(payload), '\0');
+  parts.resize(2);
+  return {pieces_of(parts[0], '\n'), pieces_of(parts[1], '\n')};
 }
 
 void read_record(Snapshot& snapshot, layout::Type type, RecordId id, Bytes payload) {
@@ -60,11 +67,10 @@ void read_record(Snapshot& snapshot, layout::Type type, RecordId id, Bytes paylo
       snapshot.fatal_error = as_text(payload);
       return;
     case Type::kWaitGraph:
-      snapshot.wait_graph =
-          as_text({payload.begin(), std::find(payload.begin(), payload.end(), std::byte{0})});
+      snapshot.stall = read_stall(payload);
       return;
     case Type::kFinding:
-      snapshot.findings.push_back(read_finding(snapshot, payload));
+      snapshot.findings.push_back(read_finding(payload));
       return;
     case Type::kCall:
       if (const auto call = take<CallRecord>(payload); call.count != 0) {
@@ -96,6 +102,25 @@ void read_record(Snapshot& snapshot, layout::Type type, RecordId id, Bytes paylo
       return;
     case Type::kTrace:
       snapshot.trace.push_back(take<TraceRecord>(payload));
+      return;
+    case Type::kThread:
+      snapshot.threads.push_back(take<ThreadRecord>(payload));
+      return;
+    case Type::kAncestor:
+      snapshot.ancestors.push_back(pieces_of(as_text(payload), '\0'));
+      return;
+    case Type::kRealDriver:
+      snapshot.real_drivers.push_back(as_text(payload));
+      return;
+    case Type::kTaken: {
+      const auto count = take<std::uint64_t>(payload);
+      snapshot.taken[as_text(payload)] += count;
+      return;
+    }
+    case Type::kCensus:
+      for (snapshot.census.clear(); !payload.empty();) {
+        snapshot.census.push_back(take<CensusEntry>(payload));
+      }
       return;
   }
   throw CorruptLedger("a record is of no known type");

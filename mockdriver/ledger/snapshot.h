@@ -16,6 +16,10 @@ namespace mockdriver::ledger {
 
 /// The variable that names the folder where each process leaves one file with this extension.
 inline constexpr const char* kDirectoryVariable = os::heap_log::kDirectoryVariable;
+/// Names a folder that any user can write to, for a process that has given up root.
+inline constexpr const char* kOpenDirectoryVariable = "MOCKDRIVER_OPEN_LEDGER_DIR";
+/// A test runner can set this to the name of the test that a process runs.
+inline constexpr const char* kTestVariable = "MOCKDRIVER_TEST";
 inline constexpr const char* kFileExtension = ".ledger";
 
 /// A return address, as the module's own symbols and debug information count addresses.
@@ -29,11 +33,17 @@ struct Snapshot {
   Summary summary;
   std::vector<std::string> argv;
   std::string fatal_error;  ///< Why the driver could not start, such as a bad scenario.
-  std::string wait_graph;   ///< What was stuck when the process last could not go on.
+  Stall stall;              ///< What was stuck when the process last could not go on.
+  std::vector<std::vector<std::string>> ancestors;  ///< Their arguments; the parent's first.
+  std::vector<std::string> real_drivers;            ///< The libraries that --real called.
+  std::vector<ThreadRecord> threads;
   std::map<std::string, std::uint64_t> calls;
   std::map<std::string, KindRecord> objects;
   std::map<std::uint64_t, std::uint64_t> rules_fired;  ///< By the rule's index.
   std::vector<Finding> findings;  ///< Those made while it ran; checks::findings_of adds the rest.
+  /// By identity: how many times a test has taken a finding as expected.
+  std::map<std::string, std::uint64_t> taken;
+  std::vector<CensusEntry> census;
   std::map<RecordId, SiteRecord> sites;
   std::map<RecordId, BoundaryRecord> boundaries;
   std::map<RecordId, ObjectRecord> live;

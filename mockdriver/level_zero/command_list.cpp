@@ -25,7 +25,7 @@ void require_executable(const CommandList& list, const Placement& placement) {
   }
   if (list.state != CommandList::State::kClosed) {
     const bool updated = list.state == CommandList::State::kUpdated;
-    api::invalid(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+    api::invalid(ledger::Rule::kWrongState, ZE_RESULT_ERROR_INVALID_ARGUMENT,
                  fmt::format("{} has not been closed{}", list.name(),
                              updated ? " since it was updated" : ""));
   }
@@ -222,7 +222,7 @@ ze_result_t zeCommandListImmediateGetPriority(Call& call, ze_command_list_handle
 CommandList& CommandList::to_append_to(Call& call, ze_command_list_handle_t handle) {
   auto& list = call.get<CommandList>(handle);
   if (list.state != State::kOpen) {
-    api::invalid(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+    api::invalid(ledger::Rule::kWrongState, ZE_RESULT_ERROR_INVALID_ARGUMENT,
                  fmt::format("{} is closed, and must be reset first", list.name()));
   }
   return list;

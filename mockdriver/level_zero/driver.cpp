@@ -122,7 +122,9 @@ ze_result_t zerGetLastErrorDescription(Call& /*call*/, const char** text) {
 
 std::uint32_t zerTranslateDeviceHandleToIdentifier(Call& call, ze_device_handle_t handle) {
   const Device& device = call.get<Device>(handle);
-  api::require(!device.root, ZE_RESULT_ERROR_INVALID_ARGUMENT, "a sub-device has no identifier");
+  if (device.root) {
+    api::decline(ZE_RESULT_ERROR_INVALID_ARGUMENT, "a sub-device has no identifier");
+  }
   return device.index;
 }
 

@@ -17,8 +17,7 @@ namespace {
 
 class ExecutableGraph : public api::Object {
  public:
-  static constexpr api::Kind kKind =
-      with_weak_growth(handle_kind("ze_executable_graph", "executable_graph"));
+  static constexpr api::Kind kKind = handle_kind("ze_executable_graph", "executable_graph");
 
   explicit ExecutableGraph(Graph& from) : Object(kKind, &from), source(from) {}
 
@@ -55,7 +54,7 @@ CommandList& list_to_capture(Call& call, ze_command_list_handle_t handle) {
                  fmt::format("{} is not an asynchronous immediate list", list.name()));
   }
   if (list.capture) {
-    api::invalid(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+    api::invalid(ledger::Rule::kWrongState, ZE_RESULT_ERROR_INVALID_ARGUMENT,
                  fmt::format("{} is capturing already", list.name()));
   }
   return list;

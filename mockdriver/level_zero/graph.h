@@ -16,7 +16,7 @@ namespace mockdriver::level_zero {
 /// the first began the capture, and the others forked from it by waiting for its events.
 class Graph final : public api::Object, public Capture {
  public:
-  static constexpr api::Kind kKind = with_weak_growth(handle_kind("ze_graph", "graph"));
+  static constexpr api::Kind kKind = handle_kind("ze_graph", "graph");
 
   struct Lane {
     Ref<CommandList> list;

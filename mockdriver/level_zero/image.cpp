@@ -68,7 +68,8 @@ std::optional<kernel::ImageFormat> format_of(const Device& device, const ze_imag
 
 std::size_t checked_side(std::uint64_t size, std::uint64_t limit, const char* name) {
   if (size == 0 || size > limit) {
-    api::invalid(ZE_RESULT_ERROR_UNSUPPORTED_SIZE,
+    api::invalid(size == 0 ? ledger::Rule::kBadArgument : ledger::Rule::kQuestion,
+                 ZE_RESULT_ERROR_UNSUPPORTED_SIZE,
                  fmt::format("desc->{} is {}, and must be from 1 to {}", name, size, limit));
   }
   return size;

@@ -20,7 +20,7 @@ struct KernelState {
 
 class Kernel : public api::Object {
  public:
-  static constexpr api::Kind kKind = with_weak_growth(handle_kind("ze_kernel", "kernel"));
+  static constexpr api::Kind kKind = handle_kind("ze_kernel", "kernel");
 
   Kernel(Module& owner, const kernel::Kernel& entry_point);
 

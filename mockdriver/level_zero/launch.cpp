@@ -180,7 +180,7 @@ void require_complete(const Kernel& kernel, const KernelState& state) {
   std::size_t local_memory = info.local_memory_size;
   for (std::size_t i = 0; i < state.arguments.size(); ++i) {
     if (std::holds_alternative<std::monostate>(state.arguments[i])) {
-      api::invalid(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+      api::invalid(ledger::Rule::kUnsetArgument, ZE_RESULT_ERROR_INVALID_ARGUMENT,
                    fmt::format("argument {} of '{}' has not been set", i, info.name));
     }
     if (const auto* local = std::get_if<kernel::LocalSize>(&state.arguments[i])) {

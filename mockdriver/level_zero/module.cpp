@@ -26,9 +26,7 @@ void return_log(Call& call, std::string text, ze_module_build_log_handle_t* hand
                              ze_module_build_log_handle_t* log) {
   return_log(call, error.what(), log);
   if (error.failure() != kernel::BuildFailure::kUnsupported) api::answer(result);
-  throw api::Error(result, ledger::Finding{.kind = ledger::FindingKind::kUnsupported,
-                                           .severity = ledger::Severity::kWarning,
-                                           .message = error.what()});
+  throw api::Error(result, api::limitation(error.what()));
 }
 
 kernel::Module specialized(const kernel::Module& code, const ze_module_constants_t* constants) {
@@ -140,6 +138,9 @@ ze_result_t zeModuleDynamicLink(Call& call, std::uint32_t count, ze_module_handl
   code.reserve(modules.size());
   for (const Module* module : modules) code.push_back(module->code);
   try {
+    if (const auto injected = call.injected_failure_of_this_build()) {
+      throw kernel::BuildError(kernel::BuildFailure::kSource, *injected);
+    }
     const auto program = code.empty() ? nullptr : kernel::Program::link(code);
     for (Module* module : modules) {
       if (!module->program_used) module->program = program;

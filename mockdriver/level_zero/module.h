@@ -13,7 +13,7 @@ namespace mockdriver::level_zero {
 
 class Module : public api::Object {
  public:
-  static constexpr api::Kind kKind = with_weak_growth(handle_kind("ze_module", "module"));
+  static constexpr api::Kind kKind = handle_kind("ze_module", "module");
 
   Module(Context& owner, Device& target, kernel::Module own_code,
          std::shared_ptr<const kernel::Program> linked)

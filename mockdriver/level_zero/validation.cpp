@@ -27,17 +27,17 @@ void require_array(const void* array, std::uint32_t count, const char* name) {
   }
 }
 
-void tolerate(Call& call, std::string reason, const char* object) {
-  call.report(
-      {.kind = ledger::FindingKind::kInvalidUsage, .object = object, .message = std::move(reason)});
+void tolerate(Call& call, std::string reason, const char* object, api::Check check) {
+  call.report(api::misuse(ledger::Rule::kUnchecked, std::move(reason), object, check));
 }
 
 void check_childless(Call& call, const api::Object& parent, std::size_t count,
                      const char* children) {
   if (count == 0) return;
-  tolerate(call,
-           fmt::format("{} is destroyed before its {} ({} left)", parent.name(), children, count),
-           parent.kind().name);
+  call.report(api::misuse(
+      ledger::Rule::kParentFirst,
+      fmt::format("{} is destroyed before its {} ({} left)", parent.name(), children, count),
+      parent.kind().name));
 }
 
 std::string belongs_elsewhere(const api::Object& object, const api::Object& owner,
@@ -64,8 +64,9 @@ void require_no_parameters(const void* next) {
 
 void return_bytes(std::span<const std::byte> bytes, std::size_t* size, void* target) {
   if (required(size, "pSize") != 0 && target) {
-    api::require(*size >= bytes.size(), ZE_RESULT_ERROR_INVALID_SIZE,
-                 "*pSize is smaller than the binary");
+    if (*size < bytes.size()) {
+      api::decline(ZE_RESULT_ERROR_INVALID_SIZE, "*pSize is smaller than the binary");
+    }
     std::ranges::copy(bytes, static_cast<std::byte*>(target));
   }
   *size = bytes.size();

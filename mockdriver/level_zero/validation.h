@@ -25,11 +25,6 @@ constexpr api::Kind as_permanent(api::Kind kind) {
   return kind;
 }
 
-constexpr api::Kind with_weak_growth(api::Kind kind) {
-  kind.weak_growth = true;
-  return kind;
-}
-
 /// `name` is the parameter's, here and below.
 void require_pointer(const void* pointer, const char* name);
 
@@ -55,7 +50,8 @@ void require_array(const void* array, std::uint32_t count, const char* name);
 /// Reports `invalid_usage` and lets the call go on. A driver need not validate anything, so this
 /// is for mistakes that Intel's driver lets pass and that leave the meaning clear: an error would
 /// send the program down a path that it does not take on hardware.
-void tolerate(Call& call, std::string reason, const char* object = "");
+void tolerate(Call& call, std::string reason, const char* object = "",
+              api::Check check = api::Check::current());
 
 /// Reports that `parent` is being destroyed before the `count` objects that must go first.
 void check_childless(Call& call, const api::Object& parent, std::size_t count,

@@ -156,7 +156,7 @@ ze_result_t zeVirtualMemUnmap(Call& call, ze_context_handle_t context, const voi
   const auto [first, last] = mapped_in(reservation, pointer, size);
   if (first == last) {
     // The specification does not forbid it, but it is seldom meant.
-    call.report({.severity = ledger::Severity::kWarning, .message = "the range is not mapped"});
+    call.report(api::misuse(ledger::Rule::kNotMapped, "the range is not mapped"));
     return ZE_RESULT_SUCCESS;
   }
   reservation.mapped.erase(first, last);

@@ -12,10 +12,9 @@ void mismatched_list(cl_int error, const char* name, bool is_null) {
                               : fmt::format("{} is not null, but its count is 0", name));
 }
 
-void out_of_bounds(const api::Object& object, std::string message) {
-  throw api::Error(CL_INVALID_VALUE, ledger::Finding{.kind = ledger::FindingKind::kOutOfBounds,
-                                                     .object = object.kind().name,
-                                                     .message = std::move(message)});
+void out_of_bounds(const api::Object& object, std::string reason) {
+  throw api::Error(CL_INVALID_VALUE,
+                   api::misuse(ledger::Rule::kCommandRange, std::move(reason), object.kind().name));
 }
 
 Properties::Properties(const cl_properties* list, std::initializer_list<cl_properties> known,
@@ -24,7 +23,7 @@ Properties::Properties(const cl_properties* list, std::initializer_list<cl_prope
   for (; *list != 0; list += 2) {
     const cl_properties name = *list;
     if (std::find(known.begin(), known.end(), name) == known.end()) {
-      api::invalid(error, fmt::format("property {:#x} is unknown or not supported", name));
+      api::decline(error, fmt::format("property {:#x} is unknown or not supported", name));
     }
     if (find(name)) api::invalid(error, fmt::format("property {:#x} is given twice", name));
     words_.insert(words_.end(), list, list + 2);

@@ -39,7 +39,7 @@ std::span<T> required_list(T* items, cl_uint count, const char* name) {
 inline bool only_bits(cl_bitfield value, cl_bitfield allowed) { return (value & ~allowed) == 0; }
 
 /// Refuses bytes that lie outside `object`, with an `out_of_bounds` finding.
-[[noreturn]] void out_of_bounds(const api::Object& object, std::string message);
+[[noreturn]] void out_of_bounds(const api::Object& object, std::string reason);
 
 /// A copy of a list of names and values that ends with 0.
 class Properties {

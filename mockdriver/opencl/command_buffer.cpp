@@ -73,9 +73,10 @@ cl_command_buffer_khr clCreateCommandBufferKHR(Call& call, cl_uint count,
       only_bits(flags, CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR | CL_COMMAND_BUFFER_MUTABLE_KHR) &&
           only_bits(asserts, kAssertNoAdditionalWorkGroups),
       CL_INVALID_VALUE, "a property has unknown bits");
-  require((!(flags & CL_COMMAND_BUFFER_MUTABLE_KHR) && asserts == 0) ||
-              has_extension(call.profile(), "cl_khr_command_buffer_mutable_dispatch"),
-          CL_INVALID_PROPERTY, "the device has no mutable command buffers");
+  if (((flags & CL_COMMAND_BUFFER_MUTABLE_KHR) || asserts != 0) &&
+      !has_extension(call.profile(), "cl_khr_command_buffer_mutable_dispatch")) {
+    api::decline(CL_INVALID_PROPERTY, "the device has no mutable command buffers");
+  }
   return call.create<CommandBuffer>(queue, std::move(properties)).handle<cl_command_buffer_khr>();
 }
 
@@ -117,10 +118,9 @@ cl_int clEnqueueCommandBufferKHR(Call& call, cl_uint count, cl_command_queue* qu
   if (previous && !previous->observed() &&
       (has_pending_state(call) || !call.engine().history().happens_before(*previous, *start))) {
     call.report(
-        {.kind = ledger::FindingKind::kInvalidUsage,
-         .object = CommandBuffer::kKind.name,
-         .message = fmt::format("{} may still be running, and was not made for simultaneous use",
-                                buffer->name())});
+        api::misuse(ledger::Rule::kStillRunning,
+                    buffer->name() + " may still be running, and was not made for simultaneous use",
+                    CommandBuffer::kKind.name));
   }
   buffer->last_execution =
       queue.commands().submit({.work = api::no_work(call, core::CommandKind::kBatch),

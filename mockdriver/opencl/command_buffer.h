@@ -17,8 +17,7 @@ class MutableCommand : public api::Object {
                                    .label = "mutable_command",
                                    .null_error = CL_INVALID_MUTABLE_COMMAND_KHR,
                                    .bad_error = CL_INVALID_MUTABLE_COMMAND_KHR,
-                                   .reference_counted = true,
-                                   .weak_growth = true};
+                                   .reference_counted = true};
 
   struct State {
     Bindings bindings;

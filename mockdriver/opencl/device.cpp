@@ -41,9 +41,10 @@ Partition partition_by_counts(const Device& device, cl_uint limit,
   Partition partition{{}, {CL_DEVICE_PARTITION_BY_COUNTS}};
   cl_uint left = device.compute_units;
   for (; *counts != CL_DEVICE_PARTITION_BY_COUNTS_LIST_END; ++counts) {
-    require(*counts > 0 && *counts <= left && partition.units.size() < limit,
-            CL_INVALID_DEVICE_PARTITION_COUNT,
-            "the device has fewer compute units or sub-devices than the counts ask for");
+    if (*counts <= 0 || *counts > left || partition.units.size() >= limit) {
+      api::decline(CL_INVALID_DEVICE_PARTITION_COUNT,
+                   "the device has fewer compute units or sub-devices than the counts ask for");
+    }
     partition.units.push_back(static_cast<cl_uint>(*counts));
     partition.properties.push_back(*counts);
     left -= partition.units.back();
@@ -121,8 +122,9 @@ cl_int clCreateSubDevices(Call& call, cl_device_id handle,
   Device& device = get_device(call, handle);
   const Partition partition =
       plan_partition(device, max_sub_devices(call.profile(), device), properties);
-  require(!devices || capacity >= partition.units.size(), CL_INVALID_VALUE,
-          "num_devices is less than the number of sub-devices");
+  if (devices && capacity < partition.units.size()) {
+    api::decline(CL_INVALID_VALUE, "num_devices is less than the number of sub-devices");
+  }
   if (count) *count = static_cast<cl_uint>(partition.units.size());
   for (cl_uint i = 0; devices && i < partition.units.size(); ++i) {
     devices[i] = call.create<SubDevice>(device, i + 1, partition.units[i], partition.properties)

@@ -15,7 +15,10 @@ Enqueue::Enqueue(Call& call, Queue& target, cl_uint wait_count, const cl_event* 
     : queue(&target), context(queue->context), call_(call), event_(event) {
   for (cl_event handle :
        optional_list(wait_list, wait_count, CL_INVALID_EVENT_WAIT_LIST, "event_wait_list")) {
-    require(handle != nullptr, CL_INVALID_EVENT_WAIT_LIST, "event_wait_list holds a null event");
+    if (handle == nullptr) {
+      api::invalid(ledger::Rule::kNullHandle, CL_INVALID_EVENT_WAIT_LIST,
+                   "event_wait_list holds a null event");
+    }
     inputs_.push_back(context.member<Event>(call, handle, CL_INVALID_EVENT_WAIT_LIST).command);
   }
 }

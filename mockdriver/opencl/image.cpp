@@ -47,9 +47,10 @@ kernel::Image shape_of(const scenario::Profile& profile, const cl_image_desc& de
                                                            : api::kMaxImageSide;
   require(std::min({image.width, image.height, image.depth, image.array_size}) != 0,
           CL_INVALID_IMAGE_SIZE, "a dimension of the image is 0");
-  require(std::max({image.width, image.height, image.depth}) <= side &&
-              image.array_size <= api::kMaxImageLayers,
-          CL_INVALID_IMAGE_SIZE, "a dimension of the image is more than the device allows");
+  if (std::max({image.width, image.height, image.depth}) > side ||
+      image.array_size > api::kMaxImageLayers) {
+    api::decline(CL_INVALID_IMAGE_SIZE, "a dimension of the image is more than the device allows");
+  }
   return image;
 }
 
@@ -101,8 +102,9 @@ Mem& image_from_buffer(Call& call, Mem& buffer, cl_mem_flags flags, kernel::Imag
           CL_INVALID_IMAGE_DESCRIPTOR, "an image of this type cannot be made from a buffer");
   const size_t size = lay_out(image, desc.image_row_pitch, 0);
   if (image.type == ImageType::k2D) {
-    require(has_extension(call.profile(), "cl_khr_image2d_from_buffer"), CL_INVALID_OPERATION,
-            "the device cannot make a 2D image from a buffer");
+    if (!has_extension(call.profile(), "cl_khr_image2d_from_buffer")) {
+      api::decline(CL_INVALID_OPERATION, "the device cannot make a 2D image from a buffer");
+    }
     const size_t alignment = kImagePitchAlignment * kernel::pixel_size(image.format);
     require(image.row_pitch % alignment == 0 && buffer.range().begin % alignment == 0,
             CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
@@ -153,7 +155,9 @@ cl_mem_object_type object_type(ImageType type) {
 bool has_slices(ImageType type) { return has_layers(type) || type == ImageType::k3D; }
 
 void require_image_support(Call& call) {
-  require(call.profile().images, CL_INVALID_OPERATION, "the device has no images");
+  if (!call.profile().images) {
+    api::decline(CL_INVALID_OPERATION, "the device has no images");
+  }
 }
 
 Box box_in(const Mem& mem, const size_t* origin, const size_t* region) {

@@ -58,7 +58,9 @@ bool is_customary(const cl_image_format& format) {
 
 void check_format(const cl_image_format* format) {
   require(format != nullptr, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "image_format is null");
-  require(is_defined(*format), CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "image_format is no format");
+  if (!is_defined(*format)) {
+    api::decline(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "image_format is no format");
+  }
 }
 
 std::optional<kernel::ImageFormat> supported_format(const scenario::Profile& profile,

@@ -95,7 +95,7 @@ cl_kernel clCreateKernel(Call& call, cl_program handle, const char* name, cl_int
   require(name != nullptr, CL_INVALID_VALUE, "kernel_name is null");
   const kernel::Kernel* const entry = program.executable()->find_kernel(name);
   if (!entry) {
-    api::invalid(CL_INVALID_KERNEL_NAME,
+    api::decline(CL_INVALID_KERNEL_NAME,
                  fmt::format("{} has no kernel '{}'", program.name(), name));
   }
   return make_kernel(call, program, program.executable(), *entry).handle<cl_kernel>();
@@ -105,8 +105,9 @@ cl_int clCreateKernelsInProgram(Call& call, cl_program handle, cl_uint capacity,
                                 cl_uint* count) {
   Program& program = call.get<Program>(handle);
   const std::span entries = program.executable()->kernels();
-  require(!kernels || capacity >= entries.size(), CL_INVALID_VALUE,
-          "num_kernels is less than the number of kernels");
+  if (kernels && capacity < entries.size()) {
+    api::decline(CL_INVALID_VALUE, "num_kernels is less than the number of kernels");
+  }
   if (count) *count = static_cast<cl_uint>(entries.size());
   for (size_t i = 0; kernels && i < entries.size(); ++i) {
     kernels[i] = make_kernel(call, program, program.executable(), entries[i]).handle<cl_kernel>();

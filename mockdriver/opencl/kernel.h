@@ -57,8 +57,7 @@ class Kernel : public api::Object {
                                    .label = "kernel",
                                    .null_error = CL_INVALID_KERNEL,
                                    .bad_error = CL_INVALID_KERNEL,
-                                   .reference_counted = true,
-                                   .weak_growth = true};
+                                   .reference_counted = true};
 
   Kernel(Program& owner, std::shared_ptr<const kernel::Program> linked, const kernel::Kernel& found)
       : Object(kKind, &owner),

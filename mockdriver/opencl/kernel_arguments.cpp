@@ -126,8 +126,9 @@ void Bindings::set_exec_info(cl_uint name, size_t size, const void* value) {
     case CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL:
       require(size == sizeof(cl_bool), CL_INVALID_VALUE,
               "param_value_size is not that of a cl_bool");
-      require(name != CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM || !read_value<cl_bool>(value),
-              CL_INVALID_OPERATION, "the device has no fine-grained system SVM");
+      if (name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM && read_value<cl_bool>(value)) {
+        api::decline(CL_INVALID_OPERATION, "the device has no fine-grained system SVM");
+      }
       return;
     default:
       api::answer(Reply::kUnknownQuery);

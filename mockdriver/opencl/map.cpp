@@ -42,6 +42,7 @@ Ref<core::Work> access_work(Call& call, core::CommandKind kind, const Mapping& m
 void* map_object(Call& call, Enqueue& enqueue, cl_command_type type, Mem& object, const Box& box,
                  cl_map_flags flags, cl_bool blocking) {
   const Ref<Mem> mem = &object;
+  if (mem->flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR)) call.rule_out(CL_MAP_FAILURE);
   const Mapping mapping = mapping_of(box, flags);
   if (flags & CL_MAP_READ) mem->check_host_reads();
   if (mapping.writes) mem->check_host_writes();

@@ -109,8 +109,9 @@ cl_mem clCreateBufferWithProperties(Call& call, cl_context handle, const cl_mem_
   Properties properties(list, {}, CL_INVALID_PROPERTY);
   check_mem_flags(flags);
   require(size != 0, CL_INVALID_BUFFER_SIZE, "size is 0");
-  require(size <= call.profile().max_allocation, CL_INVALID_BUFFER_SIZE,
-          "size is more than CL_DEVICE_MAX_MEM_ALLOC_SIZE");
+  if (size > call.profile().max_allocation) {
+    api::decline(CL_INVALID_BUFFER_SIZE, "size is more than CL_DEVICE_MAX_MEM_ALLOC_SIZE");
+  }
   check_host_pointer(flags, host_pointer);
   if (host_pointer) api::check_range(call, host_pointer, size, CL_INVALID_BUFFER_SIZE);
   Mem& buffer =

@@ -43,6 +43,10 @@ class Mem : public api::Object {
   [[nodiscard]] std::byte* data() const { return data_; }
   [[nodiscard]] core::Range range() const { return core::Range::of(data_, size); }
 
+  [[nodiscard]] api::Footprint footprint() const override {
+    return {Object::footprint().addresses, associated ? 0 : size};
+  }
+
   /// These throw the specification's error for a command that may not do so.
   void check_range(std::size_t origin, std::size_t bytes) const;
   void check_host_reads() const;

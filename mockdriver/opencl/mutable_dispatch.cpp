@@ -120,9 +120,10 @@ cl_int clCommandNDRangeKernelKHR(Call& call, cl_command_buffer_khr buffer_handle
   Kernel& object = buffer.context.member<Kernel>(call, handle);
   Properties properties(list, {CL_MUTABLE_DISPATCH_UPDATABLE_FIELDS_KHR, kCommandDispatchAsserts},
                         CL_INVALID_VALUE);
-  require((!mutable_handle && properties.words().size() <= 1) ||
-              has_extension(call.profile(), "cl_khr_command_buffer_mutable_dispatch"),
-          CL_INVALID_VALUE, "the device has no mutable commands");
+  if ((mutable_handle || properties.words().size() > 1) &&
+      !has_extension(call.profile(), "cl_khr_command_buffer_mutable_dispatch")) {
+    api::decline(CL_INVALID_VALUE, "the device has no mutable commands");
+  }
   const cl_bitfield asserts = properties.find(kCommandDispatchAsserts).value_or(0) |
                               buffer.properties.find(kCommandBufferDispatchAsserts).value_or(0);
   require(only_bits(updatable_fields(properties), kAllDispatchFields) &&

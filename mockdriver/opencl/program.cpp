@@ -194,7 +194,7 @@ cl_program clCreateProgramWithBuiltInKernels(Call& call, cl_context handle, cl_u
                                              const cl_device_id* device_list, const char* /*names*/,
                                              cl_int* /*errcode_ret*/) {
   devices_in(call, call.get<Context>(handle), device_list, count);
-  api::invalid(CL_INVALID_VALUE, "the device has no built-in kernels");
+  api::decline(CL_INVALID_VALUE, "the device has no built-in kernels");
 }
 
 cl_int clRetainProgram(Call& call, cl_program handle) { return retain<Program>(call, handle); }

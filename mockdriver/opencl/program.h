@@ -16,8 +16,7 @@ class Program : public api::Object {
                                    .label = "program",
                                    .null_error = CL_INVALID_PROGRAM,
                                    .bad_error = CL_INVALID_PROGRAM,
-                                   .reference_counted = true,
-                                   .weak_growth = true};
+                                   .reference_counted = true};
 
   enum class Origin : std::uint8_t { kSource, kIl, kBinary, kLink };
 

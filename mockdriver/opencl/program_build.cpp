@@ -94,15 +94,14 @@ cl_int attempt(Call& call, const Stage& stage, Build& build, const std::function
     build.log += error.what();
     const std::string headline = build.log.substr(0, build.log.find('\n'));
     if (error.failure() == kernel::BuildFailure::kOptions) {
-      call.report({.kind = ledger::FindingKind::kInvalidUsage, .message = headline});
+      // Each vendor has options of its own, so programs try them and fall back.
+      call.report(api::misuse(ledger::Rule::kQuestion, headline));
       return stage.bad_options;
     }
     // Other failures are the program's to handle; these two are limits of the driver.
     if (error.failure() == kernel::BuildFailure::kUnsupported ||
         error.failure() == kernel::BuildFailure::kMissingCompiler) {
-      call.report({.kind = ledger::FindingKind::kUnsupported,
-                   .severity = ledger::Severity::kWarning,
-                   .message = headline});
+      call.report(api::limitation(headline));
     }
     return stage.failed;
   }

@@ -2,8 +2,9 @@ find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 
 mockdriver_library(os LINKS Threads::Threads ${CMAKE_DL_LIBS}
-                   SOURCES descriptor.cpp files.cpp fmt.cpp growing_file.cpp log.cpp pages.cpp
-                           self.cpp shared_pages.cpp threads.cpp tool.cpp unwind.cpp)
+                   SOURCES descriptor.cpp files.cpp fmt.cpp growing_file.cpp heap_map.cpp log.cpp
+                           pages.cpp process_memory.cpp self.cpp shared_pages.cpp stack_dump.cpp
+                           threads.cpp tool.cpp unwind.cpp)
 # Only their headers: fmt.cpp and log.cpp compile what is needed.
 target_include_directories(mockdriver_os SYSTEM PUBLIC
   $<BUILD_INTERFACE:$<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>>)
@@ -23,7 +24,7 @@ mockdriver_library(os_tools SOURCES child.cpp host.cpp symbols.cpp
 target_include_directories(mockdriver_os_tools SYSTEM PRIVATE ${MOCKDRIVER_LIBDW_INCLUDE_DIR})
 
 # Preloaded into other people's programs: it takes none of the project's sanitizers or libraries.
-add_library(mockdriver_heap MODULE heap_preload.cpp)
+add_library(mockdriver_heap MODULE heap_blocks_preload.cpp heap_preload.cpp)
 target_include_directories(mockdriver_heap PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(mockdriver_heap PRIVATE -fno-exceptions -fno-sanitize=all)
 target_link_options(mockdriver_heap PRIVATE -fno-sanitize=all LINKER:-z,initfirst

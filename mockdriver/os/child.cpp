@@ -114,12 +114,12 @@ std::vector<char*> pointers_to(std::vector<std::string>& strings) {
   return pointers;
 }
 
+std::string name_in(const char* entry) { return {entry, std::strcspn(entry, "=")}; }
+
 std::vector<std::string> environment_with(const Environment& changes) {
   std::vector<std::string> entries;
   for (char* const* entry = environ; *entry; ++entry) {
-    if (!changes.contains(std::string(*entry, std::strcspn(*entry, "=")))) {
-      entries.emplace_back(*entry);
-    }
+    if (!changes.contains(name_in(*entry))) entries.emplace_back(*entry);
   }
   for (const auto& [name, value] : changes) {
     if (value) entries.push_back(name + '=' + *value);
@@ -235,7 +235,9 @@ class Supervisor {
         deadline = std::min(deadline, *ended_ + request_.linger_seconds);
         if (now >= deadline || obeying || died_of_interrupt()) return;
       } else if (now >= deadline) {
-        if (!obeying) conclude(Ending::kTimedOut, 0);
+        if (obeying) return;
+        conclude(Ending::kTimedOut, 0);
+        if (request_.at_timeout) request_.at_timeout();
         return;
       }
       wait_for_a_child(deadline - now);
@@ -273,6 +275,14 @@ class Supervisor {
 };
 
 }  // namespace
+
+Environment own_environment() {
+  Environment environment;
+  for (char* const* entry = environ; *entry; ++entry) {
+    if (const char* sign = std::strchr(*entry, '=')) environment[name_in(*entry)] = sign + 1;
+  }
+  return environment;
+}
 
 StopFlag::StopFlag() : raised_(new_shared<std::atomic<bool>>()) {}
 StopFlag::~StopFlag() { DeleteShared()(raised_); }
@@ -322,10 +332,9 @@ int interrupt_signal() {
 }
 
 void die_of(int signal) {
-  if (signal != SIGQUIT) {  // That one would dump our core.
-    static_cast<void>(std::signal(signal, SIG_DFL));
-    static_cast<void>(std::raise(signal));
-  }
+  prctl(PR_SET_DUMPABLE, 0);
+  static_cast<void>(std::signal(signal, SIG_DFL));
+  static_cast<void>(std::raise(signal));
   _exit(128 + signal);
 }
 
@@ -333,6 +342,8 @@ std::string signal_name(int signal) {
   const char* name = sigabbrev_np(signal);
   return name ? std::string("SIG") + name : "signal " + std::to_string(signal);
 }
+
+void send_signal(int pid, int signal) { kill(pid, signal); }
 
 bool has_mapped(int pid, const std::string& file_name) {
   const auto maps = try_read_file("/proc/" + std::to_string(pid) + "/maps");

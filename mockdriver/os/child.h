@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -29,6 +30,8 @@ class StopFlag {
 /// Changes to this process's environment. No value removes the variable.
 using Environment = std::map<std::string, std::optional<std::string>>;
 
+Environment own_environment();
+
 struct ChildRequest {
   std::vector<std::string> argv;
   Environment environment;
@@ -39,6 +42,8 @@ struct ChildRequest {
   /// Turns address space randomisation off, where the system allows that.
   bool fixed_addresses = false;
   std::optional<double> timeout_seconds;
+  /// Runs at the timeout, in a forked copy of this process, before anything is killed.
+  std::function<void()> at_timeout;
   /// How long other processes may go on once the program has ended.
   double linger_seconds = 0;
   const StopFlag* stop = nullptr;
@@ -66,11 +71,13 @@ ChildResult run_child(const ChildRequest& request);
 void catch_interrupts();
 /// The signal that was caught, or 0.
 int interrupt_signal();
-/// Dies of `signal`, so that a shell stops its loop or script too.
+/// Dies of `signal`, with no core dump, so that whoever waits for this process sees that.
 [[noreturn]] void die_of(int signal);
 
 /// Such as "SIGSEGV".
 std::string signal_name(int signal);
+
+void send_signal(int pid, int signal);
 
 /// Whether process `pid` is running with a file of this name mapped.
 bool has_mapped(int pid, const std::string& file_name);

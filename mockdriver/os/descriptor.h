@@ -19,6 +19,8 @@ class Descriptor {
 
   explicit operator bool() const { return number_ >= 0; }
   [[nodiscard]] int number() const { return number_; }
+  /// Leaves it open.
+  void forget() { number_ = -1; }
 
   /// Up to the end, or to `limit` bytes.
   [[nodiscard]] std::optional<std::string> read_all(std::size_t limit = SIZE_MAX) const;

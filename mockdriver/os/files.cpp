@@ -32,6 +32,16 @@ std::string folder_of(const std::string& path) {
   return folder.empty() ? "." : folder;
 }
 
+/// The file that `path` leads to, and its hidden name. Both are empty for one of our streams.
+std::pair<fs::path, fs::path> names_of(const std::string& path) {
+  if (path.starts_with("/dev/") || path.starts_with("/proc/")) return {};
+  std::error_code ignored;
+  fs::path file = path;
+  // Also a link whose file is set aside.
+  if (fs::is_symlink(file, ignored)) file = file.parent_path() / fs::read_symlink(file, ignored);
+  return {file, file.parent_path() / ("." + file.filename().string() + ".mockdriver-old")};
+}
+
 }  // namespace
 
 TemporaryFolder::TemporaryFolder() {
@@ -78,6 +88,18 @@ void write_file(const std::string& path, std::string_view bytes) {
   if (error != 0) throw_file_error(error, "cannot write", path);
 }
 
+void set_aside(const std::string& path) {
+  std::error_code ignored;
+  const auto [file, hidden] = names_of(path);
+  if (fs::is_regular_file(fs::symlink_status(file, ignored))) fs::rename(file, hidden, ignored);
+}
+
+void bring_back(const std::string& path) {
+  std::error_code ignored;
+  const auto [file, hidden] = names_of(path);
+  fs::rename(hidden, file, ignored);
+}
+
 void check_writable(const std::string& path) {
   if (path == "/dev/stdout" || path == "/dev/stderr") return;
   struct stat status{};
@@ -100,10 +122,27 @@ std::vector<std::string> files_ending(const std::string& folder, std::string_vie
   return paths;
 }
 
+std::string make_drop_box(const std::string& parent) {
+  std::string name = parent + "/XXXXXX";
+  if (!mkdtemp(name.data()) || chmod(name.c_str(), 01733) != 0 ||
+      chmod(parent.c_str(), 0711) != 0) {
+    throw_file_error(errno, "cannot make a folder in", parent);
+  }
+  return name;
+}
+
+void make_public(const std::string& path) {
+  if (chmod(path.c_str(), 0644) != 0) throw_file_error(errno, "cannot change the mode of", path);
+}
+
 void make_private_folder(const std::string& path) {
   std::error_code error;
   if (fs::create_directories(path, error)) fs::permissions(path, fs::perms::owner_all, error);
   if (error) throw_file_error(error.value(), "cannot make the folder", path);
+}
+
+bool can_write_in(const std::string& folder) {
+  return faccessat(AT_FDCWD, folder.c_str(), W_OK | X_OK, AT_EACCESS) == 0;
 }
 
 bool is_file(const std::string& path) {

@@ -33,14 +33,24 @@ std::optional<std::string> try_read_file(const std::string& path, std::size_t li
 
 /// Replaces a regular file whole or not at all. Writes through links, devices and pipes.
 void write_file(const std::string& path, std::string_view bytes);
+/// Moves the regular file at `path`, if there is one, to a hidden name beside it; and back.
+void set_aside(const std::string& path);
+void bring_back(const std::string& path);
 /// Throws if write_file is sure to fail. Changes nothing.
 void check_writable(const std::string& path);
 
 /// The sorted paths of the files in `folder` whose names end in `suffix`.
 std::vector<std::string> files_ending(const std::string& folder, std::string_view suffix);
+/// Makes a folder in `parent` that every user can write to, and that only those who are told its
+/// name can find. `parent` must hold nothing else that others may see.
+std::string make_drop_box(const std::string& parent);
+/// Lets every user read the file.
+void make_public(const std::string& path);
 /// Creates it and its parents if need be; a new one is private to this user.
 void make_private_folder(const std::string& path);
 
+/// Whether this process, as the user that it is now, can make files in `folder`.
+bool can_write_in(const std::string& folder);
 bool is_file(const std::string& path);
 /// Whether both are the same regular file, or would be once it is made.
 bool same_file(const std::string& a, const std::string& b);

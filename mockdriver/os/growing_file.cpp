@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -10,9 +11,17 @@
 #include <memory>
 #include <new>
 
-#include "mockdriver/os/descriptor.h"
+#include "mockdriver/os/self.h"
 
 namespace mockdriver::os {
+namespace {
+
+std::uint64_t inode_of(const Descriptor& file) {
+  struct stat status{};
+  return fstat(file.number(), &status) == 0 ? status.st_ino : 0;
+}
+
+}  // namespace
 
 GrowingFile::GrowingFile(const std::string& prefix, const std::string& suffix) {
   // Addresses only. Take fewer where the process is limited.
@@ -28,23 +37,41 @@ GrowingFile::GrowingFile(const std::string& prefix, const std::string& suffix) {
   if (prefix.empty()) return;
 
   std::string name = prefix + "XXXXXX" + suffix;
-  if (!Descriptor(mkostemps(name.data(), static_cast<int>(suffix.size()), O_CLOEXEC))) {
+  const Descriptor file(mkostemps(name.data(), static_cast<int>(suffix.size()), O_CLOEXEC));
+  if (!file) {
     error_ = errno;
     return;
+  }
+  if (is_root()) {
+    // Out of the way of the numbers that the program gets.
+    constexpr int kHighNumber = 900;
+    kept_.emplace(fcntl(file.number(), F_DUPFD_CLOEXEC, kHighNumber));
+    inode_ = inode_of(file);
   }
   // Absolute, because the program may change its directory.
   const std::unique_ptr<char, void (*)(void*)> absolute(realpath(name.c_str(), nullptr), &free);
   path_ = absolute ? absolute.get() : name;
 }
 
-GrowingFile::~GrowingFile() { munmap(data_, reserved_); }
+GrowingFile::~GrowingFile() {
+  munmap(data_, reserved_);
+  // The program may have closed it, and used the number again.
+  if (kept_ && inode_of(*kept_) != inode_) kept_->forget();
+}
+
+int GrowingFile::reopen() const {
+  if (kept_ && *kept_ && inode_of(*kept_) == inode_) {
+    return fcntl(kept_->number(), F_DUPFD_CLOEXEC, 0);
+  }
+  return open(path_.c_str(), O_RDWR | O_CLOEXEC);
+}
 
 int GrowingFile::map_from_file(std::size_t size) {
   // Going past this limit would raise SIGXFSZ in the program.
   if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) return EFBIG;
 
   // Opened each time, because the program may close descriptors that it does not know.
-  const Descriptor file(open(path_.c_str(), O_RDWR | O_CLOEXEC));
+  const Descriptor file(reopen());
   if (!file) return errno;
   // Allocated now, so that a full disk is an error here and not a SIGBUS later.
   const auto offset = static_cast<off_t>(size_);

@@ -1,7 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <string>
+
+#include "mockdriver/os/descriptor.h"
 
 namespace mockdriver::os {
 
@@ -17,6 +21,8 @@ class GrowingFile {
 
   [[nodiscard]] std::byte* data() const { return data_; }
   [[nodiscard]] std::size_t size() const { return size_; }
+  /// Absolute; empty if there is no file.
+  [[nodiscard]] const std::string& path() const { return path_; }
   /// Once the file cannot grow, this is the errno, and further growth is plain memory.
   [[nodiscard]] int error() const { return error_; }
 
@@ -25,8 +31,11 @@ class GrowingFile {
 
  private:
   int map_from_file(std::size_t size);
+  [[nodiscard]] int reopen() const;
 
   std::string path_;
+  std::optional<Descriptor> kept_;  ///< Of a process that is root, and may cease to be.
+  std::uint64_t inode_ = 0;
   std::byte* data_ = nullptr;
   std::size_t size_ = 0;
   std::size_t reserved_ = 0;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+
 // What the preloaded heap checker leaves beside the ledgers: one file "PID-TIME.heap" for each
 // process that loaded the driver and reached exit(). It holds these lines, in this order.
 
@@ -17,7 +20,17 @@ inline constexpr const char* kForked = "forked";
 inline constexpr const char* kModule = "module ";
 inline constexpr const char* kEnd = "checked";
 
+/// Of each stack in that report.
+inline constexpr std::size_t kMostFrames = 48;
+
 /// Names the LeakSanitizer runtime to preload, in place of liblsan.so.0.
 inline constexpr const char* kRuntimeVariable = "MOCKDRIVER_LSAN_LIBRARY";
+
+/// The preloaded library exports a ListBlocks under this name. `visit` must not allocate.
+inline constexpr const char* kListBlocksSymbol = "mockdriver_list_heap_blocks";
+using VisitBlock = void (*)(void* context, std::uintptr_t begin, std::size_t size);
+using ListBlocks = void (*)(void* context, VisitBlock visit);
+/// Within that library.
+void start_listing_blocks();
 
 }  // namespace mockdriver::os::heap_log

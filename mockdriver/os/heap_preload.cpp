@@ -250,6 +250,7 @@ const char* obtain_sanitizer(char** argv, char** environment) {
   std::memcpy(folder, directory, std::strlen(directory) + 1);
   first_pid = getpid();
   unchecked_because = obtain_sanitizer(argv, environment);
+  if (!unchecked_because) start_listing_blocks();
   // Registered first and tied to no module, it runs last.
   on_exit(at_exit, nullptr);
 }

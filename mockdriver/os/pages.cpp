@@ -10,15 +10,16 @@ namespace mockdriver::os {
 
 namespace {
 
+constexpr std::uintptr_t kFirstPage = std::uintptr_t{0x20} << 40U;
+constexpr std::uintptr_t kPageRoom = std::uintptr_t{0x10} << 40U;
+
 /// Runtimes keep allocations in trees by address, and take more or fewer locks accordingly. So the
 /// addresses are the same in every run, in a stretch that neither the kernel nor a sanitizer uses.
 /// They are only a wish, which the kernel passes over if it must.
 void* next_address(std::size_t size) {
-  constexpr std::uintptr_t kFirst = std::uintptr_t{0x20} << 40U;
-  constexpr std::uintptr_t kSpan = std::uintptr_t{0x10} << 40U;
   static std::atomic<std::uintptr_t> used = 0;
   const std::size_t whole_pages = (size + page_size() - 1) / page_size() * page_size();
-  return reinterpret_cast<void*>(kFirst + used.fetch_add(whole_pages) % kSpan);
+  return reinterpret_cast<void*>(kFirstPage + used.fetch_add(whole_pages) % kPageRoom);
 }
 
 }  // namespace
@@ -32,6 +33,8 @@ Pages::Pages(std::size_t size) : size_(size) {
   constexpr std::size_t kSparseFrom = std::size_t{256} << 20;
   if (size >= kSparseFrom) madvise(data, size, MADV_NOHUGEPAGE);
 }
+
+bool Pages::lie_around(std::uintptr_t address) { return address - kFirstPage < kPageRoom; }
 
 Pages::~Pages() {
   if (data_) munmap(data_, size_);

@@ -26,6 +26,9 @@ class Pages {
   /// Gives the memory back and keeps the addresses, which then read as zero.
   void discard();
 
+  /// Whether `address` is in the stretch where all Pages wish to be.
+  static bool lie_around(std::uintptr_t address);
+
  private:
   std::byte* data_ = nullptr;
   std::size_t size_ = 0;

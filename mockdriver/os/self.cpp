@@ -6,11 +6,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
-#include <sstream>
 
 #include "mockdriver/os/files.h"
+#include "mockdriver/os/process_memory.h"
 
 // Present only in programs that run with these sanitizers.
 // NOLINTBEGIN(bugprone-reserved-identifier)
@@ -23,19 +24,38 @@ namespace {
 
 std::string read_proc_file(const std::string& path) { return try_read_file(path).value_or(""); }
 
-}  // namespace
-
-std::int32_t own_pid() { return getpid(); }
-std::int32_t parent_pid() { return getppid(); }
-
-std::vector<std::string> own_arguments() {
-  const std::string all = read_proc_file("/proc/self/cmdline");
+std::vector<std::string> arguments_of(const std::string& process) {
+  const std::string all = read_proc_file("/proc/" + process + "/cmdline");
   std::vector<std::string> arguments;
   for (std::size_t at = 0; at < all.size(); at += arguments.back().size() + 1) {
     arguments.emplace_back(all.c_str() + at);
   }
   return arguments;
 }
+
+}  // namespace
+
+std::int32_t own_pid() { return getpid(); }
+std::int32_t parent_pid() { return getppid(); }
+
+std::vector<std::string> own_arguments() { return arguments_of("self"); }
+
+std::vector<std::vector<std::string>> arguments_of_ancestors(std::string_view last) {
+  constexpr std::size_t kMostAncestors = 8;
+  std::vector<std::vector<std::string>> ancestors;
+  for (long pid = parent_pid(); pid > 1 && ancestors.size() < kMostAncestors;) {
+    std::vector<std::string> arguments = arguments_of(std::to_string(pid));
+    if (arguments.empty() || file_name(arguments.front()) == last) break;
+    ancestors.push_back(std::move(arguments));
+    const std::string status = read_proc_file("/proc/" + std::to_string(pid) + "/status");
+    constexpr std::string_view kParent = "\nPPid:";
+    const std::size_t at = status.find(kParent);
+    pid = at == std::string::npos ? 0 : std::strtol(&status[at + kParent.size()], nullptr, 10);
+  }
+  return ancestors;
+}
+
+bool is_root() { return geteuid() == 0; }
 
 bool under_memory_checker() {
   const char* preloaded = std::getenv("LD_PRELOAD");
@@ -80,17 +100,9 @@ bool has_alarm() {
 }
 
 bool is_shared_memory(std::uintptr_t address) {
-  std::istringstream maps(read_proc_file("/proc/self/maps"));
-  for (std::string line; std::getline(maps, line);) {
-    std::istringstream fields(line);
-    std::uintptr_t begin = 0;
-    std::uintptr_t end = 0;
-    char dash = 0;
-    std::string permissions;
-    fields >> std::hex >> begin >> dash >> end >> permissions;
-    if (begin <= address && address < end) return permissions.ends_with('s');
-  }
-  return false;
+  return std::ranges::any_of(own_mappings(), [&](const Mapping& mapping) {
+    return mapping.type == Mapping::Type::kShared && mapping.span.contains(address);
+  });
 }
 
 bool is_debugged() {

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace mockdriver::os {
@@ -12,6 +13,9 @@ namespace mockdriver::os {
 std::int32_t own_pid();
 std::int32_t parent_pid();
 std::vector<std::string> own_arguments();
+/// The parent's first, up to a program named `last`.
+std::vector<std::vector<std::string>> arguments_of_ancestors(std::string_view last);
+bool is_root();
 /// Whether AddressSanitizer, LeakSanitizer or valgrind watches the heap.
 bool under_memory_checker();
 /// Whether `code` lies in the executable or library that holds LeakSanitizer.

@@ -1,31 +1,25 @@
 #include "mockdriver/os/symbols.h"
 
-#include <cxxabi.h>
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
 
-#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <map>
 #include <memory>
 #include <mutex>
 
+#include "mockdriver/os/demangle.h"
+
 namespace mockdriver::os {
 namespace {
 
-struct Free {
-  void operator()(void* memory) const { std::free(memory); }
-};
-
-std::string demangled(const char* name) {
+std::string function_named(const char* name) {
   if (!name) return "";
   std::string plain(name, std::strcspn(name, "@"));  // Without a symbol version.
-  if (!plain.starts_with("_Z")) return plain;
-  const std::unique_ptr<char, Free> text(
-      abi::__cxa_demangle(plain.c_str(), nullptr, nullptr, nullptr));
-  return text ? text.get() : plain;
+  const std::string text = plain.starts_with("_Z") ? demangled(plain) : "";
+  return text.empty() ? plain : text;
 }
 
 /// Looks on this machine only. The standard search also asks debuginfod servers, which would make
@@ -50,7 +44,8 @@ int find_local_debug_file(Dwfl_Module* module, void** user, const char* name, Dw
 std::string name_of_die(Dwarf_Die* die) {
   Dwarf_Attribute attribute;
   for (const unsigned name : {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name}) {
-    if (dwarf_attr_integrate(die, name, &attribute)) return demangled(dwarf_formstring(&attribute));
+    if (dwarf_attr_integrate(die, name, &attribute))
+      return function_named(dwarf_formstring(&attribute));
   }
   return "";
 }
@@ -120,7 +115,7 @@ class ModuleSymbols {
     GElf_Sym symbol;
     const char* name =
         dwfl_module_addrinfo(module_, address, &within, &symbol, nullptr, nullptr, nullptr);
-    if (name && within < symbol.st_size) symbols.back().function = demangled(name);
+    if (name && within < symbol.st_size) symbols.back().function = function_named(name);
   }
 
   /// Clang writes no index of addresses, so each unit may have to be asked.

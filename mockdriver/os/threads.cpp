@@ -19,6 +19,7 @@
 #include <thread>
 
 #include "mockdriver/os/self.h"
+#include "mockdriver/os/stack_dump.h"
 #include "mockdriver/os/turns_link.h"
 
 namespace mockdriver::os {
@@ -107,6 +108,7 @@ ThreadId start_background_thread(std::function<void()> body) {
   sigfillset(&blocked);
   // A callback that crashes must still reach the program's handlers.
   for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP}) sigdelset(&blocked, fault);
+  sigdelset(&blocked, stack_dump::request_signal());
   pthread_sigmask(SIG_SETMASK, &blocked, &before);
   ThreadId started{};
   try {

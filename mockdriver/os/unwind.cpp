@@ -64,15 +64,19 @@ std::vector<ReturnAddress> unwind_from(const void* frame, std::size_t limit) {
   return std::move(walk.found);
 }
 
+const std::string& program_path() {
+  // Never destroyed, because static destructors call the driver too.
+  static const auto* const program = new std::string(resolved(kProgram));
+  return *program;
+}
+
 CodeLocation locate_code(std::uintptr_t address) {
   // Not dladdr: that takes the lock which dlopen holds while constructors call the driver.
   ModuleSearch search{address, {}};
   dl_iterate_phdr(&visit_module, &search);
   std::string& path = search.location.module;
   if (path == kProgram) {
-    // Never destroyed, because static destructors call the driver too.
-    static const auto* const program = new std::string(resolved(kProgram));
-    path = *program;
+    path = program_path();
   } else if (!path.empty() && path[0] != '/') {
     path = resolved(path);
   }

@@ -25,5 +25,7 @@ struct CodeLocation {
 };
 
 CodeLocation locate_code(std::uintptr_t address);
+/// The module of the program's own code.
+const std::string& program_path();
 
 }  // namespace mockdriver::os

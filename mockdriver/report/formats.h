@@ -8,8 +8,9 @@ namespace mockdriver::report {
 
 struct TextStyle {
   bool colour = false;
-  bool full = false;   ///< Every finding and frame, with whole names.
-  bool quiet = false;  ///< Nothing for a run that passed with no finding or note.
+  bool full = false;  ///< Every finding and frame, with whole names.
+  bool quiet =
+      false;  ///< Nothing for a run that passed with no findings but known and expected ones.
   std::string folder;  ///< Source files under it are shown relative to it.
 };
 

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <tuple>
 
+#include "mockdriver/ledger/modules.h"
 #include "mockdriver/os/heap_log.h"
 #include "mockdriver/report/words.h"
 
@@ -59,8 +60,9 @@ RawFrame frame_on(std::string_view line, const std::vector<LoadedModule>& module
 
 /// A callback's blocks have the driver further out in their stacks, and are the program's.
 bool is_the_drivers(const LostBlocks& lost) {
-  const auto origin = std::ranges::find_if_not(lost.stack, is_language_runtime, &RawFrame::module);
-  return origin != lost.stack.end() && is_driver(origin->module);
+  const auto origin =
+      std::ranges::find_if_not(lost.stack, ledger::is_language_runtime, &RawFrame::module);
+  return origin != lost.stack.end() && ledger::is_driver(origin->module);
 }
 
 /// LeakSanitizer has the C library allocate as a thread starts. A check at that moment does not yet
@@ -69,7 +71,7 @@ bool is_the_sanitizers(const LostBlocks& lost) {
   const auto in_sanitizer = [](const RawFrame& frame) {
     return frame.module.find("/liblsan.") != std::string::npos;
   };
-  return std::ranges::all_of(lost.stack, is_language_runtime, &RawFrame::module) &&
+  return std::ranges::all_of(lost.stack, ledger::is_language_runtime, &RawFrame::module) &&
          std::ranges::any_of(lost.stack, in_sanitizer);
 }
 
@@ -104,6 +106,37 @@ HeapCheck parse_heap_log(std::string_view text) {
     return std::tie(a.indirect, b.bytes, a.stack) < std::tie(b.indirect, a.bytes, b.stack);
   });
   return check;
+}
+
+RealDriverHeap::RealDriverHeap(const ledger::Snapshot& snapshot)
+    : real_drivers_(snapshot.real_drivers) {
+  if (real_drivers_.empty()) return;
+  callers_.insert(snapshot.text(snapshot.summary.program));
+  for (const std::vector<ledger::Frame>& stack : snapshot.stacks) {
+    for (const ledger::Frame& frame : stack) {
+      const std::string& module = snapshot.text(frame.module);
+      // Beyond this lies the thread on which the real driver has called back.
+      if (is_real_driver(module)) break;
+      if (!ledger::is_language_runtime(module) && !ledger::is_loader(module) &&
+          !ledger::is_driver(module)) {
+        callers_.insert(module);
+      }
+    }
+  }
+}
+
+bool RealDriverHeap::is_real_driver(const std::string& module) const {
+  return std::ranges::count(real_drivers_, module) != 0;
+}
+
+bool RealDriverHeap::holds(const LostBlocks& lost) const {
+  if (real_drivers_.empty()) return false;
+  for (const RawFrame& frame : lost.stack) {
+    if (is_real_driver(frame.module) || ledger::is_loader(frame.module)) return true;
+    if (callers_.contains(frame.module)) return false;
+  }
+  // A stack that is cut short in one of its libraries, such as its compiler.
+  return lost.stack.size() >= os::heap_log::kMostFrames - 1;
 }
 
 }  // namespace mockdriver::report

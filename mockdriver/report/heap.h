@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,12 +10,27 @@
 namespace mockdriver::report {
 
 struct HeapCheck {
-  std::vector<LostBlocks> lost;  ///< The largest first, and none of the driver's own.
-  std::string failure;           ///< Why there was no check; or empty.
+  std::vector<LostBlocks>
+      lost;             ///< The direct first, then the largest; and none of the driver's own.
+  std::string failure;  ///< Why there was no check; or empty.
   bool forked = false;
 };
 
 /// Reads a file in the form that os/heap_log.h describes.
 HeapCheck parse_heap_log(std::string_view text);
+
+/// Tells what a real driver has allocated for itself, under --real, from what its callers have.
+class RealDriverHeap {
+ public:
+  explicit RealDriverHeap(const ledger::Snapshot& snapshot);
+
+  [[nodiscard]] bool holds(const LostBlocks& lost) const;
+
+ private:
+  [[nodiscard]] bool is_real_driver(const std::string& module) const;
+
+  std::vector<std::string> real_drivers_;
+  std::set<std::string> callers_;  ///< The modules that are on the way into the driver.
+};
 
 }  // namespace mockdriver::report

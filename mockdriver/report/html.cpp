@@ -124,10 +124,10 @@ class Page {
   }
 
   static std::string title_of(const Finding& finding) {
-    const bool is_error = finding.severity == ledger::Severity::kError;
     return fmt::format(R"(<span class="badge {}">{}</span> {})",
-                       finding.expected ? "" : (is_error ? "error" : "warning"),
-                       ledger::name_of(finding.kind), markup_escaped(first_line(finding.message)));
+                       finding.expected ? "" : (finding.is_error() ? "error" : "warning"),
+                       ledger::name_of(finding.kind()),
+                       markup_escaped(first_line(finding.message)));
   }
 
   [[nodiscard]] std::string findings() const {
@@ -160,9 +160,14 @@ class Page {
   [[nodiscard]] std::string finding_body(const Finding& finding) const {
     std::string html = "<h3>" + title_of(finding) + "</h3>";
     html += fmt::format(
-        R"(<p class="facts"><span>id <code>{}</code></span><span>count <b>{}</b></span>)",
-        finding.id, finding.count);
-    if (!finding.location.empty()) html += "<span>" + markup_escaped(finding.location) + "</span>";
+        R"(<p class="facts"><span>id <code>{}</code></span><span>rule <code>{}</code></span>)"
+        "<span>count <b>{}</b></span>",
+        finding.id, finding.rule, finding.facts.count);
+    for (const std::string& test : finding.tests) {
+      html += "<span>test <code>" + markup_escaped(test) + "</code></span>";
+    }
+    if (!finding.location().empty())
+      html += "<span>" + markup_escaped(finding.location()) + "</span>";
     if (report_.processes.size() > 1 && !finding.processes.empty()) {
       html +=
           fmt::format("<span>in <code>{}</code></span>",
@@ -171,6 +176,18 @@ class Page {
     html += "</p>";
     if (const std::size_t end = finding.message.find('\n'); end != std::string::npos) {
       html += block(finding.message.substr(end + 1));
+    }
+    if (const std::optional<KnownBug>& bug = finding.known) {
+      html +=
+          "<p>" +
+          markup_escaped(fmt::format("Known as {} of {}: {}", bug->id, bug->versions, bug->cause)) +
+          "</p>";
+    }
+    std::string others;
+    for (const Finding& other : finding.folded) others += to_text(other, style_) + '\n';
+    if (!others.empty()) {
+      html += folded(counted(finding.folded.size(), "more finding") + " with the same cause",
+                     block(others));
     }
     std::string brief;
     std::string whole;
@@ -190,8 +207,9 @@ class Page {
       const auto mark = std::ranges::find(line.marks, index, &Timeline::Mark::finding);
       if (mark == line.marks.end()) continue;
       std::string html;
-      if (finding.kind == ledger::FindingKind::kGrowth && line.levels.contains(finding.object)) {
-        html = "<h4>Live objects</h4>" + level_figure(line, report_, finding.object);
+      if (finding.kind() == ledger::FindingKind::kGrowth &&
+          line.levels.contains(finding.facts.object)) {
+        html = "<h4>Live objects</h4>" + level_figure(line, report_, finding.facts.object);
       }
       return html + "<h4>What happened around it</h4>" +
              sequence_figure(line, report_, steps_around(line, *mark), &*mark);
@@ -220,7 +238,7 @@ class Page {
       std::set<std::size_t> steps;
       add_steps(steps, line, line.steps.size() - 1, kStepsBeforeEnding, 0);
       add_first_injection(steps, line);
-      const std::string& wait_graph = line.snapshot->wait_graph;
+      const std::string wait_graph = joined_lines(line.snapshot->stall.waits);
       html += card(process_title(line) + (wait_graph.empty() ? "" : block(wait_graph)) +
                    sequence_figure(line, report_, without_tiny_gaps(std::move(steps)), nullptr));
     }

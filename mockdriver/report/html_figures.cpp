@@ -92,7 +92,7 @@ class SequenceFigure {
     } else {
       const Finding& finding = report_.findings.at(step.index);
       classes = "found";
-      what = fmt::format(R"(<a href="#{}">{}</a> {})", finding.id, ledger::name_of(finding.kind),
+      what = fmt::format(R"(<a href="#{}">{}</a> {})", finding.id, ledger::name_of(finding.kind()),
                          markup_escaped(first_line(finding.message)));
     }
     if (mark_ && mark_->roles.contains(index)) {
@@ -280,8 +280,8 @@ std::string level_figure(const Timeline& line, const Report& report, const std::
       std::max<std::int64_t>(std::ranges::max(levels, {}, &Timeline::Level::live).live, 1);
   const bool blamed = std::ranges::any_of(line.marks, [&](const Timeline::Mark& mark) {
     const Finding& finding = report.findings.at(mark.finding);
-    return finding.object == kind && (finding.kind == ledger::FindingKind::kLeak ||
-                                      finding.kind == ledger::FindingKind::kGrowth);
+    return finding.facts.object == kind && (finding.kind() == ledger::FindingKind::kLeak ||
+                                            finding.kind() == ledger::FindingKind::kGrowth);
   });
   return fmt::format(
       R"(<figure class="level{0}"><figcaption><code>{1}</code><span>peak {2}, {3} at the end</span>)"

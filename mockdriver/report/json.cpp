@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "mockdriver/report/formats.h"
+#include "mockdriver/report/raw_finding.h"
 
 namespace mockdriver::report {
 namespace {
@@ -38,27 +39,50 @@ Json process_json(const ProcessSummary& process) {
   return json;
 }
 
+Json fields_json(const ledger::Fields& fields) {
+  Json json = Json::object();
+  for (const ledger::Entry& entry : fields.entries()) {
+    std::visit([&](const auto& value) { json[entry.name] = value; }, entry.value);
+  }
+  return json;
+}
+
 Json finding_json(const Finding& finding) {
-  Json json = {{"id", finding.id},
-               {"kind", ledger::name_of(finding.kind)},
-               {"severity", finding.severity == ledger::Severity::kError ? "error" : "warning"},
-               {"object", finding.object},
-               {"count", finding.count}};
-  if (finding.kind == ledger::FindingKind::kHeapLeak) {
-    json["bytes"] = finding.bytes;
-    json["indirect"] = finding.indirect;
+  const ledger::Finding& facts = finding.facts;
+  Json json = {{"id", finding.id},       {"kind", ledger::name_of(finding.kind())},
+               {"rule", finding.rule},   {"severity", finding.is_error() ? "error" : "warning"},
+               {"object", facts.object}, {"count", facts.count}};
+  if (finding.kind() == ledger::FindingKind::kHeapLeak) {
+    json["bytes"] = finding.bytes();
+    json["indirect"] = finding.indirect();
   }
   json["message"] = finding.message;
-  if (!finding.call.empty()) json["call"] = finding.call;
-  if (!finding.location.empty()) json["location"] = finding.location;
-  json["stack"] = stack_json(finding.parties.empty() ? Stack() : finding.parties.front().stack);
+  if (!facts.call.empty()) json["call"] = facts.call;
+  if (!finding.location().empty()) json["location"] = finding.location();
+  json["fields"] = fields_json(facts.fields);
+  if (const Frame* frame = user_frame_of(finding)) json["user_frame"] = to_string(*frame);
+  json["stack"] = stack_json(finding.stack());
   json["parties"] = Json::array();
-  for (const Party& party : finding.parties) {
-    json["parties"].push_back({{"role", party.role}, {"stack", stack_json(party.stack)}});
+  for (std::size_t i = 0; i < finding.parties.size(); ++i) {
+    const ledger::Party& party = facts.parties.at(i);
+    json["parties"].push_back(
+        {{"role", finding.parties[i].role},
+         {"part", ledger::kPartNames.at(static_cast<std::size_t>(party.part))},
+         {"fields", fields_json(party.fields)},
+         {"stack", stack_json(finding.parties[i].stack)}});
   }
   json["processes"] = finding.processes;
+  json["tests"] = finding.tests;
+  if (const std::optional<KnownBug>& bug = finding.known) {
+    json["known"] = {{"id", bug->id},
+                     {"cause", bug->cause},
+                     {"versions", bug->versions},
+                     {"reproducer", bug->reproducer}};
+  }
   json["expected"] = finding.expected;
   json["fails"] = finding.fails;
+  json["folded"] = Json::array();
+  for (const Finding& other : finding.folded) json["folded"].push_back(finding_json(other));
   return json;
 }
 

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
-#include "mockdriver/checks/findings.h"
-#include "mockdriver/report/raw_finding.h"
+#include "mockdriver/os/glob.h"
+#include "mockdriver/report/last_moments.h"
+#include "mockdriver/report/process_findings.h"
 #include "mockdriver/report/thread_notes.h"
 #include "mockdriver/report/words.h"
 
@@ -14,7 +16,6 @@ namespace mockdriver::report {
 namespace {
 
 using ledger::FindingKind;
-using ledger::Severity;
 
 std::vector<const Process*> in_report_order(const Outcome& outcome) {
   std::vector<const Process*> processes;
@@ -32,7 +33,7 @@ ProcessSummary summary_of(const Process& process) {
   const ledger::Summary& summary = snapshot.summary;
   ProcessSummary result{snapshot.argv, process.exit, summary.schedule_hash, summary.virtual_time};
   if (summary.exited == 0) {
-    result.wait_graph = snapshot.wait_graph;
+    result.wait_graph = joined_lines(snapshot.stall.waits);
     result.running_kernel = snapshot.text(summary.running_kernel);
     if (!result.running_kernel.empty()) {
       result.running_kernel_stack = symbolise(raw_stack(snapshot, summary.running_kernel_stack));
@@ -66,21 +67,14 @@ void add_totals(const Process& process, Report& report) {
   report.processes.push_back(summary_of(process));
 }
 
-std::vector<RawFinding> findings_of_process(const Process& process) {
-  std::vector<RawFinding> findings;
-  for (const ledger::Finding& finding : checks::findings_of(process.snapshot)) {
-    findings.push_back(raw_finding(process.snapshot, finding));
+bool has_unexplained_ending(const Outcome& outcome) {
+  if (outcome.ending == Outcome::Ending::kTimedOut) {
+    return std::ranges::none_of(outcome.processes, &Process::hung);
   }
-  // The largest growth is the story; smaller ones are often its side effects.
-  const auto is_growth = [](const RawFinding& raw) {
-    return raw.finding.kind == FindingKind::kGrowth;
-  };
-  const auto first = std::ranges::find_if(findings, is_growth);
-  std::stable_sort(
-      first, std::find_if_not(first, findings.end(), is_growth),
-      [](const RawFinding& a, const RawFinding& b) { return a.finding.count > b.finding.count; });
-  for (const LostBlocks& lost : process.lost) findings.push_back(raw_finding(lost));
-  return findings;
+  const int signal = fatal_signal_of(outcome.ending, outcome.status);
+  return signal != 0 && std::ranges::none_of(outcome.processes, [&](const Process& process) {
+           return process.dump.signal == signal;
+         });
 }
 
 /// Those that no one process can make.
@@ -93,36 +87,29 @@ std::vector<RawFinding> findings_of_run(const Outcome& outcome) {
       return found != process.snapshot.rules_fired.end() && found->second != 0;
     });
     if (fired) continue;
-    findings.push_back({{.kind = FindingKind::kUnmatchedRule,
-                         .message = "this rule never fired: " + outcome.rules[index].text,
-                         .location = outcome.rules[index].location}});
+    findings.push_back(
+        raw_finding({}, {.rule = ledger::Rule::kNeverFired,
+                         .fields = {ledger::field::kScenarioRule(outcome.rules[index].text),
+                                    ledger::field::kLocation(outcome.rules[index].location)},
+                         .check = static_cast<std::uint32_t>(index)}));
   }
+  if (has_unexplained_ending(outcome)) findings.push_back(last_moments_of(outcome));
   const bool unused = std::ranges::all_of(outcome.processes, [](const Process& process) {
     return process.snapshot.summary.took_turns != 0 && process.snapshot.calls.empty() &&
            process.snapshot.findings.empty();
   });
   if (unused && outcome.errors.empty()) {
-    findings.push_back({{.kind = FindingKind::kDriverUnused,
-                         .severity = Severity::kWarning,
-                         .message = "no process called the driver, so nothing was checked"}});
+    findings.push_back(raw_finding({}, {.rule = ledger::Rule::kNoCalls}));
   }
   return findings;
 }
 
-/// Counts it against every entry that matches, so that none of them is called unused.
-bool is_suppressed(const RawFinding& raw, const std::vector<std::string>& argv,
-                   const Policy& policy, Report& report) {
-  bool suppressed = false;
-  for (std::size_t i = 0; i < policy.suppressions.size(); ++i) {
-    if (!suppresses(policy.suppressions[i], raw, argv)) continue;
-    ++report.suppressions[i].findings;
-    suppressed = true;
-  }
-  return suppressed;
+bool is_named(const Finding& finding, const std::string& name) {
+  return name == ledger::name_of(finding.kind()) || os::glob_matches(name, finding.rule);
 }
 
 bool meets(const Finding& finding, const Expectation& expectation) {
-  if (finding.kind != expectation.kind) return false;
+  if (!is_named(finding, expectation.name)) return false;
   return expectation.frame.empty() || std::ranges::any_of(finding.parties, [&](const Party& party) {
            return std::ranges::any_of(
                party.stack, [&](const Frame& frame) { return matches(expectation.frame, frame); });
@@ -130,27 +117,54 @@ bool meets(const Finding& finding, const Expectation& expectation) {
 }
 
 bool is_selected(const Finding& finding, const FailOn& fail_on) {
-  const bool listed = fail_on.kinds.contains(finding.kind);
-  if (finding.severity == Severity::kError) return fail_on.errors || listed;
-  const bool never_an_error =
-      finding.kind == FindingKind::kUnsupported || finding.kind == FindingKind::kDriverUnused;
-  return fail_on.warnings || (listed && never_an_error);
+  const bool named = fail_on.kinds.contains(finding.kind()) &&
+                     ledger::info_of(finding.facts.rule).weight != ledger::Weight::kWarning;
+  const bool named_exactly = std::ranges::any_of(
+      fail_on.rules, [&](const std::string& glob) { return is_named(finding, glob); });
+  if (finding.is_error()) return fail_on.errors || named || named_exactly;
+  return fail_on.warnings || ((named || named_exactly) && !finding.known);
 }
 
-void decide(const Policy& policy, Report& report) {
+void apply_expectations(const Policy& policy, Report& report) {
+  std::vector<Finding>& findings = report.findings;
   for (const Expectation& expectation : policy.expectations) {
     bool met = false;
-    for (Finding& finding : report.findings) {
+    for (Finding& finding : findings) {
       if (meets(finding, expectation)) finding.expected = met = true;
     }
     if (met) continue;
-    report.unmet_expectations.push_back(std::string(ledger::name_of(expectation.kind)) +
+    report.unmet_expectations.push_back(expectation.name +
                                         (expectation.frame.empty() ? "" : ':' + expectation.frame));
   }
+  const auto is_expected = [&](std::size_t i) { return findings[i].expected; };
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (Finding& finding : findings) {
+      const ledger::Cause& cause = finding.facts.cause;
+      if (finding.expected || !cause.sole || cause.findings.empty()) continue;
+      finding.expected = std::ranges::all_of(cause.findings, is_expected);
+      changed = changed || finding.expected;
+    }
+  }
+}
+
+/// Whether the program ended by a crash or a timeout that was expected.
+bool ended_as_expected(const Report& report) {
+  return std::ranges::any_of(report.findings, [&](const Finding& finding) {
+    const auto gave_its_status = [&](std::size_t i) {
+      return report.processes[i].exit == report.program_exit;
+    };
+    return finding.is_ending() && finding.expected &&
+           (finding.kind() == FindingKind::kHang || finding.processes.empty() ||
+            std::ranges::any_of(finding.processes, gave_its_status));
+  });
+}
+
+void decide(const Policy& policy, Report& report) {
+  apply_expectations(policy, report);
   for (Finding& finding : report.findings) {
     finding.fails = !finding.expected && is_selected(finding, policy.fail_on);
   }
-  if (report.program_exit != 0) {
+  if (report.program_exit != 0 && !ended_as_expected(report)) {
     report.exit = report.program_exit;
   } else if (!report.errors.empty()) {
     report.exit = kOwnErrorStatus;
@@ -162,7 +176,9 @@ void decide(const Policy& policy, Report& report) {
 
 bool asks_for_heap_leaks(const Policy& policy) {
   return policy.fail_on.kinds.contains(FindingKind::kHeapLeak) ||
-         std::ranges::count(policy.expectations, FindingKind::kHeapLeak, &Expectation::kind) != 0;
+         std::ranges::any_of(policy.expectations, [](const Expectation& expectation) {
+           return expectation.name.starts_with(ledger::name_of(FindingKind::kHeapLeak));
+         });
 }
 
 /// What was not checked, and so would otherwise look clean.
@@ -208,39 +224,30 @@ Report judge(const Outcome& outcome, const Policy& policy) {
     report.suppressions.push_back({entry.location, describe(entry), entry.location.empty()});
   }
 
-  std::vector<RawFinding> standing;
-  const auto consider = [&](RawFinding& raw, const std::vector<std::string>& argv) {
-    if (is_suppressed(raw, argv, policy, report)) {
-      ++report.suppressed;
-    } else {
-      standing.push_back(std::move(raw));
-    }
-  };
+  std::vector<RawFinding> all;
   const std::vector<const Process*> processes = in_report_order(outcome);
   for (const Process* process : processes) {
-    for (RawFinding& raw : findings_of_process(*process)) {
+    const std::size_t first = all.size();
+    for (RawFinding& raw : findings_of(*process, outcome, policy, report)) {
       raw.finding.processes = {report.processes.size()};
-      consider(raw, process->snapshot.argv);
+      for (std::size_t& cause : raw.finding.facts.cause.findings) cause += first;
+      all.push_back(std::move(raw));
     }
     add_totals(*process, report);
   }
-  for (RawFinding& raw : findings_of_run(outcome)) consider(raw, outcome.command);
-  report.findings = merge(std::move(standing));
+  for (RawFinding& raw : findings_of_run(outcome)) {
+    apply_suppressions(raw, outcome.command, policy, report);
+    all.push_back(std::move(raw));
+  }
+  report.findings = merge(std::move(all));
   decide(policy, report);
+  report.findings = fold(std::move(report.findings));
   if (!report.findings.empty() || !report.passed()) {
     for (std::size_t i = 0; i < processes.size(); ++i) {
       report.processes[i].story = story_of(processes[i]->snapshot);
     }
   }
   return report;
-}
-
-std::vector<Finding> symbolise(const ledger::Snapshot& snapshot,
-                               const std::vector<ledger::Finding>& findings) {
-  std::vector<RawFinding> raw;
-  raw.reserve(findings.size());
-  for (const ledger::Finding& finding : findings) raw.push_back(raw_finding(snapshot, finding));
-  return merge(std::move(raw));
 }
 
 }  // namespace mockdriver::report

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "mockdriver/report/known_bug.h"
 #include "mockdriver/report/outcome.h"
 #include "mockdriver/report/report.h"
 #include "mockdriver/report/suppression.h"
@@ -12,7 +13,7 @@
 namespace mockdriver::report {
 
 struct Expectation {
-  ledger::FindingKind kind = ledger::FindingKind::kLeak;
+  std::string name;   ///< A kind, or a glob of rule ids.
   std::string frame;  ///< A glob; or empty.
 };
 
@@ -20,22 +21,24 @@ struct Expectation {
 struct FailOn {
   bool errors = true;
   bool warnings = false;
-  /// Their errors; and their warnings, for the kinds that are never errors.
-  std::set<ledger::FindingKind> kinds;
+  std::set<ledger::FindingKind> kinds;  ///< Their errors, and their warnings that are counted.
+  std::vector<std::string> rules;       ///< Globs.
 };
+
+enum class Known : std::uint8_t { kError, kWarn };
 
 struct Policy {
   FailOn fail_on;
   int error_exit_code = 1;
   std::vector<Expectation> expectations;
   std::vector<Suppression> suppressions = default_suppressions();
+  std::vector<KnownEntry> known_bugs;
+  Known known = Known::kError;
+  /// A process that failed, in a run that passed, was meant to. Not so where we make it fail.
+  bool trusts_test_runner = false;
 };
 
 /// Only the stacks of findings are symbolised, so a clean run pays for none. Thread-safe.
 Report judge(const Outcome& outcome, const Policy& policy);
-
-/// Findings of one process, such as those of checks::findings_of, symbolised and merged.
-std::vector<Finding> symbolise(const ledger::Snapshot& snapshot,
-                               const std::vector<ledger::Finding>& findings);
 
 }  // namespace mockdriver::report

@@ -93,9 +93,9 @@ std::string to_junit(const Report& report) {
   }
   const std::string repeat = report.repeat.empty() ? "" : "to repeat this run: " + report.repeat;
   for (const Finding& finding : report.findings) {
-    const std::string_view kind = ledger::name_of(finding.kind);
-    const std::string name = fmt::format("{}{}{} {}", kind, finding.object.empty() ? "" : " ",
-                                         finding.object, finding.id);
+    const std::string_view kind = ledger::name_of(finding.kind());
+    const std::string name = fmt::format("{}{}{} {}", kind, finding.facts.object.empty() ? "" : " ",
+                                         finding.facts.object, finding.id);
     const std::string details = to_text(finding, report, {.full = true});
     if (finding.fails) {
       suite.fail(name, kind, finding.message, details + repeat);

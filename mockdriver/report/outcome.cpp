@@ -11,13 +11,30 @@
 #include "mockdriver/os/child.h"
 #include "mockdriver/os/files.h"
 #include "mockdriver/os/heap_log.h"
+#include "mockdriver/os/stack_dump.h"
 #include "mockdriver/report/heap.h"
+#include "mockdriver/report/last_moments.h"
+#include "mockdriver/report/test_names.h"
 #include "mockdriver/report/words.h"
 
 namespace mockdriver::report {
 namespace {
 
-void read_ledger(const std::string& path, Outcome& outcome) {
+void read_ending(const std::string& path, const std::vector<std::string>& folders,
+                 Process& process) {
+  process.hung = os::is_file(path + kHungExtension);
+  for (const std::string& folder : folders) {
+    const std::string name = folder + '/' + os::file_name(path) + os::stack_dump::kFileExtension;
+    if (const auto text = os::try_read_file(name)) process.dump = parse_stack_dump(*text);
+  }
+  ledger::Summary& summary = process.snapshot.summary;
+  if (process.dump.signal != 0 || process.hung) summary.exited = 0;
+  if (process.dump.signal != 0) process.exit = 128 + process.dump.signal;
+  if (summary.exited != 0) process.exit = summary.exit_status & 0xff;
+}
+
+void read_ledger(const std::string& path, const std::vector<std::string>& folders,
+                 Outcome& outcome) {
   Process process;
   try {
     const std::string bytes = os::read_file(path);
@@ -39,9 +56,10 @@ void read_ledger(const std::string& path, Outcome& outcome) {
     outcome.errors.push_back(
         fmt::format("the threads of {} cannot take turns: {}", name, outcome.turns_obstacle));
   }
+  read_ending(path, folders, process);
   // Under `turns` the engine starts in every process that could call the driver.
   if (summary.took_turns != 0 && summary.thread_switches == 0 && process.snapshot.calls.empty() &&
-      process.snapshot.findings.empty()) {
+      process.snapshot.findings.empty() && process.dump.threads.empty()) {
     return;
   }
   if (summary.incomplete != 0) {
@@ -51,7 +69,6 @@ void read_ledger(const std::string& path, Outcome& outcome) {
   if (outcome.command.empty() && os::has_mapped(summary.pid, os::file_name(path))) {
     outcome.errors.push_back(name + " is still running, so its ledger is incomplete");
   }
-  if (summary.exited != 0) process.exit = summary.exit_status & 0xff;
   outcome.processes.push_back(std::move(process));
 }
 
@@ -63,7 +80,7 @@ void read_heap_logs(const std::string& folder, bool required, Outcome& outcome) 
   }
   outcome.heap_checked = required || !logs.empty();
   for (Process& process : outcome.processes) {
-    if (!process.exit) continue;
+    if (process.snapshot.summary.exited == 0) continue;
     std::deque<std::string>& own = logs[process.snapshot.summary.pid];
     HeapCheck check;
     if (!own.empty()) {
@@ -85,13 +102,16 @@ void read_heap_logs(const std::string& folder, bool required, Outcome& outcome) 
 
 }  // namespace
 
-void read_ledgers(const std::string& folder, bool heap_leaks, Outcome& outcome) {
-  for (const std::string& path : os::files_ending(folder, ledger::kFileExtension)) {
-    read_ledger(path, outcome);
+void read_ledgers(const std::vector<std::string>& folders, bool heap_leaks, Outcome& outcome) {
+  for (const std::string& folder : folders) {
+    for (const std::string& path : os::files_ending(folder, ledger::kFileExtension)) {
+      read_ledger(path, folders, outcome);
+    }
   }
   std::ranges::stable_sort(outcome.processes, {},
                            [](const Process& process) { return process.snapshot.summary.started; });
-  read_heap_logs(folder, heap_leaks, outcome);
+  read_heap_logs(folders.front(), heap_leaks, outcome);
+  name_tests(outcome.processes);
 }
 
 }  // namespace mockdriver::report

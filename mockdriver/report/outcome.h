@@ -20,12 +20,29 @@ struct LostBlocks {
   RawStack stack;  ///< From the caller of the allocator.
 };
 
+struct StackDump {
+  struct Thread {
+    int id = 0;
+    RawStack stack;
+  };
+
+  int signal = 0;               ///< The one that the process died of; or 0.
+  std::vector<Thread> threads;  ///< The first is the one that got it.
+};
+
+/// An empty file with a ledger's name and this marks a process that was running at the timeout.
+inline constexpr const char* kHungExtension = ".hung";
+
 /// One process that used the driver.
 struct Process {
   ledger::Snapshot snapshot;
   /// As a shell gives it. Unset where it is not known: exec, _exit or a signal in a grandchild.
   std::optional<int> exit;
   std::vector<LostBlocks> lost;
+  StackDump dump;
+  bool hung = false;
+  std::string test;  ///< Empty if it is not known.
+  bool under_test_runner = false;
 };
 
 struct RuleLabel {
@@ -55,9 +72,9 @@ struct Outcome {
   double seconds = 0;  ///< Wall time, which no report may show.
 };
 
-/// Adds the ledgers in `folder`, and any heap checks beside them. A process that is still running,
-/// a ledger that is damaged or cut short, and a heap that `heap_leaks` asked for but that was not
-/// checked each add an error.
-void read_ledgers(const std::string& folder, bool heap_leaks, Outcome& outcome);
+/// Adds the ledgers in `folders`, and any heap checks and stacks beside them. A process that is
+/// still running, a ledger that is damaged or cut short, and a heap that `heap_leaks` asked for but
+/// that was not checked each add an error.
+void read_ledgers(const std::vector<std::string>& folders, bool heap_leaks, Outcome& outcome);
 
 }  // namespace mockdriver::report

@@ -95,7 +95,7 @@ class PerfettoWriter {
   void add_findings(std::uint64_t track) {
     for (const Timeline::Mark& mark : line_->marks) {
       const Finding& finding = report_.findings.at(mark.finding);
-      event("i", ledger::name_of(finding.kind), track,
+      event("i", ledger::name_of(finding.kind()), track,
             fmt::format(R"("cat":"finding","s":"t","ts":{},"args":{{"id":{},"text":{}}})",
                         microseconds(line_->steps[mark.step].time), json_string(finding.id),
                         json_string(to_text(finding))));

@@ -20,27 +20,57 @@ namespace mockdriver::report {
 inline constexpr int kTimeoutStatus = 124;
 inline constexpr int kOwnErrorStatus = 125;
 
+/// One of a finding's parties, for people to read.
 struct Party {
   std::string role;
   Stack stack;
 };
 
+struct KnownBug {
+  std::string id;
+  std::string cause;
+  std::string versions;
+  std::string reproducer;
+  bool by_design = false;  ///< It only looks like a bug, and so is always a warning.
+};
+
+/// Why a finding is expected though no option says so.
+enum class Excuse : std::uint8_t {
+  kNone,
+  kTakenByTest,
+  kExpectedFailure,  ///< Its process failed, and whatever ran that passed.
+};
+
 struct Finding {
   std::string id;  ///< From the kind, object and function names, so it survives a rebuild.
-  ledger::FindingKind kind = ledger::FindingKind::kInvalidUsage;
-  ledger::Severity severity = ledger::Severity::kError;
-  std::string object;
-  std::string call;
+  std::string rule;
+  ledger::Finding facts;
+  ledger::Severity severity = ledger::Severity::kError;  ///< Its rule's, unless it is known.
   std::string message;
-  std::string location;  ///< "file:line" of a rule, for a finding with no stack.
-  std::uint64_t count = 1;
-  std::uint64_t bytes = 0;     ///< Of a heap leak.
-  bool indirect = false;       ///< A heap leak of blocks that only other lost blocks point to.
-  std::uint64_t merged = 1;    ///< How many equal findings this stands for.
-  std::vector<Party> parties;  ///< The first is the finding's own stack.
+  std::vector<Party> parties;          ///< One for each of `facts.parties`.
+  std::uint64_t merged = 1;            ///< How many equal findings this stands for.
   std::vector<std::size_t> processes;  ///< Indices into Report::processes.
+  std::vector<std::string> tests;
+  std::optional<KnownBug> known;
+  Excuse excuse = Excuse::kNone;
   bool expected = false;
-  bool fails = false;  ///< It is a reason why the run failed.
+  bool fails = false;           ///< It is a reason why the run failed.
+  std::vector<Finding> folded;  ///< Those that have the same cause. They have none of their own.
+
+  [[nodiscard]] ledger::FindingKind kind() const { return facts.kind(); }
+  [[nodiscard]] bool is_error() const { return severity == ledger::Severity::kError; }
+  /// Whether it tells how a process ended.
+  [[nodiscard]] bool is_ending() const {
+    return kind() == ledger::FindingKind::kCrash || kind() == ledger::FindingKind::kHang;
+  }
+  [[nodiscard]] Stack stack() const { return parties.empty() ? Stack() : parties.front().stack; }
+  /// "file:line" of a scenario rule, for a finding with no stack.
+  [[nodiscard]] std::string location() const { return facts.fields[ledger::field::kLocation]; }
+  [[nodiscard]] std::uint64_t bytes() const { return facts.fields[ledger::field::kBytes]; }
+  /// A heap leak of blocks that only other lost blocks point to.
+  [[nodiscard]] bool indirect() const {
+    return facts.rule == ledger::Rule::kHeapIndirect || facts.rule == ledger::Rule::kHeapCycle;
+  }
 };
 
 struct ProcessSummary {
@@ -100,6 +130,15 @@ struct Report {
   std::optional<ReplaySummary> replay;
 
   [[nodiscard]] bool passed() const { return exit == 0; }
+  /// With those that are folded under others.
+  [[nodiscard]] std::vector<const Finding*> all_findings() const {
+    std::vector<const Finding*> all;
+    for (const Finding& finding : findings) {
+      all.push_back(&finding);
+      for (const Finding& other : finding.folded) all.push_back(&other);
+    }
+    return all;
+  }
   [[nodiscard]] std::uint64_t total_calls() const {
     std::uint64_t total = 0;
     for (const auto& [name, count] : calls) total += count;

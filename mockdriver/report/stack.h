@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "mockdriver/ledger/names.h"
 #include "mockdriver/ledger/snapshot.h"
 
 namespace mockdriver::report {
@@ -36,8 +37,7 @@ Stack symbolise(const RawStack& stack);
 /// "function at file:line", or "function in module", or "module+0x1234".
 std::string to_string(const Frame& frame);
 
-/// Without return type, template arguments or parameters: "ns::Queue::submit".
-std::string short_name(std::string_view function);
+using ledger::short_name;
 
 /// Whether it is the standard library's, which says little about whose fault a finding is.
 bool is_library_plumbing(const Frame& frame);
@@ -45,8 +45,10 @@ bool is_library_plumbing(const Frame& frame);
 /// Whether `glob` matches its text, or its function: whole, short or unqualified.
 bool matches(const std::string& glob, const Frame& frame);
 
-bool is_driver(const std::string& module);
-/// The C and C++ libraries, the dynamic linker and the sanitizers.
-bool is_language_runtime(const std::string& module);
+/// Whether it is SYCL's or the C++ bindings', in their libraries or inlined from their headers.
+bool is_runtimes(const Frame& frame);
+inline bool is_users(const Frame& frame) {
+  return !is_runtimes(frame) && !is_library_plumbing(frame);
+}
 
 }  // namespace mockdriver::report

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "mockdriver/ledger/modules.h"
 #include "mockdriver/os/files.h"
 #include "mockdriver/os/glob.h"
 #include "mockdriver/report/words.h"
@@ -26,7 +27,8 @@ bool process_fits(const std::string& glob, const std::vector<std::string>& argv)
 }
 
 bool origin_fits(const std::string& glob, const RawStack& stack) {
-  const auto origin = std::ranges::find_if_not(stack, is_language_runtime, &RawFrame::module);
+  const auto origin =
+      std::ranges::find_if_not(stack, ledger::is_language_runtime, &RawFrame::module);
   return origin != stack.end() && path_fits(glob, origin->module);
 }
 
@@ -38,6 +40,12 @@ bool frame_fits(const std::string& glob, const RawStack& stack) {
   return std::ranges::any_of(symbolise(stack), [&](const Frame& f) { return matches(glob, f); });
 }
 
+bool caller_fits(const std::string& glob, const RawStack& stack) {
+  const Stack frames = symbolise(stack);
+  const auto users = std::ranges::find_if(frames, is_users);
+  return users != frames.end() && matches(glob, *users);
+}
+
 std::string glob_escaped(std::string_view text) {
   std::string glob;
   for (const char c : text) {
@@ -47,11 +55,16 @@ std::string glob_escaped(std::string_view text) {
   return glob;
 }
 
-/// Names the innermost frame that is the program's own doing.
+/// Names the innermost frame that is the program's own doing. One of a runtime's is on the way of
+/// all its users, so then it names the user's too.
 void narrow_to(const Stack& stack, Suppression& entry) {
   const auto frame = std::ranges::find_if_not(stack, is_library_plumbing);
   if (frame == stack.end() || frame->address.module.empty()) return;
   entry.frame = glob_escaped(short_name(frame->function));
+  if (const auto users = std::ranges::find_if(stack, is_users);
+      users != stack.end() && users != frame) {
+    entry.caller = glob_escaped(short_name(users->function));
+  }
   const std::string module = os::file_name(frame->address.module);
   const std::size_t version = module.find(".so.");
   entry.module = version == std::string::npos ? glob_escaped(module)
@@ -67,26 +80,28 @@ std::vector<Suppression> default_suppressions() {
   };
 }
 
-bool suppresses(const Suppression& entry, const RawFinding& raw,
-                const std::vector<std::string>& argv) {
+bool matches(const Suppression& entry, const RawFinding& raw,
+             const std::vector<std::string>& argv) {
   const auto any_stack = [&](const std::string& glob, auto fits) {
     return glob.empty() ||
            std::ranges::any_of(raw.stacks, [&](const RawStack& s) { return fits(glob, s); });
   };
   const Finding& finding = raw.finding;
-  // The frame comes last, because only it needs symbols.
-  return text_fits(entry.kind, std::string(ledger::name_of(finding.kind))) &&
-         text_fits(entry.object, finding.object) && text_fits(entry.call, finding.call) &&
-         process_fits(entry.process, argv) && any_stack(entry.origin, origin_fits) &&
-         any_stack(entry.module, module_fits) && any_stack(entry.frame, frame_fits);
+  // The frames come last, because only they need symbols.
+  return text_fits(entry.kind, std::string(ledger::name_of(finding.kind()))) &&
+         text_fits(entry.rule, finding.rule) && text_fits(entry.object, finding.facts.object) &&
+         text_fits(entry.call, finding.facts.call) && process_fits(entry.process, argv) &&
+         any_stack(entry.origin, origin_fits) && any_stack(entry.module, module_fits) &&
+         any_stack(entry.frame, frame_fits) && any_stack(entry.caller, caller_fits);
 }
 
 std::vector<Suppression> suppressions_for(const Finding& finding) {
-  const Suppression common{.kind = std::string(ledger::name_of(finding.kind)),
-                           .object = glob_escaped(finding.object),
-                           .call = glob_escaped(finding.call),
+  const Suppression common{.kind = std::string(ledger::name_of(finding.kind())),
+                           .rule = finding.indirect() ? "" : finding.rule,
+                           .object = glob_escaped(finding.facts.object),
+                           .call = glob_escaped(finding.facts.call),
                            .reason = printable(first_line(finding.message))};
-  std::vector<Suppression> entries(finding.indirect ? finding.parties.size() : 1, common);
+  std::vector<Suppression> entries(finding.indirect() ? finding.parties.size() : 1, common);
   for (std::size_t i = 0; i < std::min(entries.size(), finding.parties.size()); ++i) {
     narrow_to(finding.parties[i].stack, entries[i]);
   }

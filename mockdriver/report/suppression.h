@@ -12,11 +12,13 @@ namespace mockdriver::report {
 /// Globs, all of which must match. An empty one matches anything.
 struct Suppression {
   std::string kind;
+  std::string rule;
   std::string object;
   std::string call;
   std::string frame;   ///< Any frame of any of the finding's stacks.
   std::string module;  ///< The file name or path of any frame's module.
   std::string origin;  ///< The same, of the innermost frame outside the C and C++ libraries.
+  std::string caller;  ///< The function of the user's own frame.
   std::string process;
   std::string reason;
   std::string location;  ///< "file:line"; empty for a built-in one.
@@ -26,13 +28,15 @@ struct SuppressionKey {
   std::string_view name;
   std::string Suppression::* member;
 };
-inline constexpr std::array<SuppressionKey, 8> kSuppressionKeys = {{
+inline constexpr std::array<SuppressionKey, 10> kSuppressionKeys = {{
     {"kind", &Suppression::kind},
+    {"rule", &Suppression::rule},
     {"object", &Suppression::object},
     {"call", &Suppression::call},
     {"frame", &Suppression::frame},
     {"module", &Suppression::module},
     {"origin", &Suppression::origin},
+    {"caller", &Suppression::caller},
     {"process", &Suppression::process},
     {"reason", &Suppression::reason},
 }};
@@ -40,8 +44,7 @@ inline constexpr std::array<SuppressionKey, 8> kSuppressionKeys = {{
 /// Host memory that the loaders allocate once and never free.
 std::vector<Suppression> default_suppressions();
 
-bool suppresses(const Suppression& entry, const RawFinding& raw,
-                const std::vector<std::string>& argv);
+bool matches(const Suppression& entry, const RawFinding& raw, const std::vector<std::string>& argv);
 
 /// Narrow entries that hide `finding` and survive a rebuild. An indirect heap leak needs several.
 std::vector<Suppression> suppressions_for(const Finding& finding);

@@ -3,96 +3,13 @@
 #include <algorithm>
 
 #include "mockdriver/report/formats.h"
+#include "mockdriver/report/paint.h"
 #include "mockdriver/report/words.h"
 
 namespace mockdriver::report {
 namespace {
 
-constexpr std::size_t kInnerFrames = 5;
-constexpr std::size_t kOuterFrames = 2;
-constexpr std::size_t kMostParties = 4;
-constexpr std::size_t kMostProcesses = 3;
 constexpr std::size_t kMostFindings = 20;
-constexpr std::size_t kLongestName = 100;
-
-constexpr std::string_view kBold = "1";
-constexpr std::string_view kDim = "2";
-constexpr std::string_view kRed = "1;31";
-constexpr std::string_view kGreen = "1;32";
-constexpr std::string_view kMagenta = "1;35";
-constexpr std::string_view kCyan = "1;36";
-
-std::string paint(std::string_view text, std::string_view colour, const TextStyle& style) {
-  if (!style.colour) return printable(text);
-  return fmt::format("\x1b[{}m{}\x1b[0m", colour, printable(text));
-}
-
-std::string indented(std::string_view text, std::string_view indent) {
-  std::string result;
-  for (const std::string_view line : lines_of(text)) {
-    result += fmt::format("{}{}\n", indent, printable(line));
-  }
-  return result;
-}
-
-std::string nearby_path(const std::string& file, const TextStyle& style) {
-  const bool is_near = !style.folder.empty() && file.starts_with(style.folder + '/');
-  return is_near ? file.substr(style.folder.size() + 1) : file;
-}
-
-std::string process_name(const ProcessSummary& process, const TextStyle& style) {
-  constexpr std::size_t kLongest = 160;
-  std::string name = shell_line(process.argv);
-  if (style.full || name.size() <= kLongest) return name;
-  return name.substr(0, kLongest) + "...";
-}
-
-std::string frame_line(Frame frame, const TextStyle& style) {
-  if (!style.full) {
-    frame.function = short_name(frame.function);
-    if (frame.function.size() > kLongestName) {
-      frame.function = "..." + frame.function.substr(frame.function.size() - kLongestName);
-    }
-  }
-  frame.file = nearby_path(frame.file, style);
-  return fmt::format("    {}\n", printable(to_string(frame)));
-}
-
-/// "file:line" of the innermost frame that has one, as editors and CI logs expect at the start.
-std::string place_of(const Stack& stack, const TextStyle& style) {
-  for (const Frame& frame : stack) {
-    if (frame.file.empty() || is_library_plumbing(frame)) continue;
-    return fmt::format("{}:{}", nearby_path(frame.file, style), frame.line);
-  }
-  return "mockdriver";
-}
-
-std::string place_of(const Finding& finding, const TextStyle& style) {
-  if (!finding.location.empty()) return finding.location;
-  return place_of(finding.parties.empty() ? Stack() : finding.parties.front().stack, style);
-}
-
-std::string heading(const Finding& finding, const TextStyle& style) {
-  const bool is_error = finding.severity == ledger::Severity::kError;
-  const std::string label = finding.expected ? paint("expected:", kCyan, style)
-                            : is_error       ? paint("error:", kRed, style)
-                                             : paint("warning:", kMagenta, style);
-  const std::string_view message = finding.message;
-  const std::size_t end = std::min(message.find('\n'), message.size());
-  return fmt::format("{} {} {} [{}]\n{}", paint(place_of(finding, style) + ':', kBold, style),
-                     label, paint(message.substr(0, end), kBold, style),
-                     ledger::name_of(finding.kind),
-                     indented(message.substr(std::min(end + 1, message.size())), "  "));
-}
-
-std::string repetition(const Finding& finding) {
-  using ledger::FindingKind;
-  if (finding.kind == FindingKind::kHeapLeak) return "";
-  if (finding.kind == FindingKind::kLeak || finding.kind == FindingKind::kGrowth) {
-    return finding.merged > 1 ? fmt::format("  {} in all\n", counted(finding.count, "object")) : "";
-  }
-  return finding.count > 1 ? fmt::format("  this happened {} times\n", finding.count) : "";
-}
 
 std::string remark(std::string_view label, std::string_view colour, std::string_view text,
                    const TextStyle& style) {
@@ -123,8 +40,9 @@ std::string stuck_text(const ProcessSummary& process, const TextStyle& style) {
   const std::string name = process_name(process, style);
   std::string text;
   if (!process.running_kernel.empty()) {
-    text +=
-        note_text(fmt::format("{} was running the kernel {}", name, process.running_kernel), style);
+    text += note_text(fmt::format("{} was running the kernel {}", name,
+                                  ledger::readable_kernel_name(process.running_kernel)),
+                      style);
     if (!process.running_kernel_stack.empty()) {
       text += "  launched at:\n" + to_text(process.running_kernel_stack, style);
     }
@@ -156,8 +74,8 @@ std::string remarks_text(const Report& report, const TextStyle& style) {
   for (const std::string& error : report.errors) text += remark("error:", kRed, error, style);
   if (!report.ending_text.empty()) {
     const std::string name = report.command.empty() ? "the program" : report.command.front();
-    text +=
-        remark("error:", kRed, fmt::format("{} {}", shell_word(name), report.ending_text), style);
+    const std::string ending = fmt::format("{} {}", shell_word(name), report.ending_text);
+    text += report.passed() ? note_text(ending, style) : remark("error:", kRed, ending, style);
   }
   for (const ProcessSummary& process : report.processes) text += stuck_text(process, style);
   for (const std::string& line : report.notes) text += note_text(line, style);
@@ -178,13 +96,19 @@ std::string remarks_text(const Report& report, const TextStyle& style) {
   return text;
 }
 
+/// It passed, with no finding but those that the user has accepted.
+bool is_clean(const Report& report) {
+  return report.passed() && std::ranges::all_of(report.findings, [](const Finding& finding) {
+           return finding.expected || finding.known;
+         });
+}
+
 std::string verdict_line(const Report& report, const TextStyle& style) {
   std::uint64_t errors = 0;
   std::uint64_t warnings = 0;
   std::uint64_t expected = 0;
   for (const Finding& finding : report.findings) {
-    const bool is_error = finding.severity == ledger::Severity::kError;
-    ++(finding.expected ? expected : (is_error ? errors : warnings));
+    ++(finding.expected ? expected : (finding.is_error() ? errors : warnings));
   }
   std::string parts;
   const auto add = [&](std::uint64_t count, const std::string& part) {
@@ -202,24 +126,6 @@ std::string verdict_line(const Report& report, const TextStyle& style) {
 }
 
 }  // namespace
-
-std::string to_text(const Stack& stack, const TextStyle& style) {
-  Stack frames = stack;
-  if (!style.full && !std::ranges::all_of(frames, is_library_plumbing)) {
-    std::erase_if(frames, is_library_plumbing);
-  }
-  const bool cut = !style.full && frames.size() > kInnerFrames + kOuterFrames + 1;
-  std::string text;
-  for (std::size_t i = 0; i < frames.size(); ++i) {
-    if (cut && i == kInnerFrames) {
-      const std::size_t hidden = frames.size() - kInnerFrames - kOuterFrames;
-      text += fmt::format("    {}\n", paint("... " + counted(hidden, "frame"), kDim, style));
-      i += hidden;
-    }
-    text += frame_line(frames[i], style);
-  }
-  return text;
-}
 
 std::string story_text(const std::vector<StoryLine>& story, const TextStyle& style) {
   std::string text;
@@ -241,41 +147,9 @@ std::string story_text(const std::vector<StoryLine>& story, const TextStyle& sty
   return text;
 }
 
-std::string to_text(const Finding& finding, const TextStyle& style) {
-  std::string text = heading(finding, style);
-  std::size_t shown = 0;
-  for (const Party& party : finding.parties) {
-    if (party.stack.empty() || (++shown > kMostParties && !style.full)) continue;
-    text += fmt::format("  {} at:\n{}", printable(party.role), to_text(party.stack, style));
-  }
-  if (shown > kMostParties && !style.full) {
-    text += fmt::format("  ... {}\n", counted(shown - kMostParties, "more stack"));
-  }
-  return text + repetition(finding);
-}
-
-std::string to_text(const Finding& finding, const Report& report, const TextStyle& style) {
-  std::string text = to_text(finding, style);
-  if (report.processes.size() == 1 && report.processes.front().argv == report.command) return text;
-  const std::size_t total = finding.processes.size();
-  const std::size_t shown = style.full ? total : std::min(total, kMostProcesses);
-  for (std::size_t i = 0; i < shown; ++i) {
-    const ProcessSummary& process = report.processes.at(finding.processes[i]);
-    text += fmt::format("  in process: {}\n", printable(process_name(process, style)));
-  }
-  if (shown < total) text += fmt::format("  and in {}\n", counted(total - shown, "more process"));
-  return text;
-}
-
 std::string body_text(const Report& report, const TextStyle& style) {
+  if (style.quiet && is_clean(report)) return {};
   return findings_text(report, style) + stories_text(report, style) + remarks_text(report, style);
-}
-
-std::string heading_text(const Stack& stack, bool expected, std::string_view message,
-                         std::string_view tag, const TextStyle& style) {
-  return fmt::format("{} {} {} [{}]\n", paint(place_of(stack, style) + ':', kBold, style),
-                     expected ? paint("expected:", kCyan, style) : paint("error:", kRed, style),
-                     paint(message, kBold, style), tag);
 }
 
 std::string note_text(std::string_view text, const TextStyle& style) {

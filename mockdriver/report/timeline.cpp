@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <set>
 #include <unordered_map>
 
@@ -23,15 +22,11 @@ bool same_place(const Stack& a, const Stack& b) {
   return std::ranges::equal(a, b, {}, &Frame::address, &Frame::address);
 }
 
-/// "copy#1" is not named by "copy#12".
-bool names(std::string_view message, const std::string& name) {
-  for (std::size_t at = 0; (at = message.find(name, at)) != std::string_view::npos;) {
-    at += name.size();
-    if (at == message.size() || std::isdigit(static_cast<unsigned char>(message[at])) == 0) {
-      return true;
-    }
-  }
-  return false;
+/// Whether the command has a part in the finding, as any party.
+bool involves(const Finding& finding, const Timeline::Command& command) {
+  return std::ranges::any_of(finding.facts.parties, [&](const ledger::Party& party) {
+    return party.fields[ledger::field::kCommand] == command.name;
+  });
 }
 
 class TimelineBuilder {
@@ -75,6 +70,7 @@ class TimelineBuilder {
       case TraceRecord::Type::kDeparture:
         return change_thread(record);
       case TraceRecord::Type::kChoice:
+      case TraceRecord::Type::kRuledOut:
         return;
     }
   }
@@ -130,7 +126,7 @@ class TimelineBuilder {
     stack(record.stack);
     commands_[record.id] = line_.commands.size();
     line_.commands.push_back({.name = fmt::format("{}#{}", core::name_of(kind), record.nth),
-                              .kernel = short_name(snapshot_.text(record.name)),
+                              .kernel = ledger::readable_kernel_name(snapshot_.text(record.name)),
                               .queue = known->second,
                               .stack = record.stack,
                               .submitted_step = line_.calls.back().step,
@@ -182,32 +178,33 @@ class TimelineBuilder {
     };
     for (std::size_t i = 0; i < report_.findings.size(); ++i) {
       const Finding& finding = report_.findings[i];
-      if (finding.kind == made.kind && is_unplaced(i) &&
+      if (finding.kind() == made.kind() && is_unplaced(i) &&
           std::ranges::equal(made.parties, finding.parties, same_party)) {
         return place_finding(i, record.time);
       }
     }
   }
 
-  /// A party is the commands from its stack that the message names, or else its latest call.
+  /// A party is the commands from its stack that the finding names, or else its latest call.
   void find_parties(Timeline::Mark& mark) {
     const Finding& finding = report_.findings[mark.finding];
-    for (const Party& party : finding.parties) {
+    for (std::size_t index = 0; index < finding.parties.size(); ++index) {
+      const Party& party = finding.parties[index];
       if (party.stack.empty()) continue;
       std::set<ledger::StackId> ids;
       for (const auto& [id, frames] : line_.stacks) {
         if (same_place(frames, party.stack)) ids.insert(id);
       }
-      if (!mark_commands(mark, finding, party, ids)) mark_call(mark, party, ids);
+      if (!mark_commands(mark, finding, index, ids)) mark_call(mark, party, ids);
     }
   }
 
-  bool mark_commands(Timeline::Mark& mark, const Finding& finding, const Party& party,
+  bool mark_commands(Timeline::Mark& mark, const Finding& finding, std::size_t party,
                      const std::set<ledger::StackId>& ids) const {
     bool any = false;
     for (std::size_t i = 0; i < line_.commands.size(); ++i) {
       const Timeline::Command& command = line_.commands[i];
-      if (!ids.contains(command.stack) || !names(finding.message, command.name)) continue;
+      if (!ids.contains(command.stack) || !involves(finding, command)) continue;
       mark.commands.push_back(i);
       if (!ids.contains(line_.calls[line_.steps[command.submitted_step].index].stack)) {
         // It was recorded into a list, by a call that is yet to be found.
@@ -217,7 +214,10 @@ class TimelineBuilder {
       any = true;
       // Several commands may share a stack, and a role may name one of them.
       std::string& role = mark.roles[command.submitted_step];
-      if (role.empty() || names(party.role, command.name)) role = party.role;
+      if (role.empty() ||
+          finding.facts.parties[party].fields[ledger::field::kCommand] == command.name) {
+        role = finding.parties[party].role;
+      }
     }
     return any;
   }
@@ -252,8 +252,10 @@ class TimelineBuilder {
 }  // namespace
 
 std::string Timeline::place_of(ledger::StackId stack) const {
-  for (Frame frame : stacks.at(stack)) {
-    if (is_library_plumbing(frame)) continue;
+  const Stack& frames = stacks.at(stack);
+  const bool has_users = std::ranges::any_of(frames, is_users);
+  for (Frame frame : frames) {
+    if (has_users ? !is_users(frame) : is_library_plumbing(frame)) continue;
     frame.function = short_name(frame.function);
     frame.file = os::file_name(frame.file);
     return to_string(frame);

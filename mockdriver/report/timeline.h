@@ -86,7 +86,7 @@ struct Timeline {
   [[nodiscard]] const std::string& result_of(const Call& call) const {
     return result_names.at({call.name, call.result});
   }
-  /// In short, the innermost frame that is not the standard library's.
+  /// In short, the user's own frame, or else the innermost that is not the standard library's.
   [[nodiscard]] std::string place_of(ledger::StackId stack) const;
 };
 

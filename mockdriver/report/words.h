@@ -23,6 +23,8 @@ std::string printable(std::string_view text);
 std::string markup_escaped(std::string_view text);
 
 std::vector<std::string_view> lines_of(std::string_view text);
+/// With no newline at the end.
+std::string joined_lines(const std::vector<std::string>& lines);
 inline std::string_view first_line(std::string_view text) {
   return text.substr(0, text.find('\n'));
 }

@@ -108,4 +108,11 @@ std::vector<std::int32_t> runtime_errors(std::string_view call) {
   return codes;
 }
 
+bool is_failed_build(std::string_view call, std::int32_t code) {
+  constexpr std::array<std::string_view, 5> kBuilds = {"clBuildProgram", "clCompileProgram",
+                                                       "clLinkProgram", "zeModuleCreate",
+                                                       "zeModuleDynamicLink"};
+  return std::ranges::count(kBuilds, call) != 0 && runtime_errors(call).front() == code;
+}
+
 }  // namespace mockdriver::scenario

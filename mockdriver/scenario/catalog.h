@@ -36,4 +36,7 @@ std::string error_name(Api api, std::int32_t code);
 /// memory, the likeliest first. Empty for a call that cannot fail when used correctly.
 std::vector<std::int32_t> runtime_errors(std::string_view call);
 
+/// Whether `code` is how `call` says that the code which it was given does not compile or link.
+bool is_failed_build(std::string_view call, std::int32_t code);
+
 }  // namespace mockdriver::scenario

@@ -78,6 +78,8 @@ Scenario parse_scenario(std::string_view text, const std::string& origin) {
   scenario.names_threads = root.find("threads") != nullptr;
   if (const Value* clock = root.find("device_clock")) scenario.device_clock = clock->integer();
   if (const Value* wall = root.find("wall_timeouts")) scenario.wall_timeouts = wall->boolean();
+  if (const Value* flush = root.find("flush_when_stuck"))
+    scenario.flush_when_stuck = flush->boolean();
   if (const Value* rules = root.find("rule")) {
     for (const Value& rule : rules->elements()) scenario.rules.push_back(parse_rule(rule));
   }

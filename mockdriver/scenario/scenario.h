@@ -69,7 +69,8 @@ struct Scenario {
   /// `device_clock`: the device's timer at the start, in ticks. Negative: that many before it
   /// wraps.
   std::optional<std::int64_t> device_clock;
-  bool wall_timeouts = false;  ///< A wait that times out also lasts that long in wall time.
+  bool wall_timeouts = false;     ///< A wait that times out also lasts that long in wall time.
+  bool flush_when_stuck = false;  ///< A wait that lacks only a flush is reported, and goes on.
   std::vector<Rule> rules;
   std::optional<Recording> recording;  ///< Of a replay file. to_toml leaves it out.
 };

@@ -88,6 +88,7 @@ std::string scenario_text(const Scenario& scenario, bool locations) {
   if (turns && schedule.switches) text += switches_text(*schedule.switches);
   if (scenario.device_clock) text += fmt::format("device_clock = {}\n", *scenario.device_clock);
   if (scenario.wall_timeouts) text += "wall_timeouts = true\n";
+  if (scenario.flush_when_stuck) text += "flush_when_stuck = true\n";
   for (const Rule& rule : scenario.rules) {
     text += fmt::format("\n[[rule]]\n{}\n", rule_text(rule, "\n"));
     if (locations) text += fmt::format("location = {}\n", toml_string(rule.location));

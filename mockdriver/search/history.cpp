@@ -38,6 +38,9 @@ class TraceReader {
         return;
       case TraceRecord::Type::kDeparture:
         return history_.departures.push_back(switch_in(record));
+      case TraceRecord::Type::kRuledOut:
+        if (in_call_) history_.calls.back().ruled_out = static_cast<std::int32_t>(record.value);
+        return;
       default:
         return;
     }

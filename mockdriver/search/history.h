@@ -18,7 +18,8 @@ struct History {
     std::uint64_t nth = 0;
     std::uint32_t thread = 1;  ///< Counts from 1 in the order of first calls.
     ledger::StackId stack = ledger::StackId::kNone;
-    std::size_t site = 0;  ///< Index in `sites`.
+    std::size_t site = 0;        ///< Index in `sites`.
+    std::int32_t ruled_out = 0;  ///< An error that no driver could answer it with; or 0.
   };
 
   struct Command {

@@ -35,8 +35,10 @@ class Planner {
       const bool at_an_end = position == 1 || position == sites_[call.site].count;
       if (!options_.all && !at_an_end) continue;
       if (!taken.emplace(call.process, call.call, call.nth).second) continue;
-      for (const std::int32_t error : errors_of(call.call)) {
+      for (const std::int32_t error : errors_for(call)) {
         call.error = error;
+        const auto& spared = ruled_out_[{call.process, call.call, error}];
+        call.can_last = spared.upper_bound(call.nth) == spared.end();
         if (options_.shard.owns(number++)) faults.push_back(call);
       }
     }
@@ -48,6 +50,7 @@ class Planner {
     const History& history = processes[process];
     const std::string glob = process_glob(processes, process);
     for (const History::Call& call : history.calls) {
+      if (call.ruled_out != 0) ruled_out_[{glob, call.name, call.ruled_out}].insert(call.nth);
       if (errors_of(call.name).empty() || call.nth != options_.nth.value_or(call.nth)) continue;
       std::vector<std::uint64_t> frames = history.sites.at(call.site);
       frames.resize(std::min(frames.size(), options_.site_depth));
@@ -68,16 +71,29 @@ class Planner {
     const auto [entry, is_new] = errors_.try_emplace(call);
     if (is_new && selected(call)) {
       entry->second = scenario::runtime_errors(call);
-      if (!options_.can_lose_device) std::erase_if(entry->second, loses_device);
-      if (!options_.every_error && !entry->second.empty()) entry->second.resize(1);
+      std::erase_if(entry->second, [&](std::int32_t error) {
+        return options_.real && (loses_device(error) || scenario::is_failed_build(call, error) ||
+                                 error == scenario::error_code("CL_MAP_FAILURE"));
+      });
     }
     return entry->second;
+  }
+
+  std::vector<std::int32_t> errors_for(const Fault& call) {
+    std::vector<std::int32_t> errors = errors_of(call.call);
+    std::erase_if(errors, [&](std::int32_t error) {
+      return ruled_out_[{call.process, call.call, error}].contains(call.nth);
+    });
+    if (!options_.every_error && !errors.empty()) errors.resize(1);
+    return errors;
   }
 
   const SweepOptions& options_;
   std::vector<Site>& sites_;
   std::map<std::pair<std::string, std::vector<std::uint64_t>>, std::size_t> site_index_;
   std::map<std::string, std::vector<std::int32_t>> errors_;
+  /// By process, entry point and error: the calls that cannot have it.
+  std::map<std::tuple<std::string, std::string, std::int32_t>, std::set<std::uint64_t>> ruled_out_;
   std::vector<Fault> calls_;
 };
 
@@ -85,6 +101,7 @@ Response response_to(const Symptom& symptom) {
   if (symptom.type == Symptom::Type::kSignal) return Response::kCrashed;
   if (symptom.type == Symptom::Type::kTimeout) return Response::kHung;
   if (symptom.type == Symptom::Type::kExit) return Response::kHandled;
+  if (symptom.kind == FindingKind::kCrash) return Response::kCrashed;
   if (symptom.kind == FindingKind::kDeadlock) return Response::kHung;
   const bool leak = symptom.kind == FindingKind::kLeak || symptom.kind == FindingKind::kHeapLeak ||
                     symptom.kind == FindingKind::kGrowth;
@@ -130,7 +147,7 @@ std::vector<FaultResult> try_fault(Workers& workers, const Sweep& sweep, Fault f
     fault.lasting = lasting;
     Trial trial = workers.run(inject(sweep.fault_free.scenario, fault), Trace::kOff);
     results.push_back(judge_fault(sweep, fault, trial));
-    if (loses_device(fault.error) || !called_again(fault, trial)) break;
+    if (loses_device(fault.error) || !fault.can_last || !called_again(fault, trial)) break;
   }
   return results;
 }
@@ -169,7 +186,11 @@ Sweep sweep(Workers& workers, const scenario::Scenario& base, const SweepOptions
   sweep.planned = faults.size();
   if (faults.empty()) return sweep;
   const auto same_output = [&] {
-    return workers.run(base, Trace::kOff).output_hash == fault_free.output_hash;
+    try {
+      return workers.run(base, Trace::kOff).output_hash == fault_free.output_hash;
+    } catch (const Interrupted&) {
+      return true;  // What is known so far is still worth a report.
+    }
   };
   sweep.output_repeats = same_output();
 

@@ -15,8 +15,10 @@ struct SweepOptions {
   std::vector<std::string> calls;    ///< Globs. With none: all but those that destroy or wait.
   bool all = false;                  ///< Every call, not only the first and last of each site.
   std::optional<std::uint64_t> nth;  ///< Only this call of each entry point.
-  bool every_error = false;     ///< Every error that a call may return, not only the likeliest.
-  bool can_lose_device = true;  ///< If not, a call gets its next likeliest error.
+  bool every_error = false;  ///< Every error that a call may return, not only the likeliest.
+  /// A real device cannot be lost, fail a build with a log, or tell which buffers it can always
+  /// map. Its calls get their next likeliest error.
+  bool real = false;
   std::size_t site_depth = SIZE_MAX;  ///< How many frames tell two sites apart.
   Shard shard;
 };
@@ -36,6 +38,7 @@ struct Fault {
   std::uint64_t nth = 0;
   std::int32_t error = 0;
   bool lasting = false;  ///< From then on, rather than once.
+  bool can_last = true;  ///< The later calls could all have this error too.
 };
 
 /// What the program made of a fault. Worst last.

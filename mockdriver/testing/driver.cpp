@@ -5,8 +5,11 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <functional>
 #include <mutex>
 #include <ostream>
+#include <set>
+#include <utility>
 
 #include "mockdriver/os/glob.h"
 #include "mockdriver/probe/ask_probe.h"
@@ -69,10 +72,44 @@ Finding from_c(const mockdriver_finding& found) {
 
 std::vector<Finding> read_findings(unsigned flags) {
   std::vector<Finding> findings;
-  for (const auto& found : Owned<mockdriver_finding_list>(mockdriver_findings, flags)) {
-    findings.push_back(from_c(found));
+  const Owned<mockdriver_finding_list> list(mockdriver_findings, flags);
+  for (const mockdriver_finding& found : list) {
+    const mockdriver_finding_details& details = list->details[findings.size()];
+    Finding& finding = findings.emplace_back(from_c(found));
+    finding.rule = details.rule;
+    finding.causes.assign(details.causes, details.causes + details.cause_count);
+    finding.only_follows = details.only_follows != 0;
   }
   return findings;
+}
+
+/// The errors that nothing excuses, less those that follow from one of them.
+std::vector<std::size_t> faults_among(const std::vector<Finding>& found,
+                                      const std::function<bool(const Finding&)>& is_excused) {
+  std::set<std::size_t> faults;
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    if (found[i].is_error && !is_excused(found[i])) faults.insert(i);
+  }
+  const auto is_fault = [&](std::size_t i) { return faults.contains(i); };
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (const std::size_t i : std::set(faults)) {
+      const Finding& finding = found[i];
+      if (!finding.only_follows || finding.causes.empty()) continue;
+      if (std::ranges::none_of(finding.causes, is_fault)) changed = faults.erase(i) != 0;
+    }
+  }
+  std::vector<std::size_t> first;
+  std::ranges::copy_if(faults, std::back_inserter(first), [&](std::size_t i) {
+    return std::ranges::none_of(found[i].causes, is_fault);
+  });
+  // They may all be each other's causes.
+  if (first.empty() && !faults.empty()) first.push_back(*faults.begin());
+  return first;
+}
+
+std::string name_of_running_test() {
+  const ::testing::TestInfo* const test = ::testing::UnitTest::GetInstance()->current_test_info();
+  return test ? fmt::format("{}.{}", test->test_suite_name(), test->name()) : "";
 }
 
 }  // namespace
@@ -83,7 +120,10 @@ Driver::Driver(const Policy& policy) : policy_(policy) {
   if (policy.timing == "manual") require_mock("it completes commands by hand");
   static std::once_flag device_checked;
   std::call_once(device_checked, require_the_named_device);
+  // Work from outside a test, as from SetUpTestSuite(), is wanted. The reset would abandon it.
+  if (!is_real()) mockdriver_complete_all();
   start(policy);
+  check(mockdriver_name_test(name_of_running_test().c_str()));
   a_driver_exists = true;
 }
 
@@ -100,15 +140,21 @@ Driver::~Driver() {
 
 void Driver::verify() const {
   const bool cut_short = ::testing::Test::HasFatalFailure() || std::uncaught_exceptions() != 0;
+  if (!cut_short) mockdriver_wind_down();
   const std::vector<Finding> found = cut_short ? findings() : final_findings();
   const auto matches = [](const Finding& finding, const Expectation& expected) {
     return finding_matches(finding, expected.kind, expected.text);
   };
-  for (const Finding& finding : found) {
-    const auto excuses = [&](const Expectation& expected) { return matches(finding, expected); };
-    if (!finding.is_error || std::ranges::any_of(expectations_, excuses)) continue;
-    ADD_FAILURE() << "The driver has a finding that the test does not expect:\n" << finding.text();
+  const std::vector<std::size_t> faults = faults_among(found, [&](const Finding& finding) {
+    return std::ranges::any_of(
+        expectations_, [&](const Expectation& expected) { return matches(finding, expected); });
+  });
+  for (const std::size_t fault : faults) {
+    ADD_FAILURE() << "The driver has a finding that the test does not expect:\n"
+                  << found[fault].text();
   }
+  // Then a `mockdriver run` around the suite takes them as expected too.
+  if (faults.empty() && !found.empty()) read_findings(MOCKDRIVER_TAKE);
   for (const Expectation& expected : expectations_) {
     const auto meets = [&](const Finding& finding) { return matches(finding, expected); };
     if (cut_short || !expected.required || std::ranges::any_of(found, meets)) continue;

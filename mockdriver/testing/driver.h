@@ -60,6 +60,10 @@ struct Finding {
   };
   std::vector<Party> parties;
 
+  std::string rule;                 ///< Such as "race/copy-after-fill".
+  std::vector<std::size_t> causes;  ///< The findings of its list that it follows from.
+  bool only_follows = false;        ///< What excuses all its causes excuses it.
+
   /// The message and the symbolised stacks. Slow the first time.
   [[nodiscard]] std::string text() const;
 };
@@ -124,8 +128,8 @@ class Driver {
   std::vector<Finding> take_findings();
   /// The findings if the test ended now: with leaks, and rules that have not fired.
   [[nodiscard]] std::vector<Finding> final_findings() const;
-  /// By the end of the test there must be a finding of this kind whose message, call or object
-  /// holds `text`. Such findings do not fail the test.
+  /// By the end of the test there must be a finding of this kind or rule whose message, call or
+  /// object holds `text`. Such findings do not fail the test.
   void expect_finding(const std::string& kind, const std::string& text = {});
   /// The same, but there need not be one.
   void allow_finding(const std::string& kind, const std::string& text = {});

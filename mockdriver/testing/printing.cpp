@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ostream>
 
+#include "mockdriver/os/glob.h"
 #include "mockdriver/report/formats.h"
 #include "mockdriver/testing/driver.h"
 #include "mockdriver/testing/fixture.h"
@@ -30,13 +31,17 @@ report::Stack own_frames(report::Stack stack) {
 }  // namespace
 
 std::string Finding::text() const {
+  const auto rules = ledger::all_rules();
+  const auto info = std::ranges::find_if(rules, [&](const ledger::RuleInfo& each) {
+    return rule.empty() ? ledger::name_of(each.kind) == kind
+                        : os::glob_matches(std::string(each.id), rule);
+  });
   report::Finding shown{
-      .kind = ledger::finding_kind_named(kind).value_or(ledger::FindingKind::kInvalidUsage),
+      .rule = rule,
+      .facts = {.rule = info == rules.end() ? ledger::Rule::kBadArgument : info->rule,
+                .count = count},
       .severity = is_error ? ledger::Severity::kError : ledger::Severity::kWarning,
-      .object = object,
-      .call = call,
-      .message = message,
-      .count = count};
+      .message = message};
   for (const Party& party : parties) {
     report::RawStack raw;
     for (const Frame& frame : party.frames) raw.push_back({frame.module, frame.offset});

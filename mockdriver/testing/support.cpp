@@ -8,6 +8,7 @@
 #include "mockdriver/core/vocabulary.h"
 #include "mockdriver/ledger/finding.h"
 #include "mockdriver/os/glob.h"
+#include "mockdriver/report/rule_pattern.h"
 
 namespace mockdriver::testing {
 namespace {
@@ -68,6 +69,7 @@ void end_as_skipped(const std::string& message) {
 }
 
 void check_finding_kind(const std::string& kind) {
+  if (report::names_rules(kind) && report::is_rule_pattern(kind)) return;
   check_among(kind, ledger::kFindingKindNames, "finding");
 }
 
@@ -83,9 +85,10 @@ void check_object_kind(const std::string& pattern) {
 }
 
 bool finding_matches(const Finding& finding, const std::string& kind, const std::string& text) {
-  return os::glob_matches(kind, finding.kind) && (finding.message.find(text) != std::string::npos ||
-                                                  finding.call.find(text) != std::string::npos ||
-                                                  finding.object.find(text) != std::string::npos);
+  return os::glob_matches(kind, report::names_rules(kind) ? finding.rule : finding.kind) &&
+         (finding.message.find(text) != std::string::npos ||
+          finding.call.find(text) != std::string::npos ||
+          finding.object.find(text) != std::string::npos);
 }
 
 }  // namespace mockdriver::testing

@@ -44,6 +44,7 @@ class Owned {
 
   [[nodiscard]] auto begin() const { return list_->items; }
   [[nodiscard]] auto end() const { return list_->items + list_->count; }
+  const List* operator->() const { return list_.get(); }
   [[nodiscard]] bool empty() const { return list_->count == 0; }
 
  private:

@@ -13,7 +13,7 @@ class Growth : public LevelZeroPolicyTest {
   }
 
   ze_event_handle_t new_event() {
-    const ze_event_pool_desc_t pool_desc{ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, nullptr, 0, 1024};
+    const ze_event_pool_desc_t pool_desc{ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, nullptr, 0, 2048};
     if (!pool_) {
       EXPECT_OK(zeEventPoolCreate(context, &pool_desc, 0, nullptr, &pool_));
       own(pool_, zeEventPoolDestroy);
@@ -33,9 +33,18 @@ class Growth : public LevelZeroPolicyTest {
     kept.pop_front();
   }
 
-  void expect_only_a_warning() {
-    EXPECT_THAT(driver, HasNoFindings());
-    EXPECT_THAT(driver.findings(), ElementsAre(IsFinding("growth")));
+  void expect_only(const std::string& rule, const std::string& text) {
+    EXPECT_THAT(driver.take_findings(), ElementsAre(IsFinding(rule, text)));
+    driver.allow_finding(rule);
+  }
+
+  void fill_new_device_memory(std::size_t bytes) {
+    const ze_device_mem_alloc_desc_t desc{ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
+    void* memory = nullptr;
+    EXPECT_OK(zeMemAllocDevice(context, &desc, bytes, 0, device, &memory));
+    own(memory, [this](void* pointer) { return zeMemFree(context, pointer); });
+    fill(list, {static_cast<int*>(memory), 1}, 0);
+    finish(list);
   }
 
   std::deque<ze_event_handle_t> kept;
@@ -56,6 +65,31 @@ TEST_P(Growth, FiresOnEventsThatPileUpThoughAllAreFreedInTheEnd) {
   driver.expect_finding("growth", "rose by 3 a round for 10 rounds, to 30");
 }
 
+TEST_P(Growth, IsAnErrorFromASurplusOf512) {
+  for (int round = 0; round < 514; ++round) submit_and_wait(new_event());
+  expect_only("growth/steady", "512 were never used again");
+}
+
+TEST_P(Growth, IsAWarningThatSaysHowToBeCertainBelowThat) {
+  for (int round = 0; round < 513; ++round) submit_and_wait(new_event());
+  expect_only("growth/unproven", "a pool or ring of this size is common\nto be certain, run more");
+}
+
+TEST_P(Growth, IsAnErrorForFewerObjectsThatAreLarge) {
+  for (int round = 0; round < 70; ++round) fill_new_device_memory(std::size_t{16} << 20U);
+  expect_only("growth/steady", "ze_memory");
+}
+
+TEST_P(Growth, IsAWarningForASweepOverSizes) {
+  for (std::size_t round = 1; round <= 600; ++round) fill_new_device_memory(4 * round);
+  expect_only("growth/unproven", "too few of the rounds repeat");
+}
+
+TEST_P(Growth, IsAnErrorForSizesThatRecur) {
+  for (std::size_t round = 0; round < 600; ++round) fill_new_device_memory(4 + round % 7 * 4);
+  expect_only("growth/steady", "ze_memory");
+}
+
 TEST_P(Growth, IsNotExcusedByAReset) {
   for (int round = 0; round < 10; ++round) submit_and_wait(new_event());
   for (ze_event_handle_t event : kept) EXPECT_OK(zeEventHostReset(event));
@@ -69,13 +103,13 @@ TEST_P(Growth, FiresOnOneObjectInEveryFewRounds) {
 
 TEST_P(Growth, IsAWarningAfterFewRounds) {
   for (int round = 0; round < 5; ++round) submit_and_wait(new_event());
-  expect_only_a_warning();
+  expect_only("growth/doubtful", "few rounds");
 }
 
 TEST_P(Growth, IsAWarningWhenALongRunFollowsIt) {
   for (int round = 0; round < 10; ++round) submit_and_wait(new_event());
   for (int round = 0; round < 100; ++round) submit_and_wait(nullptr);
-  expect_only_a_warning();
+  expect_only("growth/doubtful", "a longer run with no rise");
 }
 
 TEST_P(Growth, IsAWarningForMemoryThatTheHostMayUseUnseen) {
@@ -83,7 +117,7 @@ TEST_P(Growth, IsAWarningForMemoryThatTheHostMayUseUnseen) {
     fill(list, make_ints(), round);
     finish(list);
   }
-  expect_only_a_warning();
+  expect_only("growth/doubtful", "use this memory unseen");
 }
 
 TEST_P(Growth, IsSilentWhenTheEventsAreWaitedOnAtTheEnd) {
@@ -135,7 +169,7 @@ TEST_P(Growth, UsesMarkedRoundsWhereTheCallsShowNone) {
     new_event();
     driver.mark_round();
   }
-  driver.expect_finding("growth", "rose by 1 a round");
+  driver.expect_finding("growth/steady", "rose by 1 a round");
 }
 
 }  // namespace

@@ -20,6 +20,13 @@ add_dependencies(cli_test mockdriver_cli cli_subject planted)
 if(NOT MOCKDRIVER_SANITIZE)
   mockdriver_cli_subject(cli_subject_asan -fsanitize=address)
   target_sources(cli_test PRIVATE tools_test.cpp)
+  add_executable(verdict_subject verdict_subject.cpp)
+  target_link_libraries(verdict_subject PRIVATE opencl::loader Threads::Threads)
+  target_compile_options(verdict_subject PRIVATE -O0 -g)
+  mockdriver_gtest(verdict_test SOURCES crash_test.cpp runner_test.cpp verdict_test.cpp
+                   LINKS mockdriver_report)
+  add_dependencies(verdict_test mockdriver_cli cli_subject cli_subject_asan level_zero_test planted
+                   verdict_subject)
   add_dependencies(cli_test cli_subject_asan)
   if(MOCKDRIVER_INSTALL)
     target_sources(cli_test PRIVATE adoption_test.cpp)

@@ -31,7 +31,7 @@ TEST_F(RunCommand, ALeakNamesTheInlinedFunctionAndItsLine) {
   EXPECT_THAT(ran.err,
               ContainsRegex("subject.cpp:[0-9]+: error: context#2 is alive at exit .leak.\n"
                             "  created at:\n    make_context at .*subject.cpp:[0-9]+\n"
-                            "    leak_context at .*\n    main at .*\n\n"));
+                            "    leak_context at .*\n    main at .*\n  rule: leak/lost\n\n"));
   EXPECT_EQ(json("[.verdict, .program_exit, .seed, (.findings[] | .kind, .object, .count)]"),
             R"(["fail",0,3,"leak","ze_context",1])");
 }

@@ -50,7 +50,7 @@ class ShellTest : public ::testing::Test {
     const os::TemporaryFolder output;
     const os::ChildResult result = os::run_child(
         {.argv = {"bash", "-c",
-                  "cd " + report::shell_word(folder_.path().string()) + "\n" + command},
+                  "cd " + report::shell_word(folder_.path().string()) + "\n" + command + "\nexit"},
          .environment = {{"PATH", MOCKDRIVER_BINARY_DIR "/bin:" + std::string(std::getenv("PATH"))},
                          {"TMPDIR", temporary_.path().string()},
                          {"SOURCE", MOCKDRIVER_SOURCE_DIR},

@@ -65,10 +65,11 @@ void list_devices() {
 }
 
 void use_event() { require(zeEventDestroy(make_event())); }
-void leak_context() { sink = make_context(); }
+void leak_context() { make_context(); }
+void keep_context() { sink = make_context(); }
 
 void leak_many_events() {
-  for (int i = 0; i < 60'000; ++i) sink = make_event();
+  for (int i = 0; i < 60'000; ++i) make_event();
 }
 
 void say_ready_and_block() {
@@ -178,6 +179,7 @@ int main(int argc, char** argv) {
       {"list", list_devices},
       {"use", use_event},
       {"leak", leak_context},
+      {"keep", keep_context},
       {"leak-many", leak_many_events},
       {"misuse", [] { zeEventHostSignal(nullptr); }},
       {"crash", [] { static_cast<void>(std::raise(SIGKILL)); }},

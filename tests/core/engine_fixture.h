@@ -11,6 +11,7 @@
 #include "mockdriver/checks/race.h"
 #include "mockdriver/core/engine.h"
 #include "mockdriver/core/listener.h"
+#include "mockdriver/ledger/wording.h"
 
 namespace mockdriver::core {
 
@@ -90,7 +91,7 @@ class Rig : public Listener {
   }
   void lost_control(Lapse lapse) override { helper_steps += lapse == Lapse::kDeviceStep ? 1 : 0; }
   void found(ledger::Finding finding) override {
-    if (finding.kind == ledger::FindingKind::kDeadlock) completed_before_deadlock = order.size();
+    if (finding.kind() == ledger::FindingKind::kDeadlock) completed_before_deadlock = order.size();
     findings.push_back(std::move(finding));
   }
 

@@ -195,7 +195,7 @@ TEST_P(EveryTiming, ACycleIsADeadlockThatIsReportedOnce) {
   EXPECT_EQ(rig.wait(setter), WaitResult::kDeadlock);
   EXPECT_EQ(rig.wait(waiter), WaitResult::kDone);
   ASSERT_THAT(rig.findings, SizeIs(1));
-  EXPECT_THAT(rig.findings[0].message,
+  EXPECT_THAT(ledger::message_of(rig.findings[0]),
               HasSubstr("kernel#1 waits for thing#1, which kernel#2 signals"));
   EXPECT_THAT(rig.order, IsEmpty());
 }
@@ -223,7 +223,7 @@ TEST_P(EveryTiming, AWaitOnAHeldCommandNamesTheRule) {
   const CommandRef held = rig.submit();
   EXPECT_EQ(rig.wait(held), WaitResult::kDeadlock);
   ASSERT_THAT(rig.findings, SizeIs(1));
-  EXPECT_THAT(rig.findings[0].message, HasSubstr("is held by the rule at slow.toml:7"));
+  EXPECT_THAT(ledger::message_of(rig.findings[0]), HasSubstr("is held by the rule at slow.toml:7"));
 }
 
 TEST_P(EveryTiming, AWaitThatAnotherThreadEndsIsNoDeadlock) {
@@ -253,7 +253,7 @@ TEST_P(EveryTiming, TwoThreadsThatWaitForEachOtherAreADeadlock) {
   wait_then_set(1);
   other.join();
   ASSERT_THAT(rig.findings, SizeIs(1));
-  EXPECT_EQ(rig.findings[0].kind, ledger::FindingKind::kDeadlock);
+  EXPECT_EQ(rig.findings[0].kind(), ledger::FindingKind::kDeadlock);
 }
 
 TEST_P(EveryTiming, ACallbackCanEndAWait) {
@@ -375,7 +375,7 @@ TEST(Flush, UnderLazyAWaitOnAnUnflushedQueueIsADeadlock) {
   const CommandRef queued = enqueue();
   EXPECT_EQ(rig.wait(flushed), WaitResult::kDone);
   EXPECT_EQ(rig.wait(queued), WaitResult::kDeadlock);
-  EXPECT_THAT(rig.findings.at(0).message, HasSubstr("its queue was not flushed"));
+  EXPECT_THAT(ledger::message_of(rig.findings.at(0)), HasSubstr("its queue was not flushed"));
 }
 
 TEST(Memory, AFreedBlockKeepsItsDataForEarlierCommandsAndThenOnlyItsAddresses) {

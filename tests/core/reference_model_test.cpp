@@ -196,11 +196,12 @@ class Trial {
 
   void expect_only_real_races() {
     const auto node_in = [&](const ledger::Party& party) {
-      return node_of_.at(std::stoull(party.role.substr(party.role.find('#') + 1)));
+      const std::string name = party.fields[ledger::field::kCommand];
+      return node_of_.at(std::stoull(name.substr(name.find('#') + 1)));
     };
     for (const ledger::Finding& finding : rig_.findings) {
       EXPECT_TRUE(model_.races(node_in(finding.parties.at(0)), node_in(finding.parties.at(1))))
-          << finding.message;
+          << ledger::message_of(finding);
     }
   }
 

@@ -219,8 +219,9 @@ TEST_F(ExecutionTest, AFailedAssertNamesItsPlaceAndWorkItem) {
   EXPECT_FALSE(launch(program, 33, 1, {}).fault);
   const Fault fault = launch(program, 34, 1, {}).fault.value();
   EXPECT_EQ(fault.kind, FaultKind::kAssert);
-  EXPECT_EQ(fault.message,
-            "kernel 'k', work-item (33, 0, 0): assertion `x > 0` failed at program.cl:12, in k");
+  EXPECT_EQ(fault.message, "assertion `x > 0` failed at program.cl:12, in k");
+  EXPECT_EQ(launch(program, 34, 2, {}).failed_assert,
+            "program.cl:12: k: global id: [33,0,0], local id: [1,0,0] Assertion `x > 0` failed.");
 }
 
 TEST_F(ExecutionTest, InvalidLaunchesAreFaults) {
@@ -289,6 +290,15 @@ TEST_F(KernelImageTest, WritesAreRecordedAndBounded) {
               ElementsAre(core::Access{core::Range::of(&pixels_[4], 8), core::AccessMode::kWrite}));
   EXPECT_THAT(launch(program, 5, 5, {image_}).fault.value().message,
               HasSubstr("write of pixel (4, 1) of argument 0, an image of 4 x 2 pixels"));
+}
+
+TEST_F(KernelImageTest, AWriteOutsideIsDroppedAndTheLaunchGoesOn) {
+  const auto program = build(R"(
+    kernel void k(write_only image2d_t image) {
+      for (int y = 0; y < 3; ++y) write_imagef(image, (int2)(get_global_id(0), y), 7);
+    })");
+  EXPECT_TRUE(launch(program, 6, 6, {image_}).fault);
+  EXPECT_THAT(pixels_, ::testing::Each(7));
 }
 
 TEST(ColorTest, PacksRoundsAndSaturates) {

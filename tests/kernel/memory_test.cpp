@@ -36,7 +36,7 @@ TEST_P(BoundsTest, NamesKernelWorkItemArgumentAndOffset) {
   const Fault fault = launch(program(kShifted), 1000, 50, {bytes_of(3), share(data)}).fault.value();
   EXPECT_EQ(fault.kind, FaultKind::kOutOfBounds);
   EXPECT_EQ(fault.message,
-            "kernel 'k', work-item (997, 0, 0): write of 4 bytes at offset 4000 of argument 1 "
+            "write of 4 bytes at offset 4000 of argument 1 "
             "('data'), which has 4000 bytes");
   EXPECT_EQ(fault.work_item, (Size3{997, 0, 0}));
   EXPECT_EQ(fault.argument, 1);
@@ -59,6 +59,24 @@ TEST_P(BoundsTest, ABadReadGivesZeroAndTheLaunchGoesOn) {
       "in[get_global_id(0)] + 1; }");
   EXPECT_EQ(launch(copy, 5, 5, {share(in), share(out)}).fault.value().work_item[0], 2);
   EXPECT_THAT(out, ElementsAre(6, 7, 1, 1));
+}
+
+TEST_P(BoundsTest, TheBytesInsideOfAVectorAreReal) {
+  std::vector<int> in = {1, 2, 3, 4, 5, 6};
+  std::vector<int> out(7, -1);
+  const auto copy = program(R"(kernel void k(global int* in, global int* out) {
+    vstore4(vload4(get_global_id(0), in), get_global_id(0), out);
+  })");
+  EXPECT_TRUE(launch(copy, 2, 2, {share(in), share(out)}).fault);
+  EXPECT_THAT(out, ElementsAre(1, 2, 3, 4, 5, 6, 0));
+}
+
+TEST_P(BoundsTest, ALaunchGoesOnAfterAnyNumberOfWorkItemsThatMiss) {
+  std::vector<int> data(4);
+  const auto backwards = program(R"(typedef struct { int v[4]; } S;
+    kernel void k(global S* p) { S s = {{1, 2, 3, 4}}; p[get_global_size(0) - 1 - get_global_id(0)] = s; })");
+  EXPECT_TRUE(launch(backwards, 1 << 18, 64, {share(data)}).fault);
+  EXPECT_THAT(data, ElementsAre(1, 2, 3, 4));
 }
 
 TEST_P(BoundsTest, ALoopThatRunsAwayIsStopped) {

@@ -8,7 +8,9 @@
 
 #include "mockdriver/checks/findings.h"
 #include "mockdriver/core/random.h"
+#include "mockdriver/ledger/names.h"
 #include "mockdriver/ledger/recorder.h"
+#include "mockdriver/ledger/wording.h"
 
 namespace mockdriver::ledger {
 namespace {
@@ -61,14 +63,48 @@ TEST(Recorder, DoesNotGrowWhenObjectsAndFindingsRepeat) {
   std::size_t size = 0;
   for (int i = 0; i < 1000; ++i) {
     recorder.remove(recorder.add(ObjectRecord{}));
-    recorder.report({.message = "event#" + std::to_string(i) + " is wrong"});
+    recorder.report({.fields = {field::kReason("event#" + std::to_string(i) + " is wrong")}});
     if (i == 0) size = recorder.bytes().size();
   }
   EXPECT_EQ(recorder.bytes().size(), size);
   const Snapshot snapshot = read(recorder.bytes());
   ASSERT_THAT(snapshot.findings, SizeIs(1));
   EXPECT_EQ(snapshot.findings[0].count, 1000U);
-  EXPECT_EQ(snapshot.findings[0].message, "event#0 is wrong");
+  EXPECT_EQ(message_of(snapshot.findings[0]), "event#0 is wrong");
+}
+
+TEST(Identity, IsTheRuleTheCheckAndThePlaceButNoText) {
+  const auto identity = [](Rule rule, std::uint32_t check, std::uint32_t stack,
+                           const char* reason) {
+    return identity_of({.rule = rule,
+                        .fields = {field::kReason(reason)},
+                        .parties = {{Part::kCalled, StackId{stack}}},
+                        .check = check});
+  };
+  const std::string first = identity(Rule::kBadArgument, 1, 1, "a");
+  EXPECT_EQ(identity(Rule::kBadArgument, 1, 1, "b"), first);
+  EXPECT_NE(identity(Rule::kNullHandle, 1, 1, "a"), first);
+  EXPECT_NE(identity(Rule::kBadArgument, 2, 1, "a"), first);
+  EXPECT_NE(identity(Rule::kBadArgument, 1, 2, "a"), first);
+}
+
+TEST(Identity, OfARaceIsTheSameInEitherOrder) {
+  const Party fill{Part::kSubmitted, StackId{1}, {field::kCommandKind("fill")}};
+  const Party copy{Part::kSubmitted, StackId{2}, {field::kCommandKind("copy")}};
+  const Finding race{.rule = Rule::kRace, .parties = {copy, fill}};
+  EXPECT_EQ(rule_id(race), "race/copy-after-fill");
+  EXPECT_EQ(identity_of(race), identity_of({.rule = Rule::kRace, .parties = {fill, copy}}));
+}
+
+TEST(KernelNames, OfSyclAreReadable) {
+  EXPECT_EQ(readable_kernel_name("scale"), "scale");
+  EXPECT_EQ(readable_kernel_name("_ZTSnonsense"), "_ZTSnonsense");
+  EXPECT_EQ(readable_kernel_name("_ZTSZ4mainE5Scale"), "main::Scale");
+  EXPECT_EQ(readable_kernel_name("_ZTSZZ4mainENKUlRN4sycl3_V17handlerEE_clES2_EUlvE0_"),
+            "main::{lambda#1}::{lambda#2}");
+  EXPECT_EQ(readable_kernel_name("_ZTSN4sycl3_V16detail18RoundedRangeKernelINS0_"
+                                 "4itemILi1ELb1EEELi1EZ4mainEUlNS0_2idILi1EEEE_EE"),
+            "main::{lambda#1}");
 }
 
 class LedgerFile : public ::testing::Test {
@@ -127,7 +163,8 @@ TEST(Reader, ReadsOrRefusesEveryDamagedLedger) {
   for (int i = 0; i < 4; ++i) {
     parent = recorder.id_of(&recorder.add(ObjectRecord{site, parent, 1, 1}));
   }
-  recorder.report({.message = "wrong", .parties = {{"here", capture(recorder)}}});
+  recorder.report({.fields = {field::kReason("wrong"), field::kWaits({"a", "b"})},
+                   .parties = {{Part::kCalled, capture(recorder), {field::kThread(1)}}}});
   ASSERT_THAT(checks::findings_of(read(recorder.bytes())), SizeIs(3));
 
   int refused = 0;

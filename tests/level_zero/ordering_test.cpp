@@ -391,9 +391,9 @@ TEST_F(Timing, ACloneKeepsItsCommandsAndMustGoBeforeItsOriginal) {
   EXPECT_THAT(data, Each(1));
 }
 
-bool events_surely_grow(const testing::Driver& driver) {
+bool events_clearly_grow(const testing::Driver& driver) {
   return std::ranges::any_of(driver.final_findings(), [](const testing::Finding& finding) {
-    return finding.kind == "growth" && finding.object == "ze_event" && finding.is_error;
+    return finding.rule == "growth/unproven" && finding.object == "ze_event";
   });
 }
 
@@ -409,7 +409,7 @@ TEST_P(Ordering, EventsThatPileUpBehindUnfinishedOnesAreOnlyAWarning) {
     for (int round = 0; round < 20 && !in_order; ++round) grow(make_event());
     for (int round = 0; round < 20 && in_order; ++round) grow(make_event());
     finish(list);
-    EXPECT_EQ(events_surely_grow(driver), in_order);
+    EXPECT_EQ(events_clearly_grow(driver), in_order);
   }
   driver.allow_finding("growth");
 }
@@ -427,9 +427,9 @@ TEST_P(Ordering, EventsWhoseFenceWasPolledAreOnlyAWarning) {
     EXPECT_OK(zeCommandListReset(list));
   };
   for (int round = 0; round < 20; ++round) use(make_event(), true);
-  EXPECT_FALSE(events_surely_grow(driver));
+  EXPECT_FALSE(events_clearly_grow(driver));
   for (int round = 0; round < 20; ++round) use(make_event(), false);
-  EXPECT_TRUE(events_surely_grow(driver));
+  EXPECT_TRUE(events_clearly_grow(driver));
   driver.allow_finding("growth");
 }
 

@@ -32,6 +32,22 @@ TEST_P(NativeProgram, ThatIsCorrectHasNoFindingUnderAnyPolicy) {
   }
 }
 
+TEST_P(NativeProgram, OfAnEverydayShapePassesUnderEveryPolicy) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "what is reachable through ThreadSanitizer's heap is not known";
+#endif
+  const std::string program = "everyday_" + GetParam();
+  const Words modes = modes_of(program);
+  ASSERT_GE(modes.size(), 22U);
+  for (const std::string& mode : modes) {
+    for (const Words& policy : flags_of_every_policy()) {
+      const Result result = run(policy, {built(program), mode});
+      EXPECT_EQ(result.exit, 0) << result.err;
+      EXPECT_EQ(result.out, "right\n") << result.err;
+    }
+  }
+}
+
 TEST_P(NativeProgram, IsReportedOnBothSidesOfAnExec) {
   EXPECT_THAT(run({}, {built(name()), "exec"}).processes,
               UnorderedElementsAre(name() + " exec", "after-exec one-round"));

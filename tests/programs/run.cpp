@@ -1,8 +1,11 @@
 #include "tests/programs/run.h"
 
+#include <algorithm>
+#include <iterator>
 #include <nlohmann/json.hpp>
 #include <ostream>
 #include <set>
+#include <sstream>
 #include <stdexcept>
 
 #include "mockdriver/os/child.h"
@@ -29,7 +32,14 @@ Found found_of(const Json& json, const Words& processes) {
               .is_error = json["severity"] == "error",
               .count = json["count"],
               .bytes = json.value("bytes", std::uint64_t{0}),
-              .indirect = json.value("indirect", false)};
+              .indirect = json.value("indirect", false),
+              .rule = json["rule"],
+              .known = json.contains("known") ? json["known"]["id"] : ""};
+  for (const Json& other : json["folded"]) {
+    found.folded.push_back(other["kind"].get<std::string>() + ' ' +
+                           other["object"].get<std::string>());
+  }
+  std::ranges::sort(found.folded);
   for (const Json& party : json["parties"]) {
     for (const Json& frame : party["stack"]) found.frames += frame.get<std::string>() + '\n';
   }
@@ -84,13 +94,21 @@ Result run(const Words& flags, const Words& command, const Variables& variables)
   request.argv.emplace_back("--");
   request.argv.insert(request.argv.end(), command.begin(), command.end());
 
-  Result result{.exit = os::run_child(request).code,
-                .out = os::read_file(request.stdout_path),
-                .err = os::read_file(request.stderr_path),
-                .json = os::try_read_file(folder / "report").value_or("")};
+  const os::ChildResult child = os::run_child(request);
+  Result result{
+      .exit = child.code + (child.ending == os::ChildResult::Ending::kSignalled ? 128 : 0),
+      .out = os::read_file(request.stdout_path),
+      .err = os::read_file(request.stderr_path),
+      .json = os::try_read_file(folder / "report").value_or("")};
   if (result.json.empty()) throw std::runtime_error("mockdriver wrote no report:\n" + result.err);
   read_report(result);
   return result;
+}
+
+Words modes_of(const std::string& program, const Variables& variables) {
+  const std::string usage = run({}, {built(program)}, variables).err;
+  std::istringstream line(usage.substr(0, usage.find('\n')).substr(usage.find("one of:") + 7));
+  return {std::istream_iterator<std::string>(line), {}};
 }
 
 std::vector<Words> flags_of_every_policy() {

@@ -23,6 +23,9 @@ struct Found {
   bool indirect = false;
   std::string frames;  ///< Of all its stacks, one a line.
   Words processes;
+  std::string rule;
+  std::string known;  ///< The id of the known bug; or empty.
+  Words folded;       ///< "kind object" of each, sorted.
 };
 
 struct Result {
@@ -49,6 +52,9 @@ std::string scenario(const std::string& name);
 
 /// `mockdriver run FLAGS -- COMMAND`
 Result run(const Words& flags, const Words& command, const Variables& variables = {});
+
+/// The modes of a program that is built on fixtures/programs/modes.h.
+Words modes_of(const std::string& program, const Variables& variables = {});
 
 /// The flags of `instant`, `lazy`, `timed` and two seeds of `random`.
 std::vector<Words> flags_of_every_policy();

@@ -10,7 +10,7 @@ namespace mockdriver::report {
 namespace {
 
 using ledger::FindingKind;
-using ledger::Severity;
+using ledger::Rule;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
@@ -22,8 +22,8 @@ Process process_with(const std::string& name, std::vector<ledger::Finding> findi
           .exit = 0};
 }
 
-ledger::Finding made(FindingKind kind, Severity severity = Severity::kError) {
-  return {.kind = kind, .severity = severity, .object = "ze_event", .message = "it happened"};
+ledger::Finding made(Rule rule) {
+  return {.rule = rule, .object = "ze_event", .fields = {ledger::field::kRounds(9)}};
 }
 
 int exit_of(std::vector<ledger::Finding> findings, const Policy& policy = {}) {
@@ -32,31 +32,32 @@ int exit_of(std::vector<ledger::Finding> findings, const Policy& policy = {}) {
 
 TEST(Judge, ErrorsFailAndWarningsDoNot) {
   EXPECT_EQ(exit_of({}), 0);
-  EXPECT_EQ(exit_of({made(FindingKind::kRace)}), 1);
-  EXPECT_EQ(exit_of({made(FindingKind::kRace)}, {.error_exit_code = 42}), 42);
-  EXPECT_EQ(exit_of({made(FindingKind::kUnsupported, Severity::kWarning)}), 0);
+  EXPECT_EQ(exit_of({made(Rule::kRace)}), 1);
+  EXPECT_EQ(exit_of({made(Rule::kRace)}, {.error_exit_code = 42}), 42);
+  EXPECT_EQ(exit_of({made(Rule::kNotImplemented)}), 0);
 }
 
 TEST(Judge, FailOnPicksKindsButNotWeakEvidence) {
   const Policy policy{
       .fail_on = {.errors = false, .kinds = {FindingKind::kGrowth, FindingKind::kUnsupported}}};
-  EXPECT_EQ(exit_of({made(FindingKind::kRace)}, policy), 0);
-  EXPECT_EQ(exit_of({made(FindingKind::kGrowth)}, policy), 1);
-  EXPECT_EQ(exit_of({made(FindingKind::kUnsupported, Severity::kWarning)}, policy), 1);
-  const ledger::Finding weak = made(FindingKind::kGrowth, Severity::kWarning);
+  EXPECT_EQ(exit_of({made(Rule::kRace)}, policy), 0);
+  EXPECT_EQ(exit_of({made(Rule::kSteadyGrowth)}, policy), 1);
+  EXPECT_EQ(exit_of({made(Rule::kUnprovenGrowth)}, policy), 1);
+  EXPECT_EQ(exit_of({made(Rule::kNotImplemented)}, policy), 1);
+  const ledger::Finding weak = made(Rule::kDoubtfulGrowth);
   EXPECT_EQ(exit_of({weak}, policy), 0);
   EXPECT_EQ(exit_of({weak}, {.fail_on = {.warnings = true}}), 1);
 }
 
 TEST(Judge, AnExpectationExcusesOnlyItsOwnFinding) {
-  const Policy policy{.expectations = {{FindingKind::kRace}}};
-  EXPECT_EQ(exit_of({made(FindingKind::kRace)}, policy), 0);
+  const Policy policy{.expectations = {{"race"}}};
+  EXPECT_EQ(exit_of({made(Rule::kRace)}, policy), 0);
   EXPECT_EQ(exit_of({}, policy), 1);
-  EXPECT_EQ(exit_of({made(FindingKind::kRace), made(FindingKind::kDeadlock)}, policy), 1);
+  EXPECT_EQ(exit_of({made(Rule::kRace), made(Rule::kEndlessWait)}, policy), 1);
 }
 
 TEST(Judge, TheProgramsStatusComesFirstAndThenAnIncompleteRecord) {
-  Outcome outcome{.processes = {process_with("a", {made(FindingKind::kRace)})},
+  Outcome outcome{.processes = {process_with("a", {made(Rule::kRace)})},
                   .errors = {"the disk is full"}};
   EXPECT_EQ(judge(outcome, {.fail_on = {.errors = false}}).exit, 125);
   outcome.status = 3;
@@ -75,11 +76,11 @@ TEST(Judge, ARuleMustFireInSomeProcess) {
 }
 
 TEST(Judge, EqualFindingsMergeWhicheverProcessStartedFirst) {
-  const Process a = process_with("a", {made(FindingKind::kRace)});
-  const Process b = process_with("b", {made(FindingKind::kRace), made(FindingKind::kDeadlock)});
+  const Process a = process_with("a", {made(Rule::kRace)});
+  const Process b = process_with("b", {made(Rule::kRace), made(Rule::kEndlessWait)});
   const Report report = judge({.processes = {b, a}}, {});
   ASSERT_EQ(report.findings.size(), 2U);
-  EXPECT_EQ(report.findings[0].count, 2U);
+  EXPECT_EQ(report.findings[0].facts.count, 2U);
   EXPECT_THAT(report.findings[0].processes, ElementsAre(0, 1));
   EXPECT_THAT(report.findings[1].processes, ElementsAre(1));
   EXPECT_EQ(to_json(report), to_json(judge({.processes = {a, b}}, {})));
@@ -88,8 +89,8 @@ TEST(Judge, EqualFindingsMergeWhicheverProcessStartedFirst) {
 TEST(Judge, ASuppressionAppliesToTheProcessesThatItNames) {
   const Policy policy{.suppressions = {{.kind = "race", .process = "a", .location = "k.toml:1"},
                                        {.kind = "*", .object = "cl_*", .location = "k.toml:5"}}};
-  const Report report = judge({.processes = {process_with("bin/a", {made(FindingKind::kRace)}),
-                                             process_with("bin/b", {made(FindingKind::kRace)})}},
+  const Report report = judge({.processes = {process_with("bin/a", {made(Rule::kRace)}),
+                                             process_with("bin/b", {made(Rule::kRace)})}},
                               policy);
   ASSERT_EQ(report.findings.size(), 1U);
   EXPECT_THAT(report.findings[0].processes, ElementsAre(1));
@@ -151,7 +152,7 @@ TEST(HeapLog, OnlyTheLoadersOwnBlocksAreSuppressedByDefault) {
       {false, 1, 24, {{"/a", 2}, {"/lib/libOpenCL.so.1", 1}}}};
   const Report report = judge({.processes = {process}}, {});
   ASSERT_EQ(report.findings.size(), 1U);
-  EXPECT_EQ(report.findings[0].bytes, 24U);
+  EXPECT_EQ(report.findings[0].bytes(), 24U);
 }
 
 TEST(Names, LoseTemplateArgumentsParametersAndReturnTypes) {
@@ -178,7 +179,8 @@ TEST(Text, TrimsALongStackThatJsonKeepsWhole) {
   for (int i = 0; i < 12; ++i) {
     stack.push_back({"f" + std::to_string(i) + "<int>(int)", "/src/a.cpp", i + 1, {"/a", 1}});
   }
-  const Report report{.findings = {{.kind = FindingKind::kLeak,
+  const Report report{.findings = {{.rule = "leak/lost",
+                                    .facts = {.rule = Rule::kLost, .parties = {{}}},
                                     .message = "event#1 is alive at exit",
                                     .parties = {{"created", stack}}}}};
   EXPECT_EQ(to_text(report.findings[0], {.folder = "/src"}),
@@ -192,6 +194,7 @@ TEST(Text, TrimsALongStackThatJsonKeepsWhole) {
     ... 5 frames
     f10 at a.cpp:11
     f11 at a.cpp:12
+  rule: leak/lost
 )");
   EXPECT_THAT(to_json(report), AllOf(HasSubstr("\"f7<int>(int) at /src/a.cpp:8\""),
                                      HasSubstr("push_back(int) in a.so\"")));
@@ -199,7 +202,7 @@ TEST(Text, TrimsALongStackThatJsonKeepsWhole) {
 
 TEST(Text, ShowsWhatAStoppedProcessWasDoing) {
   Process process = process_with("a");
-  process.snapshot.wait_graph = "the host waits for kernel#1";
+  process.snapshot.stall.waits = {"the host waits for kernel#1"};
   process.snapshot.texts = {"spin"};
   process.snapshot.summary.running_kernel = ledger::TextId{1};
   process.snapshot.summary.helper_steps = 2;

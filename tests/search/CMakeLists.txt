@@ -1,7 +1,6 @@
 mockdriver_gtest(search_test SOURCES search_test.cpp LINKS mockdriver_search)
 
-mockdriver_gtest(search_commands_test SOURCES commands_test.cpp
-                 LINKS mockdriver_commands mockdriver_report)
+mockdriver_gtest(search_commands_test SOURCES commands_test.cpp LINKS mockdriver_report)
 add_dependencies(search_commands_test mockdriver mockdriver_cli planted)
 
 # A sanitized run takes many times as long, and brings a leak checker of its own.

@@ -1,6 +1,5 @@
 // explore, sweep, replay and the timelines, as a user runs them. planted.cmake covers each bug.
 
-#include "mockdriver/cli/program_runner.h"
 #include "tests/cli/shell.h"
 
 namespace mockdriver {
@@ -111,14 +110,6 @@ TEST_F(SweepCommand, ShowsFaultFreeFindingsOnce) {
   EXPECT_THAT(sh("mockdriver sweep --report r.json -- planted ze_missing_wait bug"),
               Gives(1, "charged to no fault"));
   EXPECT_EQ(json("[[.findings[].kind], (.sweep.responses | keys)]"), R"([["race"],["handled"]])");
-}
-
-TEST(FindingKey, TellsTwoBrokenRulesOfOneCallApart) {
-  const auto key = [](const char* message) {
-    return cli::key_of({.id = "a", .kind = ledger::FindingKind::kInvalidUsage, .message = message});
-  };
-  EXPECT_EQ(key("event_pool#1 has 1 left"), key("event_pool#2 has 40 left"));
-  EXPECT_NE(key("event_pool#1 has 1 left"), key("a null handle is given"));
 }
 
 TEST_F(SweepCommand, FailsEachProcessOfASuiteApart) {

@@ -46,8 +46,9 @@ TEST(BarrierWaitList, WithNoWaitTimingAloneDecides) {
 TEST(QueueEventCycle, LeaksTheQueueItsEventAndItsContext) {
   const Result result = any_adapter().run({"--heap-leaks"}, {"queue_event_cycle", "in-order"});
   EXPECT_EQ(result.exit, 1);
-  EXPECT_THAT(result.errors(), ElementsAre("heap_leak", "leak cl_command_queue", "leak cl_context",
-                                           "leak cl_event"));
+  EXPECT_THAT(result.errors(), ElementsAre("heap_leak", "leak cl_command_queue"));
+  EXPECT_THAT(result.of_kind("leak"),
+              ElementsAre(Field(&Found::folded, ElementsAre("leak cl_context", "leak cl_event"))));
   // All four: the driver's own memory must keep none of them reachable.
   EXPECT_THAT(result.of_kind("heap_leak"),
               ElementsAre(AllOf(Field(&Found::indirect, true), Field(&Found::bytes, 176),

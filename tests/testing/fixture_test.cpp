@@ -64,6 +64,65 @@ TEST(Verdict, FailsATestThatLeaksAndShowsWhere) {
                              HasSubstr("new_buffer"), Not(HasSubstr("Test::Run")))));
 }
 
+TEST(Verdict, FailsOnceForALeakAndWhatItHolds) {
+  EXPECT_THAT(failures_of_test([](Driver&, ClDevice& cl) { cl.new_buffer(); }), SizeIs(1));
+  EXPECT_THAT(failures_of_test([](Driver& driver, ClDevice& cl) {
+                cl.new_buffer();
+                driver.expect_finding("leak/lost", "cl_mem");
+              }),
+              IsEmpty());
+}
+
+TEST(Verdict, DoesNotChargeATestWithASingletonThatItMadeFirst) {
+  EXPECT_THAT(failures_of([] {
+                Driver driver;
+                static auto* const singleton = new ClDevice;
+                singleton->fill(0, 1);
+                driver.expect_finding("leak/reachable", "cl_context");
+              }),
+              IsEmpty());
+}
+
+TEST(Verdict, FindsARaceThatNobodyWaitsFor) {
+  ClDevice of_suite;
+  const auto failures_of_two_fills = [&](std::size_t second_cell) {
+    return failures_of([&] {
+      Driver driver;
+      driver.allow_finding("leak", "cl_event");
+      of_suite.fill(0, 1);
+      of_suite.fill(second_cell, 2);
+    });
+  };
+  EXPECT_THAT(failures_of_two_fills(0), ElementsAre(HasSubstr("race/fill-after-fill")));
+  EXPECT_THAT(failures_of_two_fills(1), IsEmpty());
+}
+
+TEST(Verdict, LeavesTheMemoryOfATestThatIsOverAlone) {
+  ClDevice of_suite;
+  int target = 0;
+  {
+    Driver driver;
+    driver.allow_finding("leak", "cl_event");
+    of_suite.read(0, &target, of_suite.fill(0, 7));
+  }
+  clFinish(of_suite.queue);
+  EXPECT_EQ(target, 0);
+}
+
+TEST(Verdict, KeepsTheWorkThatASuiteLeftPending) {
+  {
+    const Driver earlier_test;
+  }
+  ClDevice of_suite;
+  cl_event filled = of_suite.fill(0, 7);
+  const Driver driver;
+  int value = 0;
+  EXPECT_EQ(clEnqueueReadBuffer(of_suite.queue, of_suite.buffer, CL_TRUE, 0, sizeof value, &value,
+                                1, &filled, nullptr),
+            CL_SUCCESS);
+  EXPECT_EQ(value, 7);
+}
+
 TEST(Verdict, DoesNotChargeATestWithTheOneBefore) {
   ASSERT_THAT(failures_of_test([](Driver& driver, ClDevice& cl) {
                 cl.new_buffer();
@@ -71,7 +130,7 @@ TEST(Verdict, DoesNotChargeATestWithTheOneBefore) {
                 driver.add_rules("[[rule]]\ncall = 'clCreateBuffer'\nfail = 'CL_OUT_OF_RESOURCES'");
                 driver.advance(1s);
               }),
-              SizeIs(4));
+              SizeIs(3));
 
   const Driver driver;
   EXPECT_EQ(driver.now(), 0ns);

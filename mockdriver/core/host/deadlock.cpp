@@ -108,9 +108,7 @@ void Host::check_for_cycle(const HostThread& thread) {
   std::vector<const HostThread*> cycle = {&thread};
   while (reached_from[cycle.back()] != &thread) cycle.push_back(reached_from[cycle.back()]);
   std::ranges::sort(cycle, {}, &HostThread::number);
-  ledger::Finding finding{.kind = ledger::FindingKind::kDeadlock,
-                          .message = cycle.size() == 1 ? "a thread waits for itself"
-                                                       : "these threads wait for each other"};
+  ledger::Finding finding{.rule = ledger::Rule::kThreadCycle};
   describe(cycle, finding);
   listener_.deadlocked(finding);
 }
@@ -130,8 +128,7 @@ void Host::break_deadlock() {
   if (const auto waits = waiting_for(kDeviceChannel); !waits.empty()) {
     return wake(**std::ranges::min_element(waits, {}, &HostThread::number), WakeReason::kDeadlock);
   }
-  ledger::Finding finding{.kind = ledger::FindingKind::kDeadlock,
-                          .message = "every thread waits, and nothing can wake one"};
+  ledger::Finding finding{.rule = ledger::Rule::kAllThreadsWait};
   describe(blocked_threads(), finding);
   listener_.deadlocked(finding);
 }
@@ -145,6 +142,7 @@ void Host::explain_others(ledger::Finding& finding) const {
 
 void Host::describe(std::span<const HostThread* const> threads, ledger::Finding& finding) const {
   ObjectNames names;
+  ledger::Texts lines = finding.fields[ledger::field::kWaits];
   for (const HostThread* thread : threads.first(std::min(threads.size(), kThreadsShown))) {
     std::string line = thread_name(*thread) + (thread->runs_callbacks ? ", in a callback," : "");
     const char* separator = " holds ";
@@ -156,11 +154,11 @@ void Host::describe(std::span<const HostThread* const> threads, ledger::Finding&
     if (*separator == ',') line += " and";
     const Blocker& blocker = thread->blocker;
     if (thread->running()) {
-      finding.message += fmt::format("\n{} is in this wait", line);
+      lines.push_back(line + " is in this wait");
       continue;
     }
     if (blocker.kind == WaitKind::kDevice) {
-      line += blocker.description.substr(0, blocker.description.find('\n'));
+      line += blocker.description;
     } else if (blocker.kind == WaitKind::kThread) {
       line += fmt::format(" waits for {} to end", thread_name(*waited_for(*thread).at(0)));
     } else if (blocker.kind > WaitKind::kThread) {
@@ -169,13 +167,16 @@ void Host::describe(std::span<const HostThread* const> threads, ledger::Finding&
       line += " waits for " + names.of(blocker.kind, blocker.object);
       if (can_be_held(blocker.kind)) line += describe_holders(*thread, waited_for(*thread));
     }
-    finding.message += '\n' + line;
-    finding.parties.push_back({thread_name(*thread) + " waits", thread->blocked_at});
+    lines.push_back(std::move(line));
+    finding.parties.push_back(
+        {ledger::Part::kBlocked,
+         thread->blocked_at,
+         {ledger::field::kThread(static_cast<ledger::Number>(thread->number))}});
   }
   if (threads.size() > kThreadsShown) {
-    finding.message +=
-        fmt::format("\n({} more threads are not shown)", threads.size() - kThreadsShown);
+    lines.push_back(fmt::format("({} more threads are not shown)", threads.size() - kThreadsShown));
   }
+  finding.fields.set(ledger::field::kWaits(std::move(lines)));
 }
 
 bool Host::others_are_stuck(const HostThread& thread) const {
@@ -194,9 +195,9 @@ bool Host::others_are_stuck(const HostThread& thread) const {
   });
 }
 
-void Host::post_wait_graph(const std::string& text) {
-  listener_.stuck(text);
-  wait_graph_posted_ = !text.empty();
+void Host::post_wait_graph(const ledger::Stall& stall) {
+  listener_.stuck(stall);
+  wait_graph_posted_ = !stall.waits.empty();
 }
 
 }  // namespace mockdriver::core

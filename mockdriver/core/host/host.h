@@ -167,8 +167,8 @@ class Host {
   [[nodiscard]] bool others_are_stuck(const HostThread& thread) const;
   /// Adds to a device wait's deadlock what the other threads hold and wait for.
   void explain_others(ledger::Finding& finding) const;
-  /// Keeps `text` in the ledger, for the report of a timeout, until it is out of date.
-  void post_wait_graph(const std::string& text);
+  /// Keeps `stall` in the ledger, for the report of a timeout, until it is out of date.
+  void post_wait_graph(const ledger::Stall& stall);
 
   // For the watchdog.
 

@@ -58,7 +58,7 @@ struct Blocker {
   bool deadline_is_ours = false;
   /// Under `free`, where other threads act in wall time.
   std::optional<std::chrono::nanoseconds> wall_limit;
-  /// For a device wait: what it waits for, in lines that follow the thread's name.
+  /// For a device wait: what it waits for, in words that follow the thread's name.
   std::string_view description;
   /// For a device wait: any change may end it, and not only one to the commands that it awaits.
   bool restless = false;

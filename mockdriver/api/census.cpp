@@ -1,0 +1,158 @@
+#include "mockdriver/api/census.h"
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+#include <unordered_map>
+
+#include "mockdriver/api/runtime_state.h"
+#include "mockdriver/checks/ownership.h"
+#include "mockdriver/ledger/modules.h"
+#include "mockdriver/os/heap_map.h"
+#include "mockdriver/os/threads.h"
+#include "mockdriver/os/unwind.h"
+
+namespace mockdriver::api {
+namespace {
+
+/// Of any one block. More is data, and would only take time.
+constexpr std::size_t kMostBytesSearched = std::size_t{256} << 20U;
+
+class OwnMemory final : public checks::HostMemory {
+ public:
+  [[nodiscard]] std::span<const os::Span> heap_blocks() const override { return heap.blocks(); }
+  [[nodiscard]] std::optional<os::Span> block_at(std::uintptr_t address) const override {
+    return heap.block_at(address);
+  }
+
+  void for_each_word(os::Span span, const std::function<void(std::uintptr_t)>& visit) override {
+    constexpr std::size_t kWord = sizeof(std::uintptr_t);
+    constexpr std::uintptr_t kLowestAddress = 4096;
+    const std::uintptr_t end = span.begin + std::min(span.size(), kMostBytesSearched);
+    std::array<std::uintptr_t, 1024> room;
+    for (std::uintptr_t at = (span.begin + kWord - 1) / kWord * kWord; at + kWord <= end;) {
+      const auto words =
+          os::read_words(at, std::span(room).first(std::min(room.size(), (end - at) / kWord)));
+      if (words.empty()) return;
+      for (const std::uintptr_t word : words) {
+        if (word >= kLowestAddress) visit(word);
+      }
+      at += words.size_bytes();
+    }
+  }
+
+  os::HeapMap heap;
+};
+
+void add_module_roots(const Runtime::State& state, checks::Census& census) {
+  for (const os::ModuleData& module : os::data_of_modules()) {
+    const bool is_below_program =
+        ledger::is_driver(module.path) || ledger::is_loader(module.path) ||
+        ledger::is_language_runtime(module.path) ||
+        std::ranges::any_of(module.spans, [&](os::Span data) {
+          return state.journal.is_real_driver(os::locate_code(data.begin).module);
+        });
+    std::vector<os::Span>& roots = is_below_program ? census.driver_roots : census.program_roots;
+    roots.insert(roots.end(), module.spans.begin(), module.spans.end());
+  }
+}
+
+os::Span span_of(const std::vector<std::uintptr_t>& words) {
+  return {core::address_of(words.data()), core::address_of(words.data() + words.size())};
+}
+
+void add_stacks(const Runtime::State& state, const os::HeapMap& heap, std::uintptr_t exit_frame,
+                checks::Census& census) {
+  os::Span own = os::stack_in(heap.mappings(), os::own_stack());
+  if (own.contains(exit_frame)) census.program_roots.push_back({exit_frame, own.end});
+  for (const auto& [number, thread] : state.journal.threads()) {
+    const auto id = static_cast<os::ThreadId>(thread->id);
+    if (thread->stack.inside == 0 || id == os::own_thread() || !os::is_alive(id)) continue;
+    census.program_roots.push_back(os::stack_in(heap.mappings(), thread->stack));
+  }
+}
+
+void add_driver_addresses(Runtime::State& state, checks::Census& census) {
+  const auto add = [&](const void* pointer) {
+    census.driver_addresses.push_back(core::address_of(pointer));
+  };
+  add(&state);
+  for (const Ref<core::HostThread>& thread : state.host.threads()) add(thread.get());
+  state.registry.for_each_slot([&](const Slot& slot) {
+    add(&slot);
+    if (!slot.object) return;
+    add(slot.object);
+    const Footprint footprint = slot.object->footprint();
+    if (footprint.bytes == 0) census.driver_addresses.push_back(footprint.addresses.begin);
+    if (const auto* block = state.engine.memory().find(footprint.addresses.begin)) add(block);
+  });
+}
+
+/// In the order of their sites, and then of their age.
+std::vector<const Object*> counted_objects(const Registry& registry) {
+  std::vector<const Object*> objects;
+  registry.for_each_slot([&](const Slot& slot) {
+    if (slot.object && registry.counts(*slot.object)) objects.push_back(slot.object);
+  });
+  std::ranges::sort(objects, {}, [](const Object* object) {
+    const ledger::ObjectRecord& record = Registry::record_of(*object);
+    return std::tuple(record.site, record.serial);
+  });
+  return objects;
+}
+
+std::vector<checks::LiveObject> described(const std::vector<const Object*>& objects) {
+  std::unordered_map<const Object*, std::size_t> indices;
+  for (const Object* object : objects) indices.emplace(object, indices.size());
+  std::vector<checks::LiveObject> result;
+  for (const Object* object : objects) {
+    const core::Range addresses = object->footprint().addresses;
+    const auto parent = indices.find(object->parent());
+    // The program has given up a handle to which it has no reference, whatever copies remain.
+    const core::Address end = object->references() == 0 ? addresses.begin : addresses.end;
+    result.push_back({{addresses.begin, end},
+                      addresses.size() > 1,
+                      object->references(),
+                      parent == indices.end() ? std::nullopt : std::optional(parent->second)});
+  }
+  return result;
+}
+
+void find_holders(Runtime::State& state, Ending ending) {
+  OwnMemory memory;
+  const std::vector<const Object*> objects = counted_objects(state.registry);
+  checks::Census census{.objects = described(objects),
+                        .driver_holds_handles = state.journal.has_real_driver()};
+  add_module_roots(state, census);
+  memory.heap.leave_out(census.driver_roots);
+  add_driver_addresses(state, census);
+  const std::vector<std::uintptr_t> specific = os::thread_specific_values();
+  const os::ExitingFrames frames =
+      ending == Ending::kProcess ? os::exiting_frames() : os::ExitingFrames();
+  census.program_roots.insert(census.program_roots.end(),
+                              {span_of(specific), span_of(frames.registers)});
+  if (ending == Ending::kProcess) add_stacks(state, memory.heap, frames.stack_pointer, census);
+
+  const std::vector<checks::Ownership> found = checks::ownership_of(census, memory);
+  ledger::Recorder& recorder = state.journal.recorder();
+  const auto id_of = [&](std::size_t i) {
+    return recorder.id_of(&Registry::record_of(*objects[i]));
+  };
+  std::vector<ledger::CensusEntry> entries;
+  for (std::size_t i = 0; i < objects.size(); ++i) {
+    if (found[i].reachable) entries.push_back({.object = id_of(i), .reachable = true});
+    for (const std::size_t owner : found[i].owners) {
+      entries.push_back({id_of(i), id_of(owner), false, found[i].in_cycle, found[i].accounted_for});
+    }
+  }
+  recorder.set_census(entries);
+}
+
+}  // namespace
+
+void take_census(Runtime::State& state, Ending ending) {
+  state.journal.judge_unwaited_commands();
+  if (state.registry.has_live_objects()) find_holders(state, ending);
+}
+
+}  // namespace mockdriver::api
