@@ -77,6 +77,7 @@ void add_driver_addresses(Runtime::State& state, checks::Census& census) {
     census.driver_addresses.push_back(core::address_of(pointer));
   };
   add(&state);
+  add(&state.host);
   for (const Ref<core::HostThread>& thread : state.host.threads()) add(thread.get());
   state.registry.for_each_slot([&](const Slot& slot) {
     add(&slot);
@@ -140,9 +141,18 @@ void find_holders(Runtime::State& state, Ending ending) {
   };
   std::vector<ledger::CensusEntry> entries;
   for (std::size_t i = 0; i < objects.size(); ++i) {
-    if (found[i].reachable) entries.push_back({.object = id_of(i), .reachable = true});
+    const std::optional<std::size_t> parent = census.objects[i].parent;
+    ledger::CensusEntry entry{.object = id_of(i),
+                              .reachable = found[i].reachable,
+                              .in_cycle = found[i].in_cycle,
+                              .accounted_for = found[i].accounted_for,
+                              .parent_reachable = parent && found[*parent].reachable};
+    if (found[i].owners.empty() && (entry.reachable || entry.parent_reachable)) {
+      entries.push_back(entry);
+    }
     for (const std::size_t owner : found[i].owners) {
-      entries.push_back({id_of(i), id_of(owner), false, found[i].in_cycle, found[i].accounted_for});
+      entry.owner = id_of(owner);
+      entries.push_back(entry);
     }
   }
   recorder.set_census(entries);

@@ -8,6 +8,8 @@
 #include <set>
 #include <string>
 
+#include "mockdriver/ledger/modules.h"
+
 namespace mockdriver::checks {
 namespace {
 
@@ -29,6 +31,7 @@ class Leaks {
     for (auto& [id, leaked] : leaked_) {
       by_site_[record(id).site].push_back(id);
       sort_by_age(leaked.children);
+      leaked.census.reachable = leaked.census.reachable || is_in_reachable_pool(id);
     }
     for (auto& [site, objects] : by_site_) sort_by_age(objects);
   }
@@ -83,6 +86,14 @@ class Leaks {
         child = parent;
       }
     }
+  }
+
+  [[nodiscard]] bool is_in_reachable_pool(RecordId id) const {
+    return leaked_.at(id).census.parent_reachable &&
+           std::ranges::any_of(snapshot_.stack(snapshot_.sites.at(record(id).site).stack),
+                               [&](const ledger::Frame& frame) {
+                                 return ledger::is_memory_pool(snapshot_.text(frame.module));
+                               });
   }
 
   void sort_by_age(std::vector<RecordId>& objects) const {

@@ -28,18 +28,24 @@ struct LostGraph {
     std::vector<std::vector<Index>> found;
     constexpr Index kNone = SIZE_MAX;
     std::vector<Index> component_of(points_to.size(), kNone);
+    std::vector<bool> in_cycle(points_to.size());
     const std::vector<Index> order = in_finishing_order();
     for (auto first = order.rbegin(); first != order.rend(); ++first) {
       if (component_of[*first] != kNone) continue;
       std::vector<Index> component = {component_of[*first] = *first};
-      bool is_source = true;
+      std::vector<Index> outside;
       for (Index i = 0; i < component.size(); ++i) {
         for (const Index from : pointed_from[component[i]]) {
           if (component_of[from] == kNone) component.push_back(from), component_of[from] = *first;
-          is_source = is_source && component_of[from] == *first;
+          if (component_of[from] != *first) outside.push_back(from);
         }
       }
-      if (is_source) found.push_back(std::move(component));
+      for (const Index block : component) in_cycle[block] = component.size() > 1;
+      // A loop that leaks cycles of wrappers leaves stale pointers from each to earlier ones.
+      const auto is_like_cycle = [&](Index from) {
+        return in_cycle[*first] && in_cycle[from] && !holds[from].empty();
+      };
+      if (std::ranges::all_of(outside, is_like_cycle)) found.push_back(std::move(component));
     }
     return found;
   }

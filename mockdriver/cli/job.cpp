@@ -126,17 +126,16 @@ std::vector<report::RuleLabel> rule_labels(const scenario::Scenario& scenario) {
 Outcome run_job(const Job& job) {
   if (job.real) scenario::check_for_real(job.scenario);
   const RunFolder folder;
-  const os::ChildRequest request{
-      .argv = job.argv,
-      .environment = environment_of(job, folder),
-      .stdout_path = job.capture ? folder.own() + "/stdout" : "",
-      .stderr_path = job.capture ? folder.own() + "/stderr" : "",
-      .fixed_addresses = job.scenario.schedule.threads == core::ThreadMode::kTurns,
-      .timeout_seconds = job.timeout_seconds,
-      .at_timeout = [&] { folder.collect_stacks(); },
-      .linger_seconds = job.linger_seconds,
-      .stop = job.stop,
-      .scratch_folder = folder.top()};
+  const os::ChildRequest request{.argv = job.argv,
+                                 .environment = environment_of(job, folder),
+                                 .stdout_path = job.capture ? folder.own() + "/stdout" : "",
+                                 .stderr_path = job.capture ? folder.own() + "/stderr" : "",
+                                 .fixed_addresses = true,
+                                 .timeout_seconds = job.timeout_seconds,
+                                 .at_timeout = [&] { folder.collect_stacks(); },
+                                 .linger_seconds = job.linger_seconds,
+                                 .stop = job.stop,
+                                 .scratch_folder = folder.top()};
   const auto start = std::chrono::steady_clock::now();
   const os::ChildResult child = os::run_child(request);
 

@@ -158,6 +158,7 @@ struct CensusEntry {
   bool reachable = false;
   bool in_cycle = false;
   bool accounted_for = false;  ///< There is a pointer to it for each of the program's references.
+  bool parent_reachable = false;
 };
 
 /// A trace ends after this many records, so that an endless loop cannot fill the disk.

@@ -1,6 +1,7 @@
 #include "mockdriver/os/heap_map.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <unistd.h>
@@ -106,6 +107,10 @@ HeapMap::HeapMap()
     mappings_ = own_mappings();
   }
   std::ranges::sort(room_.first(count_), {}, &Span::begin);
+  for (const link_map* module = _r_debug.r_map; module; module = module->l_next) {
+    link_maps_.push_back(address_of(module));
+  }
+  std::ranges::sort(link_maps_);
 }
 
 void HeapMap::add(Span block) {
@@ -231,6 +236,7 @@ void HeapMap::leave_out(std::span<const Span> spans) {
 
 std::optional<Span> HeapMap::block_at(std::uintptr_t address) const {
   if (count_ == 0 && __asan_locate_address) return sanitizer_block_at(address);
+  if (std::ranges::binary_search(link_maps_, address)) return std::nullopt;
   const Span* found = span_at(blocks(), address);
   // The next chunk starts at a block's last word, and the allocator leaves pointers to it around.
   if (found && cached_mark_ != 0 && address == found->end - kWord) return std::nullopt;

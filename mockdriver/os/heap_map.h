@@ -41,6 +41,8 @@ class HeapMap {
 
   std::vector<Mapping> mappings_;
   std::vector<Span> stretches_;
+  /// Every module points to the dynamic linker's record of it, and that to stale values.
+  std::vector<std::uintptr_t> link_maps_;
   /// Outside the heap, which must keep still while it is walked.
   Pages pages_;
   std::span<Span> room_;

@@ -122,7 +122,8 @@ bool is_selected(const Finding& finding, const FailOn& fail_on) {
   const bool named_exactly = std::ranges::any_of(
       fail_on.rules, [&](const std::string& glob) { return is_named(finding, glob); });
   if (finding.is_error()) return fail_on.errors || named || named_exactly;
-  return fail_on.warnings || ((named || named_exactly) && !finding.known);
+  const bool excused = finding.known && !finding.known->by_design;
+  return fail_on.warnings || ((named || named_exactly) && !excused);
 }
 
 void apply_expectations(const Policy& policy, Report& report) {

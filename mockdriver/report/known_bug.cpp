@@ -40,6 +40,8 @@ bool shows(const RawFinding& raw, const Sign& sign, const ledger::Snapshot& snap
 void label_known(const std::vector<KnownEntry>& entries, const ledger::Snapshot& snapshot,
                  std::vector<RawFinding>& findings) {
   for (const KnownEntry& entry : entries) {
+    // Who marks rounds asks for every rise.
+    if (entry.bug.by_design && snapshot.summary.marked_rounds != 0) continue;
     std::map<ledger::FindingKind, std::size_t> firsts;
     for (const Sign& sign : entry.signs) {
       if (sign.follows && firsts.empty()) continue;

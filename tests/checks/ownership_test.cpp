@@ -102,6 +102,18 @@ TEST_F(ACycle, IsNotToBlameIfALostBlockHoldsIt) {
   EXPECT_FALSE(found()[kQueueIndex].in_cycle);
 }
 
+TEST_F(ACycle, IsNotToBlameIfTheProgramsOwnCycleHoldsIt) {
+  words[block(3)] = {block(4), block(0)};
+  words[block(4)] = {block(3)};
+  EXPECT_FALSE(found()[kQueueIndex].in_cycle);
+}
+
+TEST_F(ACycle, IsToBlameDespiteAPointerFromAnotherCycleOfWrappers) {
+  words[block(3)] = {block(4), block(0), kMemory};
+  words[block(4)] = {block(3)};
+  EXPECT_TRUE(found()[kQueueIndex].in_cycle);
+}
+
 TEST_F(ACycle, IsNotToBlameForAReferenceTooMany) {
   census.objects[kQueueIndex].references = 2;
   EXPECT_FALSE(found()[kQueueIndex].in_cycle);

@@ -54,12 +54,32 @@ TEST_P(SyclProgram, ThatIsCorrectHasNoErrorUnderAnyPolicy) {
     for (Words flags : flags_of_every_policy()) {
       // These two have in-order queues.
       if (GetParam().name == "opencl" && (mode == "submit-loop" || mode == "threads")) {
-        flags.insert(flags.end(), {"--suppress", MOCKDRIVER_SOURCE_DIR
-                                   "/fixtures/suppressions/intel-opencl-queue-cycle.toml"});
+        flags.insert(flags.end(), {"--known", "warn"});
       }
       const Result result = GetParam().run(flags, {"sycl_workloads", mode});
       EXPECT_EQ(result.exit, 0) << result.err;
       EXPECT_EQ(result.out, "right\n") << result.err;
+    }
+  }
+}
+
+TEST_P(SyclProgram, InAnEverydayShapePassesUnderEveryPolicy) {
+  const Words modes = modes_of("everyday_sycl", GetParam().variables);
+  ASSERT_GE(modes.size(), 24U);
+  for (const std::string& mode : modes) {
+    for (Words flags : flags_of_every_policy()) {
+      const std::string timing = flags[1];
+      // It takes seconds.
+      if (mode == "long-host-task-pipeline" && timing != "timed") continue;
+      flags.insert(flags.end(), {"--known", "warn"});
+      const Result result = GetParam().run(flags, {"everyday_sycl", mode});
+      EXPECT_THAT(result.errors(), IsEmpty()) << result.err;
+      if (result.out != "right\n" && GetParam().name == "v1" && mode == "replayed-graph") {
+        // No flag makes the results of a faulty runtime right.
+        EXPECT_THAT(result.findings, Contains(Field(&Found::known, "v1-graph-replay")));
+        continue;
+      }
+      EXPECT_EQ(result.exit, 0) << mode << ' ' << timing << '\n' << result.err;
     }
   }
 }

@@ -74,6 +74,11 @@ TEST(GraphFinalize, PilesUpEventsOnV1) {
   }
 }
 
+TEST(GraphFinalize, IsAnErrorInASmallRun) {
+  EXPECT_THAT(v1().run({}, {"graph_finalize", "finalize", "48", "14"}).errors(),
+              ElementsAre("growth ze_event"));
+}
+
 TEST(GraphFinalize, IsCleanWithoutFinalizingAndOnV2) {
   const auto expect_clean = [](const Adapter& adapter, const char* mode) {
     const Result result = adapter.run({}, {"graph_finalize", mode, "64", "10"});
