@@ -32,7 +32,7 @@ struct Platform {
   }
 };
 
-const Platform& chosen_platform(Crossing& crossing) {
+const Platform& find_platform(Crossing& crossing) {
   const Outside outside(crossing.call.engine());
   static const Platform* const platform = [] {
     auto* const found = new Platform{
@@ -45,6 +45,16 @@ const Platform& chosen_platform(Crossing& crossing) {
     return found;
   }();
   return *platform;
+}
+
+const Platform& chosen_platform(Crossing& crossing) {
+  const Platform& platform = find_platform(crossing);
+  // A layer calls only the loader. A handle starts with its driver's table of entry points.
+  if (const void* const handle = platform.handle()) {
+    const cl_icd_dispatch* const table = *static_cast<const cl_icd_dispatch* const*>(handle);
+    crossing.call.runtime().note_real_driver(reinterpret_cast<const void*>(table->clGetDeviceIDs));
+  }
+  return platform;
 }
 
 /// Answers a call whose last arguments are the room for a list, the list, and its length.

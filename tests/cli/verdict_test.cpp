@@ -35,9 +35,8 @@ TEST_F(Verdicts, WhatIsLostIsOneErrorWithAllThatItHolds) {
   for (const char* step : {"lose", "lose-with-global", "lose-each-frame", "lose-structure"}) {
     EXPECT_EQ(verdict("", step), "1 leak/lost") << step;
   }
-  EXPECT_EQ(
-      json("[.findings[0] | .object, (.folded[] | .object, .rule)]"),
-      R"(["cl_command_queue","cl_context","leak/held","cl_mem","leak/lost"])");
+  EXPECT_EQ(json("[.findings[0] | .object, (.folded[] | .object, .rule)]"),
+            R"(["cl_command_queue","cl_context","leak/held","cl_mem","leak/lost"])");
   EXPECT_EQ(verdict("", "lose-cycle"), "1 leak/cycle");
 }
 

@@ -32,4 +32,4 @@ endif()
 
 mockdriver_gtest(real_command_test SOURCES command_test.cpp LINKS mockdriver_report LABELS real)
 add_dependencies(real_command_test mockdriver_cli forward_test random_programs adapter_workload
-                 queue_event_cycle_pre_fix_test)
+                 everyday_opencl queue_event_cycle_pre_fix_test)

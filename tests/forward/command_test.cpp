@@ -130,6 +130,21 @@ TEST_F(RealOpenCl, CatchesTheQueueEventCycleAndPassesItsFix) {
   EXPECT_EQ(ran.status, 1);
 }
 
+TEST_F(RealOpenCl, TellsTheDriversHeapLeaksFromThePrograms) {
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+  GTEST_SKIP() << "the real driver is not built for a sanitizer";
+#endif
+  // PoCL leaks in its compiler, unless it finds the kernel in its cache.
+  const std::string run =
+      "POCL_KERNEL_CACHE=0 mockdriver run --real=opencl --heap-leaks --report r.json -- ";
+  const std::string errors = R"([.findings[] | select(.severity == "error") | .rule] | sort)";
+  EXPECT_EQ(sh(run + "everyday_opencl optional-kernel").status, 0);
+  EXPECT_THAT(json(R"([.findings[] | select(.kind == "heap_leak") | .rule])"),
+              ::testing::AnyOf("[]", R"(["heap_leak/in-real-driver"])"));
+  sh(run + "queue_event_cycle_pre_fix_test --gtest_filter=*/InOrder");
+  EXPECT_THAT(json(errors), HasSubstr("heap_leak/cycle"));
+}
+
 TEST_F(RealOpenCl, NamesTheRuleThatHoldsARunUntilItTimesOut) {
   write("s.toml", "format = 1\n[[rule]]\ncommand = 'copy'\nhang = true");
   EXPECT_THAT(
