@@ -80,8 +80,8 @@ class Journal {
   [[gnu::cold]] std::size_t report(ledger::Finding finding);
   /// That `destroy_in_flight` finding is about work that is never waited for, unless the host
   /// observes `user` in the end.
-  void watch_for_wait(std::size_t finding, core::CommandRef user) {
-    unwaited_.try_emplace(finding, std::move(user));
+  void watch_for_wait(std::size_t finding, const core::CommandRef& user) {
+    unwaited_.try_emplace(finding, user);
   }
   void judge_unwaited_commands();
 

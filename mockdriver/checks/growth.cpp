@@ -5,6 +5,8 @@
 #include <map>
 #include <string_view>
 
+#include "mockdriver/ledger/modules.h"
+
 namespace mockdriver::checks {
 namespace {
 
@@ -58,8 +60,14 @@ bool is_substantial(const SiteRecord& site, std::uint64_t surplus) {
 /// Whether no frame of the site's stack is the program's own.
 bool is_on_library_thread(const ledger::Snapshot& snapshot, const SiteRecord& site) {
   const std::span<const ledger::Frame> stack = snapshot.stack(site.stack);
-  return !stack.empty() && stack.size() < ledger::Recorder::kMaxFrames &&
-         std::ranges::count(stack, snapshot.summary.program, &ledger::Frame::module) == 0;
+  if (stack.size() < ledger::Recorder::kMaxFrames) {
+    return !stack.empty() &&
+           std::ranges::count(stack, snapshot.summary.program, &ledger::Frame::module) == 0;
+  }
+  // It is cut short, as when SYCL's scheduler recurses through a long chain of commands.
+  return std::ranges::all_of(stack, [&](const ledger::Frame& frame) {
+    return ledger::is_gpu_runtime(snapshot.text(frame.module));
+  });
 }
 
 std::uint64_t rise_of(const SiteRecord& site) {

@@ -82,7 +82,7 @@ std::string growth_text(const Finding& finding) {
   const Number rounds = fields[field::kRounds];
   // The rise is measured from the start of the second round to that of the last.
   const double rate = static_cast<double>(fields[field::kRise]) / static_cast<double>(rounds - 2);
-  const std::string text = fmt::format(
+  std::string text = fmt::format(
       "live {} objects from one site rose by {:.6g} a round for {} rounds, to {}; {} were never "
       "used again",
       finding.object, std::round(10 * rate) / 10, rounds, finding.count, fields[field::kSurplus]);
@@ -100,7 +100,7 @@ std::string growth_text(const Finding& finding) {
 }
 
 std::string heap_text(const Finding& finding) {
-  const std::string text = blocks_in(finding.fields) + " of host memory lost";
+  std::string text = blocks_in(finding.fields) + " of host memory lost";
   switch (finding.rule) {
     case Rule::kHeapIndirect:
       return text + " along with the lost blocks that point to them";
@@ -264,7 +264,7 @@ std::string message_of(const Finding& finding) {
 
 std::string role_of(const Party& party) {
   const Fields& fields = party.fields;
-  const std::string part(kPartNames.at(static_cast<std::size_t>(party.part)));
+  std::string part(kPartNames.at(static_cast<std::size_t>(party.part)));
   const std::string subject =
       fields.has(field::kCommand) ? command_in(fields) : fields[field::kObject];
   switch (party.part) {
