@@ -1,11 +1,10 @@
 #include "mockdriver/api/launch.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstdio>
 #include <utility>
 
+#include "mockdriver/api/kernel_findings.h"
 #include "mockdriver/api/memory.h"
 #include "mockdriver/api/runtime_state.h"
 #include "mockdriver/api/work.h"
@@ -52,12 +51,6 @@ bool reaches_program_memory(const kernel::Argument& argument) {
   return pointer && pointer->bound && !is_driver_memory(pointer->address);
 }
 
-ledger::Rule rule_of(kernel::FaultKind fault) {
-  if (fault == kernel::FaultKind::kOutOfBounds) return ledger::Rule::kKernelAccess;
-  return fault == kernel::FaultKind::kAssert ? ledger::Rule::kDeviceAssert
-                                             : ledger::Rule::kKernelTrap;
-}
-
 class KernelLaunch final : public core::Work {
  public:
   KernelLaunch(Call& call, std::shared_ptr<const kernel::Program> program,
@@ -69,6 +62,7 @@ class KernelLaunch final : public core::Work {
         launch_(std::move(launch)),
         update_(std::move(update)),
         name_(lasting_copy(kernel.info.name)) {
+    launch_.finds_races = state_.scenario.checks.has(ledger::FindingKind::kKernelRace);
     const kernel::Size3& size = launch_.global_size;
     duration = kLaunchCost + size[0] * size[1] * size[2] / kItemsPerNanosecond;
     const auto& parameters = kernel.info.arguments;
@@ -142,7 +136,8 @@ class KernelLaunch final : public core::Work {
       std::fwrite(outcome.printed.data(), 1, outcome.printed.size(), stdout);
       std::fflush(stdout);
     }
-    if (outcome.fault) report(*outcome.fault, execution.command);
+    for (ledger::Finding& finding : findings_in(outcome))
+      report(std::move(finding), execution.command);
     if (!outcome.failed_assert.empty()) {
       state_.events.failed_assert(execution.command, outcome.failed_assert);
     }
@@ -151,20 +146,14 @@ class KernelLaunch final : public core::Work {
                               outcome.accesses.end());
   }
 
-  void report(const kernel::Fault& fault, const core::Command& command) {
-    namespace field = ledger::field;
-    ledger::Finding finding{.rule = rule_of(fault.kind),
-                            .fields = {field::kReason(fault.message)},
-                            .parties = {command.party()}};
-    if (fault.kind != kernel::FaultKind::kRefused) {
-      const kernel::Size3& id = fault.work_item;
-      finding.fields.set(field::kWorkItem(fmt::format("{}, {}, {}", id[0], id[1], id[2])));
-    }
-    if (fault.argument) finding.fields.set(field::kArgument(*fault.argument));
+  void report(ledger::Finding finding, const core::Command& command) {
+    finding.parties = {command.party()};
+    const std::size_t index = finding.fields[ledger::field::kArgument];
     const auto& parameters = kernel_.info.arguments;
-    if (fault.argument && *fault.argument < std::min(parameters.size(), launch_.arguments.size())) {
-      const Block* block = state_.engine.memory().find(
-          pointer_in(parameters[*fault.argument], launch_.arguments[*fault.argument]));
+    if (finding.fields.has(ledger::field::kArgument) &&
+        index < std::min(parameters.size(), launch_.arguments.size())) {
+      const Block* block =
+          state_.engine.memory().find(pointer_in(parameters[index], launch_.arguments[index]));
       if (const auto* owner = block ? static_cast<const Object*>(block->owner) : nullptr) {
         finding.object = owner->kind().name;
         finding.parties.push_back(owner->creation());

@@ -119,6 +119,7 @@ void Runtime::State::open_ledger() {
     give_up(error);
   }
   journal.summary().seed = scenario.schedule.seed;
+  journal.summary().checks = scenario.checks;
   registry.open(journal.recorder());
   rules.emplace(engine, journal.recorder(), scenario.schedule.seed);
   for (const scenario::Rule& rule : scenario.rules) rules->add(rule);

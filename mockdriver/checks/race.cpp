@@ -22,12 +22,6 @@ core::Range revealed(core::Range range) { return {range.begin ^ kDisguise, range
 
 bool is_forgotten(const CommandRef& command) { return !command || !command->remembered(); }
 
-const char* verb_of(AccessMode mode) {
-  if (mode == AccessMode::kAtomic) return "atomically updates";
-  if (mode == AccessMode::kAtomicRead) return "atomically reads";
-  return mode == AccessMode::kRead ? "reads" : "writes";
-}
-
 void remember(std::vector<CommandRef>& commands, core::Command& command) {
   if (!commands.empty() && (commands.back().get() == &command ||
                             core::History::plainly_before(*commands.back(), command))) {

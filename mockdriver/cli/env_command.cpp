@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 
@@ -28,6 +28,8 @@ os::Environment unwrapped_environment(const Arguments& arguments) {
   pass_on("timing", scenario::kTimingVariable,
           std::string(core::name_of(scenario.schedule.timing)));
   pass_on("seed", scenario::kSeedVariable, std::to_string(scenario.schedule.seed));
+  pass_on("checks", scenario::kChecksVariable,
+          fmt::format("{}", fmt::join(scenario.checks.names(), ",")));
   pass_on("wall-timeouts", scenario::kWallTimeoutsVariable, "1");
 
   const std::optional<std::string> folder = arguments.value("ledger-dir");

@@ -169,7 +169,7 @@ class SweepReporter {
   [[nodiscard]] std::string repeat(const search::Fault& fault) const {
     return session_.command_line(
         {"sweep", "--call", fault.call, "--nth", std::to_string(fault.nth)},
-        {"scenario", "device", "timing", "threads", "seed", "wall-timeouts", "heap-leaks",
+        {"scenario", "device", "timing", "threads", "seed", "checks", "wall-timeouts", "heap-leaks",
          "timeout", "every-error"});
   }
 

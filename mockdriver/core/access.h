@@ -32,6 +32,12 @@ struct Range {
 /// conflicts with plain writes only.
 enum class AccessMode : std::uint8_t { kRead, kWrite, kAtomic, kAtomicRead };
 
+inline const char* verb_of(AccessMode mode) {
+  if (mode == AccessMode::kAtomic) return "atomically updates";
+  if (mode == AccessMode::kAtomicRead) return "atomically reads";
+  return mode == AccessMode::kRead ? "reads" : "writes";
+}
+
 /// Bytes that a command really read or wrote.
 struct Access {
   Range range;

@@ -12,11 +12,12 @@ set(loading
   bits_ops.cpp block_order.cpp build_options.cpp builder.cpp builder_registers.cpp code.cpp
   compile_cache.cpp compiler.cpp linker.cpp lower_arithmetic.cpp lower_composite.cpp
   lower_control.cpp lower_conversion.cpp lower_group.cpp lower_image.cpp lower_library.cpp
-  lower_memory.cpp lowering.cpp module.cpp program.cpp scope_types.cpp scope_values.cpp spirv.cpp
-  unit.cpp vector_hints.cpp)
+  lower_memory.cpp lowering.cpp module.cpp program.cpp scope_types.cpp scope_values.cpp
+  source_lines.cpp spirv.cpp unit.cpp vector_hints.cpp)
 set(running diversion.cpp group_effects.cpp image.cpp image_effects.cpp launch.cpp math_ops.cpp
             print_effects.cpp)
-set(inner_loops batch.cpp byte_set.cpp machine.cpp memory_effects.cpp memory_map.cpp)
+set(inner_loops batch.cpp byte_set.cpp machine.cpp memory_effects.cpp memory_map.cpp
+                race_detector.cpp synchronisation.cpp)
 set(vector_loops half.cpp half_ops.cpp lane_ops.cpp lanes.cpp)
 
 mockdriver_library(kernel SOURCES ${loading} ${running} ${inner_loops} ${vector_loops}

@@ -68,8 +68,21 @@ bool Batch::advance() {
   return lanes_ > 0;
 }
 
+const Batch::Group& Batch::group_of(std::size_t lane) const {
+  return *(std::ranges::upper_bound(groups_, lane, {}, &Group::first_lane) - 1);
+}
+
+Size3 Batch::global_id(std::size_t batch, std::size_t lane) const {
+  Batch other;
+  other.begin(*launch_, sub_group_size_, max_groups_);
+  const std::size_t first = batch * max_groups_;
+  other.next_ = local_id_of(first, group_count_);
+  other.advance();
+  return other.global_id(lane);
+}
+
 Size3 Batch::global_id(std::size_t lane) const {
-  const Group& group = *(std::ranges::upper_bound(groups_, lane, {}, &Group::first_lane) - 1);
+  const Group& group = group_of(lane);
   Size3 id = local_id_of(lane - group.first_lane, group.size);
   for (std::uint32_t axis = 0; axis < 3; ++axis)
     id[axis] += group_value(group, BuiltIn::kGlobalId, axis);

@@ -22,6 +22,11 @@ class Batch {
   [[nodiscard]] std::uint32_t lanes() const { return lanes_; }
   [[nodiscard]] std::uint32_t sub_group_size() const { return sub_group_size_; }
   [[nodiscard]] Size3 global_id(std::size_t lane) const;
+  /// In any batch of the launch, counting from 0.
+  [[nodiscard]] Size3 global_id(std::size_t batch, std::size_t lane) const;
+  [[nodiscard]] std::uint32_t first_lane_of_group(std::size_t lane) const {
+    return group_of(lane).first_lane;
+  }
   void fill(BuiltIn which, std::uint32_t axis, std::uint64_t* lanes);
 
  private:
@@ -32,6 +37,7 @@ class Batch {
     std::uint32_t lanes = 0;
   };
 
+  [[nodiscard]] const Group& group_of(std::size_t lane) const;
   /// By lane, for a group of this size.
   const std::uint32_t* local_ids(const Size3& size, std::uint32_t axis);
   [[nodiscard]] std::uint64_t group_value(const Group& group, BuiltIn which,

@@ -50,7 +50,7 @@ std::optional<Operand> Builder::fold(const LaneFunction& function, const Instruc
 void Builder::effect(const Instruction& instruction) {
   if (function_.body.blocks.empty()) unsupported("a constant expression of a local address");
   linker_.spend(1);
-  function_.body.instructions.push_back(instruction);
+  function_.body.instructions.emplace_back(instruction).line = line_;
 }
 
 Operand Builder::produce(Instruction instruction, bool wide) {
@@ -194,6 +194,7 @@ void Builder::end(Exit exit, Operand selector) {
   block.edge_count = static_cast<std::uint32_t>(body.edges.size()) - block.first_edge;
   block.selector = selector;
   block.exit = exit;
+  block.line = line_;
 }
 
 void Builder::call(std::uint32_t callee, Scalars arguments) {
@@ -210,11 +211,11 @@ void Builder::call(std::uint32_t callee, Scalars arguments) {
   begin(new_label());
 }
 
-void Builder::barrier() {
+void Builder::barrier(Operand semantics) {
   function_.needs.work_group = true;
   const Label after = new_label();
   add_edge(after);
-  end(Exit::kBarrier);
+  end(Exit::kBarrier, semantics);
   begin(after);
 }
 

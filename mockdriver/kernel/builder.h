@@ -64,11 +64,14 @@ class Builder {
   void end(Exit exit, Operand selector = {});
   /// Each of these two ends the open block and begins the one where work goes on.
   void call(std::uint32_t callee, Scalars arguments);
-  void barrier();
+  void barrier(Operand semantics);
 
   /// The address and region of a new private variable. Callees must have been declared.
   std::array<Operand, 2> private_variable(Storage storage);
   void declare_callee(std::uint32_t callee);
+
+  /// What follows comes from this one of Library::lines.
+  void set_line(std::uint32_t line) { line_ = line; }
 
   Function& function() { return function_; }
   Function finish() &&;
@@ -80,6 +83,7 @@ class Builder {
     std::uint32_t block = kNoBlock;  ///< Where it is computed; a variable has none.
     std::uint32_t uses = 0;
     bool saved = false;
+    bool surely_used = false;  ///< In its own block, whatever the values are.
     Operand place;
     Operand as_float;  ///< Of a half, if that was computed with it.
   };
@@ -89,6 +93,7 @@ class Builder {
   Operand half_of(Operand x, Operand rounded);
   Operand half_as_float(Operand x);
 
+  void settle_speculation();
   void count_uses();
   void remove_unused();
   void allocate_registers();
@@ -100,6 +105,7 @@ class Builder {
   Function function_;
   std::vector<Register> registers_;
   std::vector<std::uint32_t> label_blocks_;
+  std::uint32_t line_ = 0;
 };
 
 }  // namespace mockdriver::kernel

@@ -25,6 +25,7 @@ Function Builder::finish() && {
       edge.target = label_blocks_[edge.target];
     }
   }
+  settle_speculation();
   count_uses();
   remove_unused();
   allocate_registers();
@@ -39,6 +40,36 @@ Function Builder::finish() && {
     past_limit("the number of values that a kernel holds", kMaxRegisters);
   }
   return std::move(function_);
+}
+
+/// A load that the compiler has taken out of a condition feeds only a choice, or a later block.
+void Builder::settle_speculation() {
+  Body& body = function_.body;
+  if (std::ranges::none_of(body.instructions, &Instruction::speculative)) return;
+  for (std::uint32_t index = 0; index < body.blocks.size(); ++index) {
+    const auto use = [&](Operand operand) {
+      if (operand.bank() == Bank::kVirtual && registers_[operand.index()].block == index) {
+        registers_[operand.index()].surely_used = true;
+      }
+    };
+    const Block& block = body.blocks[index];
+    use(block.selector);
+    for (std::uint32_t i = block.first + block.count; i-- > block.first;) {
+      Instruction& each = body.instructions[i];
+      if (each.removable && !registers_[each.out.index()].surely_used) continue;
+      each.speculative = false;
+      const auto is = [&](LaneOp op) {
+        return each.lanes == lane_function(op, each.in[0].wide()).run;
+      };
+      const bool joins_conditions =
+          (is(LaneOp::kAnd) || is(LaneOp::kOr)) && each.in[1].bank() == Bank::kVirtual;
+      if (is(LaneOp::kSelect)) {
+        use(each.in[2]);
+      } else if (!joins_conditions) {
+        std::ranges::for_each(each.in, use);
+      }
+    }
+  }
 }
 
 void Builder::count_uses() {

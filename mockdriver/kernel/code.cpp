@@ -29,7 +29,7 @@ class Assembler {
     find_functions();
     for (auto& [index, first_block] : first_blocks_) {
       first_block = first_block_ = static_cast<std::uint32_t>(out_.body.blocks.size());
-      append(library_.functions[index].body, index == kernel_);
+      append(library_.functions[index], index == kernel_);
     }
     out_.entry = first_block_;
     for (const Operand parameter : library_.functions[kernel_].parameters) {
@@ -56,7 +56,8 @@ class Assembler {
     }
   }
 
-  void append(const Body& from, bool is_kernel) {
+  void append(const Function& function, bool is_kernel) {
+    const Body& from = function.body;
     Body& to = out_.body;
     for (Block block : from.blocks) {
       for (std::uint32_t i = 0; i < block.edge_count; ++i) {
@@ -69,6 +70,7 @@ class Assembler {
       block.first += static_cast<std::uint32_t>(to.instructions.size());
       block.first_edge = static_cast<std::uint32_t>(to.edges.size()) - block.edge_count;
       block.selector = place(block.selector);
+      if (!is_kernel) block.return_block = place(function.return_block);
       if (is_kernel && block.exit == Exit::kReturn) block.exit = Exit::kEnd;
       to.blocks.push_back(block);
     }

@@ -62,6 +62,9 @@ struct Instruction {
   bool removable = false;  ///< When nothing uses `out`.
   bool costly = false;     ///< Not worth computing for idle lanes.
   bool keeps_idle_lanes = false;
+  /// A load that the source may make only under a condition, and the compiler always.
+  bool speculative = false;
+  std::uint32_t line = 0;  ///< In Library::lines.
 };
 
 struct Move {
@@ -83,7 +86,7 @@ enum class Exit : std::uint8_t {
   kBranch,   ///< To the first edge where the selector is true, else to the second.
   kSwitch,   ///< The default edge, then the cases by rising value.
   kReturn,   ///< To the block that the selector names.
-  kBarrier,  ///< A jump that waits for the work-group.
+  kBarrier,  ///< A jump that waits for the work-group. The selector is its memory semantics.
   kEnd,
   kTrap,
 };
@@ -95,6 +98,8 @@ struct Block {
   std::uint32_t edge_count = 0;
   Operand selector;
   Exit exit = Exit::kTrap;
+  std::uint32_t line = 0;  ///< Of its exit.
+  Operand return_block;    ///< After assembly, its function's; the kernel has none.
 };
 
 /// Blocks are ordered so that running the lowest one that has work-items waiting brings those
@@ -190,11 +195,18 @@ struct Function {
   Operand return_block;
 };
 
+struct SourceLine {
+  std::string_view file;
+  std::uint32_t line = 0;
+  bool in_header = false;  ///< Of SYCL or the C++ library, where it says little to the user.
+};
+
 /// The decoded functions of a program, each after its callees.
 struct Library {
   std::vector<Function> functions;
   std::vector<Constant> constants;
   std::vector<Storage> storage;
+  std::vector<SourceLine> lines = {{}};  ///< The first stands for none.
   /// The indexes of the constant and global Storage, by rising address.
   std::vector<std::uint32_t> variables;
 };

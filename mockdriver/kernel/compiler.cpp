@@ -99,6 +99,7 @@ Command clang_arguments(const Source& source, const BuildOptions& options) {
     if (std::ranges::count(source.extensions, "__opencl_c_images") > 0)
       command.emplace_back("-D__IMAGE_SUPPORT__=1");
   }
+  if (source.with_lines) command.emplace_back("-gline-tables-only");
   command.insert(command.end(), options.clang_arguments.begin(), options.clang_arguments.end());
   return command;
 }
@@ -174,8 +175,8 @@ class Compilation {
       command.insert(command.end(), {"-Xclang", "-no-opaque-pointers"});
     command.insert(command.end(),
                    {"-I.", "-include", file("device.h"), "-Xclang", "-header-include-file",
-                    "-Xclang", file("included"), "-fmacro-prefix-map=" + file("").string() + "=",
-                    file(kSourceName), "-o", file("program.bc")});
+                    "-Xclang", file("included"), "-ffile-prefix-map=" + file("").string() + "=",
+                    "-fdebug-compilation-dir=.", file(kSourceName), "-o", file("program.bc")});
     const os::ToolResult result = os::run_tool(command);
     if (!result.succeeded) throw BuildError(BuildFailure::kSource, tidy(result.output));
     return tidy(result.output);

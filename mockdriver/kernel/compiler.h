@@ -21,6 +21,7 @@ struct Source {
   /// The device's extensions and OpenCL C features, such as cl_khr_fp64 and __opencl_c_images.
   std::vector<std::string> extensions;
   int device_version = 300;  ///< The value of __OPENCL_VERSION__.
+  bool with_lines = false;   ///< Findings can name source lines, and the build is slower.
 };
 
 struct Compiled {

@@ -103,6 +103,11 @@ void copy(Machine&, const Instruction&);
 /// Staged: as for `copy`, then the count, the target's stride and the source's.
 void group_copy(Machine&, const Instruction&);
 
+// Work-items take turns on one thread, so memory is always in order. These two only tell the race
+// detector.
+void order_atomic(Machine&, const Instruction&);  ///< scope, semantics; Atomic
+void fence(Machine&, const Instruction&);         ///< scope
+
 /// value, identity; Collective. `lanes` combines two values.
 void reduce(Machine&, const Instruction&);
 void shuffle(Machine&, const Instruction&);  ///< value, whose to take; Collective

@@ -13,8 +13,9 @@ using Coordinates = std::array<std::int64_t, 3>;
 /// One work-item's view of an image argument. An array's layer is the axis after the last real one.
 class Pixels {
  public:
-  Pixels(Machine& machine, std::size_t lane, std::uint64_t handle)
+  Pixels(Machine& machine, const Instruction& instruction, std::size_t lane, std::uint64_t handle)
       : machine_(machine),
+        instruction_(instruction),
         lane_(lane),
         region_(machine.memory()[static_cast<std::uint32_t>(handle)]) {
     const auto& arguments = machine.launch().arguments;
@@ -64,7 +65,22 @@ class Pixels {
   }
 
   Color read(const Coordinates& at) {
-    return unpack_color(image_->format, access(at, core::AccessMode::kRead));
+    const std::byte* const pixel = access(at, core::AccessMode::kRead);
+    if (machine_.races() != nullptr) {
+      machine_.touch(instruction_, lane_, core::Range::of(pixel, pitch_[0]), Touch::kRead);
+    }
+    return unpack_color(image_->format, pixel);
+  }
+
+  void write(const Coordinates& at, const Color& color) {
+    std::array<std::byte, sizeof color> packed = {};
+    pack_color(image_->format, color, packed.data());
+    std::byte* const pixel = access(at, core::AccessMode::kWrite);
+    if (machine_.races() != nullptr) {
+      machine_.touch(instruction_, lane_, core::Range::of(pixel, pitch_[0]), Touch::kWrite,
+                     packed.data());
+    }
+    std::copy_n(packed.begin(), pitch_[0], pixel);
   }
 
   /// Transparent black, or opaque black where the format has no place for alpha.
@@ -93,6 +109,7 @@ class Pixels {
   }
 
   Machine& machine_;
+  const Instruction& instruction_;
   std::size_t lane_;
   Region& region_;
   const Image* image_ = nullptr;
@@ -171,7 +188,7 @@ void give(Machine& machine, std::size_t lane, const Color& color) {
 void effects::sample_image(Machine& machine, const Instruction& instruction) {
   const auto& in = machine.staged;
   machine.active().for_each([&](std::size_t lane) {
-    Pixels pixels(machine, lane, in[0][lane]);
+    Pixels pixels(machine, instruction, lane, in[0][lane]);
     std::array<float, 3> position = {};
     for (std::size_t i = 0; i < position.size(); ++i) {
       const auto bits = static_cast<std::int32_t>(in[2 + i][lane]);
@@ -185,22 +202,22 @@ void effects::sample_image(Machine& machine, const Instruction& instruction) {
   machine.staged.clear();
 }
 
-void effects::read_image(Machine& machine, const Instruction& /*instruction*/) {
+void effects::read_image(Machine& machine, const Instruction& instruction) {
   machine.active().for_each([&](std::size_t lane) {
     give(machine, lane,
-         Pixels(machine, lane, machine.staged[0][lane]).read(coordinates_of(machine, lane)));
+         Pixels(machine, instruction, lane, machine.staged[0][lane])
+             .read(coordinates_of(machine, lane)));
   });
   machine.staged.clear();
 }
 
-void effects::write_image(Machine& machine, const Instruction& /*instruction*/) {
+void effects::write_image(Machine& machine, const Instruction& instruction) {
   machine.active().for_each([&](std::size_t lane) {
-    Pixels pixels(machine, lane, machine.staged[0][lane]);
+    Pixels pixels(machine, instruction, lane, machine.staged[0][lane]);
     Color color;
     for (std::size_t i = 0; i < color.size(); ++i)
       color[i] = static_cast<std::uint32_t>(machine.staged[4 + i][lane]);
-    pack_color(pixels.image().format, color,
-               pixels.access(coordinates_of(machine, lane), core::AccessMode::kWrite));
+    pixels.write(coordinates_of(machine, lane), color);
   });
   machine.staged.clear();
 }
@@ -208,7 +225,7 @@ void effects::write_image(Machine& machine, const Instruction& /*instruction*/) 
 void effects::query_image(Machine& machine, const Instruction& instruction) {
   const auto* const handles = machine.lanes<std::uint64_t>(instruction.in[0]);
   machine.active().for_each([&](std::size_t lane) {
-    const Image& image = Pixels(machine, lane, handles[lane]).image();
+    const Image& image = Pixels(machine, instruction, lane, handles[lane]).image();
     const std::array<std::uint64_t, 6> answers = {image.width,
                                                   image.height,
                                                   image.depth,

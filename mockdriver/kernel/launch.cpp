@@ -148,6 +148,9 @@ std::optional<Outcome> Machine::run_slice() {
     flush_printed();
   }
   Outcome outcome{.accesses = memory_.take_accesses(), .work = work_};
+  if (races_) outcome.races = found_races();
+  races_.reset();
+  if (divergence_) outcome.divergence.swap(divergence_);
   outcome.printed.swap(printed_);
   outcome.fault.swap(fault_);
   outcome.failed_assert.swap(failed_assert);
@@ -174,11 +177,13 @@ void Machine::begin(const Kernel& kernel, const Launch& launch, const core::Addr
   memory_.begin(*kernel_, *launch_, memory, width);
   prepare_registers(width);
   bind_arguments();
+  if (launch.finds_races) races_ = std::make_unique<RaceDetector>(batch_);
 }
 
 bool Machine::begin_batch() {
   if (!batch_.advance()) return false;
   memory_.clear_local();
+  if (races_) races_->begin_batch();
   diversions_ = 0;
   for (const auto& [slot, index] : executable_->built_ins) {
     const auto which = static_cast<BuiltIn>(index / kBuiltInAxes);

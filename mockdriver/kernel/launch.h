@@ -43,6 +43,7 @@ struct Launch {
   std::vector<Argument> arguments;
   /// The launch ends in a trap once its Outcome::work passes this.
   std::uint64_t work_limit = UINT64_MAX;
+  bool finds_races = false;
 };
 
 enum class FaultKind : std::uint8_t {
@@ -61,6 +62,43 @@ struct Fault {
   std::int64_t offset = 0;              ///< Of the access, from the start of what bounds it.
 };
 
+/// A byte of local or global memory, as the kernel's author knows it.
+struct MemoryPlace {
+  std::string memory;  ///< "argument 1 ('data')"
+  std::optional<std::size_t> argument;
+  std::uint64_t offset = 0;
+};
+
+enum class RaceKind : std::uint8_t {
+  kWriteWrite,
+  kReadWrite,
+  kAtomicScope,
+  kSameValue,
+  kSpeculativeRead,
+  kReadBeforeExchange,
+};
+
+struct Race {
+  struct Side {
+    Size3 work_item = {0, 0, 0};
+    core::AccessMode mode = core::AccessMode::kRead;
+    std::string source;  ///< "file:line"; empty without debug information.
+  };
+
+  RaceKind kind = RaceKind::kWriteWrite;
+  Side earlier;
+  Side later;
+  MemoryPlace place;
+};
+
+/// The first barrier that some of a work-group reached, and others did not.
+struct Divergence {
+  Size3 work_item = {0, 0, 0};
+  std::string source;
+  Size3 other_work_item = {0, 0, 0};
+  std::optional<std::string> other_barrier;  ///< Unset if the other work-item has ended.
+};
+
 struct Outcome {
   /// The global memory really touched: for each mode, sorted ranges that neither meet nor overlap.
   std::vector<core::Access> accesses;
@@ -68,6 +106,9 @@ struct Outcome {
   std::uint64_t work = 0;  ///< Instructions times the work-items that ran them.
   std::optional<Fault> fault;
   std::string failed_assert;  ///< The line that a GPU prints for it; or empty.
+  /// These two are looked for only until there is a fault.
+  std::optional<Divergence> divergence;
+  std::vector<Race> races;
 };
 
 class Machine;

@@ -12,13 +12,6 @@ namespace {
 
 bool is_terminator(Op op) { return op >= Op::OpBranch && op <= Op::OpUnreachable; }
 
-/// Whether operand 3 is a pointer that the result is derived from.
-bool derives_pointer(Op op) {
-  return op == Op::OpBitcast || op == Op::OpPtrCastToGeneric || op == Op::OpAccessChain ||
-         op == Op::OpInBoundsAccessChain || op == Op::OpPtrAccessChain ||
-         op == Op::OpInBoundsPtrAccessChain;
-}
-
 }  // namespace
 
 // DPC++ may link in a definition that only records the failure in a buffer which nothing reads.
@@ -174,6 +167,7 @@ void Lowering::lower_block(SourceBlock& block) {
   current_ = &block;
   for (Words words = block.first; !is_terminator(words.op()); words = words.next()) lower(words);
   lower_exit(block.last);
+  lines_.end_block();
 }
 
 void Lowering::lower_exit(Words words) {

@@ -58,19 +58,45 @@ std::uint64_t identity_of(LaneOp op, std::uint32_t bits) {
 Collective Lowering::enter_collective(Words words, std::uint32_t scope_index) {
   const auto scope = linker_.literal_value(scalar(words, scope_index, TypeKind::kInt));
   if (scope == static_cast<std::uint64_t>(spv::Scope::Subgroup)) return enter_sub_group();
-  // Unoptimised code passes a barrier's scope in a variable. Waiting for more work-items is safe.
-  if (!scope && words.op() == Op::OpControlBarrier) {
-    enter_sub_group();
-  } else if (scope != static_cast<std::uint64_t>(spv::Scope::Workgroup)) {
+  if (scope != static_cast<std::uint64_t>(spv::Scope::Workgroup)) {
     unsupported(op_name(words.op()) + " across more than a work-group");
   }
-  out_.barrier();
+  const bool has_semantics =
+      words.op() == Op::OpControlBarrier || words.op() == Op::OpControlBarrierWaitINTEL;
+  out_.barrier(has_semantics ? word_operand(words, 3) : out_.literal(UINT32_MAX, false));
   return {};
 }
 
 Collective Lowering::enter_sub_group() {
   out_.function().needs.work_group = out_.function().needs.sub_group = true;
+  out_.effect({.effect = effects::fence,
+               .in = {out_.literal(static_cast<std::uint64_t>(spv::Scope::Subgroup), false)}});
   return {.sub_group = 1};
+}
+
+void Lowering::lower_barrier(Words words) {
+  const Operand scope = word_operand(words, 1);
+  if (linker_.literal_value(scope)) return void(enter_collective(words, 1));
+  // Unoptimised code passes the scope in a variable.
+  const Builder::Label of_sub_group = out_.new_label();
+  const Builder::Label of_work_group = out_.new_label();
+  const Builder::Label after = out_.new_label();
+  const Operand is_narrow =
+      out_.with(kEqual, scope, static_cast<std::uint64_t>(spv::Scope::Subgroup));
+  out_.add_edge(of_sub_group);
+  out_.add_edge(of_work_group);
+  out_.end(Exit::kBranch, is_narrow);
+  for (const Builder::Label label : {of_sub_group, of_work_group}) {
+    out_.begin(label);
+    if (label == of_sub_group) {
+      enter_sub_group();
+    } else {
+      out_.barrier(word_operand(words, 3));
+    }
+    out_.add_edge(after);
+    out_.end(Exit::kJump);
+  }
+  out_.begin(after);
 }
 
 bool Lowering::lower_group(Words words) {
@@ -81,6 +107,8 @@ bool Lowering::lower_group(Words words) {
   switch (words.op()) {
     case Op::OpControlBarrier:
     case Op::OpControlBarrierWaitINTEL:
+      lower_barrier(words);
+      return true;
     case Op::OpGroupWaitEvents:
       enter_collective(words, 1);
       return true;

@@ -24,7 +24,9 @@ bool Lowering::lower_memory(Words words) {
     case Op::OpLoad: {
       const auto is_volatile = static_cast<std::uint32_t>(spv::MemoryAccessMask::Volatile);
       const bool polls = words.size() > 4 && (words[4] & is_volatile) != 0;
-      define(words, load(pointer(words, 3), scope_.leaves(result_type(words)), polls));
+      Address from = pointer(words, 3);
+      from.is_fixed = !polls && is_fixed(words[3]);
+      define(words, load(from, scope_.leaves(result_type(words)), polls));
       return true;
     }
     case Op::OpStore: {
@@ -99,6 +101,20 @@ void Lowering::lower_access_chain(Words words, bool has_element) {
   define(words, std::array{at.address, at.region});
 }
 
+bool Lowering::is_fixed(Id pointer) const {
+  for (std::uint32_t depth = 0; depth < kMaxNesting; ++depth) {
+    const Words words = unit_.definition(pointer);
+    if (words.op() == Op::OpVariable) {
+      return words.as<spv::StorageClass>(3) != spv::StorageClass::Function;
+    }
+    if (words.op() == Op::OpSpecConstantOp) return true;
+    const auto is_constant = [&](Id id) { return unit_.definition(id).op() == Op::OpConstant; };
+    if (!derives_pointer(words.op()) || !std::ranges::all_of(words.from(4), is_constant)) break;
+    pointer = words[3];
+  }
+  return false;
+}
+
 void Lowering::lower_space_query(Words words) {
   const Address at = pointer(words, 3);
   const Operand space = out_.produce(
@@ -140,7 +156,8 @@ Scalars Lowering::load(Address at, std::span<const Leaf> leaves, bool polls) {
     Instruction load{.effect = effects::load,
                      .immediate = field_of(leaf),
                      .in = {at.address},
-                     .removable = true};
+                     .removable = true,
+                     .speculative = at.is_fixed};
     const Operand loaded = out_.produce(load, leaf.bits > 32);
     *next++ = leaf.bits % 8 == 0 ? loaded : out_.wrap(loaded, leaf.bits);
     if (!leaf.is_pointer) continue;
@@ -215,8 +232,8 @@ bool Lowering::lower_atomic(Words words) {
     case Op::OpAtomicFlagTestAndSet:
       define(words, out_.with(LaneOp::kNotEqual, atomic(words, 3, AtomicOp::kExchange, one()), 0));
       break;
-    // Work-items take turns on one thread, so memory is always in order.
     case Op::OpMemoryBarrier:
+      out_.effect({.effect = effects::fence, .in = {word_operand(words, 1)}});
       break;
     default:
       return false;
@@ -233,15 +250,29 @@ Operand Lowering::atomic(Words words, std::uint32_t at, AtomicOp op, Operand giv
     words.reject("has operands that do not match its pointer");
   }
   const Address target = pointer(words, at);
-  const auto scope = linker_.literal_value(scalar(words, at + 1, TypeKind::kInt));
+  const auto scope = linker_.literal_value(word_operand(words, at + 1));
   const bool with_host = !scope || *scope == static_cast<std::uint64_t>(spv::Scope::CrossDevice);
   check(target, type.size,
         op == AtomicOp::kLoad ? core::AccessMode::kAtomicRead : core::AccessMode::kAtomic);
+  const std::uint64_t which = pack(Atomic{op, static_cast<std::uint8_t>(type.size), with_host});
+  const Operand semantics = word_operand(words, at + 2);
+  out_.effect({.effect = effects::order_atomic,
+               .immediate = which,
+               .in = {atomic_scope(word_operand(words, at + 1), semantics), semantics}});
   return out_.produce(
-      {.effect = effects::atomic,
-       .immediate = pack(Atomic{op, static_cast<std::uint8_t>(type.size), with_host}),
-       .in = {target.address, given, comparator}},
+      {.effect = effects::atomic, .immediate = which, .in = {target.address, given, comparator}},
       type.wide());
+}
+
+/// OpenCL C 1's atomics reach the whole device, yet the translator gives them a work-group's scope.
+Operand Lowering::atomic_scope(Operand scope, Operand semantics) {
+  constexpr auto kOrders = static_cast<std::uint64_t>(spv::MemorySemanticsMask::Acquire) |
+                           static_cast<std::uint64_t>(spv::MemorySemanticsMask::Release) |
+                           static_cast<std::uint64_t>(spv::MemorySemanticsMask::AcquireRelease);
+  const bool may_be_old =
+      unit_.is_opencl_c() && (linker_.literal_value(semantics).value_or(kOrders) & kOrders) == 0 &&
+      linker_.literal_value(scope) == static_cast<std::uint64_t>(spv::Scope::Workgroup);
+  return may_be_old ? out_.literal(static_cast<std::uint64_t>(spv::Scope::Device), false) : scope;
 }
 
 void Lowering::define_atomic(Words words, AtomicOp op, Operand given, Operand comparator) {

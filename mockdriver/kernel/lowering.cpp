@@ -21,6 +21,7 @@ Value Lowering::fold(Words words) {
 }
 
 void Lowering::lower(Words words) {
+  out_.set_line(lines_.follow(words));
   switch (words.op()) {
     // Hints and debug information.
     case Op::OpNop:

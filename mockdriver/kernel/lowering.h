@@ -5,15 +5,27 @@
 #include "mockdriver/kernel/builder.h"
 #include "mockdriver/kernel/effects.h"
 #include "mockdriver/kernel/linker.h"
+#include "mockdriver/kernel/source_lines.h"
 
 namespace mockdriver::kernel {
+
+/// Whether operand 3 is a pointer that the result is derived from.
+inline bool derives_pointer(Op op) {
+  return op == Op::OpBitcast || op == Op::OpPtrCastToGeneric || op == Op::OpAccessChain ||
+         op == Op::OpInBoundsAccessChain || op == Op::OpPtrAccessChain ||
+         op == Op::OpInBoundsPtrAccessChain;
+}
 
 /// Translates one SPIR-V function, or one constant expression. Each `lower_*.cpp` has one family
 /// of instructions, behind a function that says whether the instruction was one of its own.
 class Lowering {
  public:
   explicit Lowering(Scope& scope)
-      : scope_(scope), linker_(scope.linker()), unit_(scope.unit()), out_(linker_) {}
+      : scope_(scope),
+        linker_(scope.linker()),
+        unit_(scope.unit()),
+        out_(linker_),
+        lines_(unit_, linker_.library()) {}
 
   Function lower_function(Id id);
   /// Evaluates an OpSpecConstantOp.
@@ -34,6 +46,7 @@ class Lowering {
   struct Address {
     Operand address;
     Operand region;
+    bool is_fixed = false;  ///< In a variable, at an offset that the compiler knows.
   };
 
   // Operands and results, in lowering.cpp.
@@ -45,6 +58,10 @@ class Lowering {
   Operand scalar(Words words, std::uint32_t index, TypeKind kind);
   /// An integer operand, zero-extended to 64 bits.
   Operand size_operand(Words words, std::uint32_t index);
+  /// The same in 32 bits, for a scope or memory semantics.
+  Operand word_operand(Words words, std::uint32_t index) {
+    return out_.resize(scalar(words, index, TypeKind::kInt), false);
+  }
   Address pointer(Words words, std::uint32_t index);
   const Type& pointee(Words words, std::uint32_t index);
   const Type& result_type(Words words) { return scope_.type(words[1]); }
@@ -114,6 +131,8 @@ class Lowering {
   void lower_variable(Words words);
   void lower_access_chain(Words words, bool has_element);
   void lower_space_query(Words words);
+  [[nodiscard]] bool is_fixed(Id pointer) const;
+  Operand atomic_scope(Operand scope, Operand semantics);
   void check(Address at, std::uint64_t size, core::AccessMode mode, bool polls = false);
   Scalars load(Address at, std::span<const Leaf> leaves, bool polls = false);
   Scalars load_built_in(Address at, std::span<const Leaf> leaves);
@@ -129,6 +148,7 @@ class Lowering {
   bool lower_ballot(Words words);
   Collective enter_collective(Words words, std::uint32_t scope_index);
   Collective enter_sub_group();
+  void lower_barrier(Words words);
   Operand reduce(Collective collective, LaneOp op, Operand x, std::uint64_t identity);
   void lower_reduction(Words words, LaneOp op);
   Operand shuffle(Collective collective, Operand x, Operand index);
@@ -165,6 +185,7 @@ class Lowering {
   Linker& linker_;
   const Unit& unit_;
   Builder out_;
+  SourceLines lines_;
   Id function_ = 0;
   std::vector<SourceBlock> blocks_;
   std::unordered_map<Id, std::uint32_t> block_indexes_;

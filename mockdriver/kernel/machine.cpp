@@ -21,7 +21,7 @@ constexpr std::uint32_t kLanesPerRun = 96;
 bool Machine::run_batch() {
   const Block* const blocks = executable_->body.blocks.data();
   for (std::uint32_t index = std::exchange(next_block_, kDone); index != kDone;) {
-    const Block& block = blocks[index];
+    const Block& block = blocks[block_ = index];
     work_ += std::uint64_t{block.count + 1} * active_.count();
     if (work_ > launch_->work_limit) stop(active_.first(), {.message = "it passed its work limit"});
     execute(block);
@@ -74,7 +74,10 @@ std::uint32_t Machine::leave(const Block& block) {
       return go_on(edge->target);
     case Exit::kBarrier:
       flush_printed();
-      if (ready_.empty() && yielded_.empty() && at_barrier_.empty()) return edge->target;
+      if (ready_.empty() && yielded_.empty() && at_barrier_.empty()) {
+        open_barrier(block_, active_.mask());
+        return edge->target;
+      }
       enqueue(at_barrier_, edge->target, active_.mask());
       return take_next();
     case Exit::kEnd:
@@ -153,6 +156,9 @@ void Machine::enqueue(std::vector<Waiting>& queue, std::uint32_t block, const La
 
 /// A barrier opens when every work-item has reached one or has ended.
 std::uint32_t Machine::take_next() {
+  if (ready_.empty() && yielded_.empty() && !at_barrier_.empty()) {
+    open_barrier(at_barrier_.back().block - 1, at_barrier_.back().lanes);
+  }
   if (ready_.empty()) ready_.swap(yielded_.empty() ? at_barrier_ : yielded_);
   if (ready_.empty()) return kDone;
   const std::uint32_t block = ready_.back().block;

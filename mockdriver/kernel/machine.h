@@ -3,6 +3,7 @@
 #include "mockdriver/kernel/batch.h"
 #include "mockdriver/kernel/effects.h"
 #include "mockdriver/kernel/memory_map.h"
+#include "mockdriver/kernel/race_detector.h"
 
 namespace mockdriver::kernel {
 
@@ -64,6 +65,14 @@ class Machine {
     polls_ += made_progress ? 1 : 16;
     idle_polls_left_ -= made_progress ? 0 : 1;
   }
+  /// Null unless races are looked for. After a fault, addresses may be stand-ins.
+  [[nodiscard]] RaceDetector* races() const { return fault_ ? nullptr : races_.get(); }
+  /// Tells races(), which must be there, of a plain access. See RaceDetector::touch().
+  void touch(const Instruction& instruction, std::size_t lane, core::Range range, Touch touch,
+             const void* written = nullptr);
+  /// The same for all the active lanes.
+  void watch_load(const Instruction& instruction, Field field);
+  [[nodiscard]] Trace trace_of(const Instruction& instruction, std::size_t lane, Touch touch) const;
   /// False when the output is full.
   bool print(std::size_t lane, std::string text);
 
@@ -104,6 +113,17 @@ class Machine {
   }
   void flush_printed();
 
+  // synchronisation.cpp
+  /// `arrived` wait at the end of `block`, and no other work-item can run.
+  void open_barrier(std::uint32_t block, const LaneMask& arrived);
+  [[gnu::cold]] void note_divergence(std::uint32_t block, const LaneMask& arrived,
+                                     const LaneMask& missing);
+  /// Out of SYCL's headers, through the calls that led a lane to `block`.
+  [[nodiscard]] std::uint32_t users_line(std::uint32_t line, std::uint32_t block,
+                                         std::size_t lane) const;
+  [[nodiscard]] std::string source_of(std::uint32_t line) const;
+  std::vector<Race> found_races();
+
   // machine.cpp
   /// False if the slice ended first.
   bool run_batch();
@@ -136,11 +156,14 @@ class Machine {
   std::vector<Waiting> ready_;
   std::vector<Waiting> yielded_;
   std::vector<Waiting> at_barrier_;
+  std::uint32_t block_ = 0;
   std::uint32_t next_block_ = kDone;  ///< Between slices.
   std::uint32_t polls_ = 0;
   std::int64_t idle_polls_left_ = 0;
   std::uint64_t work_ = 0;
 
+  std::unique_ptr<RaceDetector> races_;
+  std::optional<Divergence> divergence_;
   std::optional<Fault> fault_;
   std::vector<Straddling> straddling_;
   std::uint64_t diversions_ = 0;

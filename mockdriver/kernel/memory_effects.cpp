@@ -194,8 +194,8 @@ void apply_atomic(Machine& machine, const Instruction& instruction, Atomic atomi
   machine.poll(changed);
 }
 
-void copy_bytes(Machine& machine, std::size_t lane, std::uint64_t to_offset,
-                std::uint64_t from_offset) {
+void copy_bytes(Machine& machine, const Instruction& instruction, std::size_t lane,
+                std::uint64_t to_offset, std::uint64_t from_offset) {
   const auto& in = machine.staged;
   const std::uint64_t size = in[4][lane];
   if (size == 0) return;
@@ -207,9 +207,24 @@ void copy_bytes(Machine& machine, std::size_t lane, std::uint64_t to_offset,
   machine.settle_diversions();
   const std::byte* const source = machine.access(lane, from, region(3), size, AccessMode::kRead);
   std::byte* const target = machine.access(lane, to, region(1), size, AccessMode::kWrite);
+  if (machine.races() != nullptr) {
+    machine.touch(instruction, lane, core::Range::of(source, size), Touch::kRead);
+    machine.touch(instruction, lane, core::Range::of(target, size), Touch::kWrite, source);
+  }
   std::memmove(target, source, size);
   machine.memory().copy_remembered(core::address_of(target), core::address_of(source), size);
   machine.settle_diversions();
+}
+
+/// Stores each lane's value in turn, so that the next lane can be compared with it.
+void watch_store(Machine& machine, const Instruction& instruction, Field field) {
+  const Operand values = instruction.in[1];
+  machine.active().for_each([&](std::size_t lane) {
+    const core::Address address = machine.checked[lane] + field.offset;
+    const std::byte* const value = machine.lanes(values) + lane * values.lane_bytes();
+    machine.touch(instruction, lane, {address, address + field.size}, Touch::kWrite, value);
+    std::memcpy(bytes_at(address), value, field.size);
+  });
 }
 
 }  // namespace
@@ -261,12 +276,18 @@ void effects::check(Machine& machine, const Instruction& instruction) {
 
 void effects::load(Machine& machine, const Instruction& instruction) {
   const auto field = unpack<Field>(instruction.immediate);
+  if (machine.races() != nullptr) [[unlikely]] {
+    machine.watch_load(instruction, field);
+  }
   with_transfer(field.size,
                 [&](auto transfer) { decltype(transfer)::load(machine, instruction, field); });
 }
 
 void effects::store(Machine& machine, const Instruction& instruction) {
   const auto field = unpack<Field>(instruction.immediate);
+  if (machine.races() != nullptr) [[unlikely]] {
+    return watch_store(machine, instruction, field);
+  }
   with_transfer(field.size,
                 [&](auto transfer) { decltype(transfer)::store(machine, instruction, field); });
 }
@@ -312,18 +333,19 @@ void effects::space_of(Machine& machine, const Instruction& instruction) {
   });
 }
 
-void effects::copy(Machine& machine, const Instruction& /*instruction*/) {
-  machine.active().for_each([&](std::size_t lane) { copy_bytes(machine, lane, 0, 0); });
+void effects::copy(Machine& machine, const Instruction& instruction) {
+  machine.active().for_each(
+      [&](std::size_t lane) { copy_bytes(machine, instruction, lane, 0, 0); });
   machine.staged.clear();
 }
 
-void effects::group_copy(Machine& machine, const Instruction& /*instruction*/) {
+void effects::group_copy(Machine& machine, const Instruction& instruction) {
   const std::size_t lane = machine.active().first();
   const auto& in = machine.staged;
   const std::uint64_t size = in[4][lane];
   const std::uint64_t count = size == 0 ? 0 : in[5][lane];
   for (std::uint64_t i = 0; i < count; ++i) {
-    copy_bytes(machine, lane, i * size * in[6][lane], i * size * in[7][lane]);
+    copy_bytes(machine, instruction, lane, i * size * in[6][lane], i * size * in[7][lane]);
   }
   machine.staged.clear();
 }

@@ -11,7 +11,7 @@ namespace {
 constexpr int kPoison = 0xa5;
 constexpr std::uint64_t kNearby = 4096;
 
-std::string_view verb_of(core::AccessMode mode) {
+std::string_view noun_of(core::AccessMode mode) {
   if (mode == core::AccessMode::kRead) return "read";
   return mode == core::AccessMode::kWrite ? "write" : "atomic access";
 }
@@ -221,6 +221,30 @@ std::optional<std::size_t> MemoryMap::argument_into(const Region& region) const 
   return std::nullopt;
 }
 
+std::string MemoryMap::title_of(const Region& region) const {
+  const std::optional<std::size_t> argument = argument_into(region);
+  if (!argument) return name_of(region);
+  const std::string& name = kernel_->info.arguments[*argument].name;
+  return fmt::format("argument {}{}", *argument, name.empty() ? "" : " ('" + name + "')");
+}
+
+MemoryPlace MemoryMap::place_of(core::Address address) {
+  const Region* best = &regions_[find(address)];
+  for (const Region& region : regions_) {
+    const bool has_name = region.argument != Region::kNone || !region.name.empty();
+    // An image's region has no size.
+    const bool is_image = region.argument != Region::kNone &&
+                          std::holds_alternative<Image>(launch_->arguments[region.argument]);
+    if (has_name && region.holds(address, 1, 0))
+      return {title_of(region), argument_into(region), address - region.begin};
+    if (is_image && best->holds(region.begin, 1, 0) && region.begin <= address) {
+      return {title_of(region), region.argument, address - region.begin};
+    }
+  }
+  if (best->space == Space::kNowhere) return {"an image"};
+  return {title_of(*best), argument_into(*best), address - best->begin};
+}
+
 Fault MemoryMap::describe(core::Address address, std::uint32_t number, std::uint64_t size,
                           std::size_t lane, core::AccessMode mode) {
   Region region = (*this)[number];
@@ -237,13 +261,8 @@ Fault MemoryMap::describe(core::Address address, std::uint32_t number, std::uint
     }
   }
   Fault fault{.kind = FaultKind::kOutOfBounds, .argument = argument_into(region)};
-  std::string target = name_of(region);
-  if (fault.argument) {
-    const std::string& name = kernel_->info.arguments[*fault.argument].name;
-    target = fmt::format("argument {}", *fault.argument);
-    if (!name.empty()) target += fmt::format(" ('{}')", name);
-  }
-  fault.message = fmt::format("{} of {} ", verb_of(mode), count_of_bytes(size));
+  const std::string target = title_of(region);
+  fault.message = fmt::format("{} of {} ", noun_of(mode), count_of_bytes(size));
   if (region.space != Space::kNowhere) {
     fault.offset = static_cast<std::int64_t>(region.offset_of(address, lane));
     fault.message += fmt::format("at offset {} of {}, which has {}", fault.offset, target,

@@ -62,6 +62,15 @@ class MemoryMap {
   Fault describe(core::Address address, std::uint32_t region, std::uint64_t size, std::size_t lane,
                  core::AccessMode mode);
 
+  /// Of an address that `admit` has let through. Constant memory counts as global.
+  [[nodiscard]] Space space_at(core::Address address) const {
+    if (address - local_base() < local_bytes_) return Space::kLocal;
+    const bool is_private =
+        address - private_base() < private_bytes_ || address - values_.address() < value_bytes_;
+    return is_private ? Space::kPrivate : Space::kGlobal;
+  }
+  MemoryPlace place_of(core::Address address);
+
   // Unoptimised code keeps every pointer in private memory, where its region has to survive.
   void remember(core::Address place, core::Address pointer, std::uint32_t region);
   std::uint32_t recall(core::Address place, core::Address pointer);
@@ -82,6 +91,7 @@ class MemoryMap {
   std::uint32_t find_argument(core::Address address) const;
   Remembered* remembered_at(core::Address place);
   [[nodiscard]] std::optional<std::size_t> argument_into(const Region& region) const;
+  [[nodiscard]] std::string title_of(const Region& region) const;
 
   const Kernel* kernel_ = nullptr;
   const Launch* launch_ = nullptr;

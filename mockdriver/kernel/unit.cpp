@@ -86,8 +86,8 @@ void Unit::index(Words words, Progress& progress) {
       modes_[words[1]].push_back(words);
       break;
     case Op::OpSource:
-      is_opencl_c_1_ = words.as<spv::SourceLanguage>(1) == spv::SourceLanguage::OpenCL_C &&
-                       words[2] != 0 && words[2] < 200000;
+      is_opencl_c_ = words.as<spv::SourceLanguage>(1) == spv::SourceLanguage::OpenCL_C;
+      is_opencl_c_1_ = is_opencl_c_ && words[2] != 0 && words[2] < 200000;
       break;
     case Op::OpString: {
       const std::string_view text = words.text(2);

@@ -92,6 +92,13 @@ inline constexpr Field<Text> kFeature{"feature", true};
 inline constexpr Field<Text> kWorkItem{"work_item"};  ///< "997, 0, 0"
 inline constexpr Field<Number> kArgument{"argument", true};
 
+// Two work-items. A source is "file:line", or empty.
+inline constexpr Field<Text> kSource{"source", true};
+inline constexpr Field<Text> kMemory{"memory", true};  ///< "local variable 'tile'"
+inline constexpr Field<Text> kOtherWorkItem{"other_work_item"};
+inline constexpr Field<Text> kOtherAccess{"other_access", true};
+inline constexpr Field<Text> kOtherSource{"other_source", true};
+
 // Leaks.
 inline constexpr Field<Texts> kObjects{"objects"};  ///< The first few.
 inline constexpr Field<Number> kReachable{"reachable"};

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 
+#include "mockdriver/ledger/checks.h"
 #include "mockdriver/ledger/doubts.h"
 #include "mockdriver/ledger/finding.h"
 #include "mockdriver/os/process_memory.h"
@@ -59,6 +60,7 @@ struct Summary {
   TextId working_folder = TextId::kNone;
   TextId test = TextId::kNone;  ///< The test that it runs, if it was told.
   std::uint32_t marked_rounds = 0;
+  Checks checks;
   TextId first_injected_call = TextId::kNone;  ///< The first that a rule failed.
   StackId first_injected_stack = StackId::kNone;
 

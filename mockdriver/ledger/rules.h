@@ -25,13 +25,15 @@ enum class FindingKind : std::uint8_t {
   kDriverUnused,
   kCrash,
   kHang,
+  kKernelRace,
+  kDivergentBarrier,
 };
 
 /// The names in reports and flags, in the order of FindingKind.
 inline constexpr auto kFindingKindNames = std::to_array<std::string_view>(
     {"leak", "growth", "heap_leak", "use_after_destroy", "destroy_in_flight", "race", "deadlock",
      "out_of_bounds", "invalid_usage", "unmatched_rule", "unsupported", "driver_unused", "crash",
-     "hang"});
+     "hang", "kernel_race", "divergent_barrier"});
 
 inline std::string_view name_of(FindingKind kind) {
   return kFindingKindNames.at(static_cast<std::size_t>(kind));
@@ -98,7 +100,15 @@ enum class Weight : std::uint8_t {
   X(kInternalError,     "unsupported/internal-error",        kError) \
   X(kNoCalls,           "driver_unused/no-calls",            kCounted) \
   X(kFatalSignal,       "crash/fatal-signal",                kError) \
-  X(kTimeout,           "hang/timeout",                      kError)
+  X(kTimeout,           "hang/timeout",                      kError) \
+  X(kWriteWrite,        "kernel_race/write-write",           kError) \
+  X(kReadWrite,         "kernel_race/read-write",            kError) \
+  X(kAtomicScope,       "kernel_race/atomic-scope",          kError) \
+  X(kSameValue,         "kernel_race/same-value",            kCounted) \
+  X(kSpeculativeRead,   "kernel_race/speculative-read",      kCounted) \
+  X(kReadBeforeExchange, "kernel_race/read-before-exchange", kCounted) \
+  X(kBarrierNotReached, "divergent_barrier/not-reached",     kError) \
+  X(kDifferentBarriers, "divergent_barrier/different",       kError)
 // clang-format on
 
 enum class Rule : std::uint8_t {

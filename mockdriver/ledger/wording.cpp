@@ -211,6 +211,48 @@ std::string reason_text(const Finding& finding) {
                      fields[field::kReason]);
 }
 
+std::string at_source(const Text& source) { return source.empty() ? "" : " at " + source; }
+
+std::string kernel_in(const Finding& finding) {
+  const Text name = finding.party(Part::kSubmitted).fields[field::kKernel];
+  return fmt::format("kernel '{}', work-item ({})", readable_kernel_name(name),
+                     finding.fields[field::kWorkItem]);
+}
+
+std::string kernel_race_text(const Finding& finding) {
+  const Fields& fields = finding.fields;
+  const char* conclusion = "and no barrier or atomic orders the two";
+  if (finding.rule == Rule::kAtomicScope) {
+    conclusion = "and the scope of one of the two leaves out the other work-item";
+  }
+  std::string text =
+      fmt::format("{}{} {} offset {} of {}, which work-item ({}){} {}, {}", kernel_in(finding),
+                  at_source(fields[field::kSource]), fields[field::kAccess], fields[field::kOffset],
+                  fields[field::kMemory], fields[field::kOtherWorkItem],
+                  at_source(fields[field::kOtherSource]), fields[field::kOtherAccess], conclusion);
+  switch (finding.rule) {
+    case Rule::kSameValue:
+      return text + "\nboth write the same value";
+    case Rule::kSpeculativeRead:
+      return text +
+             "\nif the source reads only under a condition, this may be the compiler's doing";
+    case Rule::kReadBeforeExchange:
+      return text +
+             "\nif the read is only the first guess of a compare-and-exchange, it does no harm";
+    default:
+      return text;
+  }
+}
+
+std::string divergence_text(const Finding& finding) {
+  const Fields& fields = finding.fields;
+  return fmt::format("{} waits for its work-group{}, but work-item ({}) {}", kernel_in(finding),
+                     at_source(fields[field::kSource]), fields[field::kOtherWorkItem],
+                     finding.rule == Rule::kBarrierNotReached
+                         ? "has ended"
+                         : "waits at another barrier" + at_source(fields[field::kOtherSource]));
+}
+
 std::string unsupported_text(const Finding& finding) {
   const Fields& fields = finding.fields;
   if (finding.rule == Rule::kInternalError) {
@@ -249,6 +291,10 @@ std::string text_of(const Finding& finding) {
     case FindingKind::kCrash:
     case FindingKind::kHang:
       return ending_text(finding);
+    case FindingKind::kKernelRace:
+      return kernel_race_text(finding);
+    case FindingKind::kDivergentBarrier:
+      return divergence_text(finding);
   }
   return {};
 }

@@ -53,7 +53,7 @@ std::vector<Build*> chosen_builds(Call& call, Program& program, const cl_device_
 }
 
 /// Compiles the program's source or loads its SPIR-V, into `build`. Throws BuildError.
-void compile_into(Build& build, const scenario::Profile& profile, const Program& program,
+void compile_into(Build& build, api::Call& call, const Program& program,
                   std::vector<kernel::Header> headers) {
   if (program.origin == Program::Origin::kIl) {
     kernel::check_options(build.options);
@@ -61,6 +61,8 @@ void compile_into(Build& build, const scenario::Profile& profile, const Program&
     return;
   }
   kernel::Source source{program.source, build.options, std::move(headers)};
+  source.with_lines = call.runtime().scenario().checks != ledger::Checks::by_default();
+  const scenario::Profile& profile = call.profile();
   for (const auto& names : {extensions(profile), language_features(profile)}) {
     for (const cl_name_version& item : names) source.extensions.emplace_back(item.name);
   }
@@ -161,7 +163,7 @@ cl_int clBuildProgram(Call& call, cl_program handle, cl_uint count, const cl_dev
       kernel::check_options(outcome.options);
       outcome.binary = chosen.front()->binary;
     } else {
-      compile_into(outcome, call.profile(), program, {});
+      compile_into(outcome, call, program, {});
     }
     link_into(outcome, {&*outcome.binary, 1});
   });
@@ -182,9 +184,8 @@ cl_int clCompileProgram(Call& call, cl_program handle, cl_uint count, const cl_d
   require(program.origin == Program::Origin::kSource || program.origin == Program::Origin::kIl,
           CL_INVALID_OPERATION, "the program has no source or SPIR-V to compile");
   Build outcome{.options = text_of(options)};
-  const cl_int result = attempt(call, kCompiling, outcome, [&] {
-    compile_into(outcome, call.profile(), program, std::move(headers));
-  });
+  const cl_int result = attempt(call, kCompiling, outcome,
+                                [&] { compile_into(outcome, call, program, std::move(headers)); });
   publish(program, chosen, outcome);
   post_build_callback(call, program, notify, user_data);
   return result;

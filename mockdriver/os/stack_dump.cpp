@@ -156,7 +156,7 @@ bool can_be_asked(int tasks, const char* id) {
 
 void ask_other_threads() {
   const int tasks = open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  alignas(dirent64) static std::array<char, kMostThreads * 32> entries;
+  alignas(dirent64) static std::array<char, std::size_t{kMostThreads} * 32> entries;
   const ssize_t size = getdents64(tasks, entries.data(), entries.size());
   int patience = kPatience;
   for (ssize_t at = 0; at < size && patience > 0;) {

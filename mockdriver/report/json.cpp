@@ -152,6 +152,7 @@ std::string to_json(const Report& report) {
                {"threads", core::name_of(report.threads)},
                {"thread_switches", report.thread_switches},
                {"repeats", report.repeats},
+               {"checks_off", report.checks_off.names()},
                {"skipped_kernels", report.skipped_kernels},
                {"processes", Json::array()},
                {"calls", report.calls},

@@ -52,6 +52,9 @@ void add_totals(const Process& process, Report& report) {
   report.virtual_time += summary.virtual_time;
   report.helper_steps += summary.helper_steps;
   if (summary.took_turns != 0) report.threads = core::ThreadMode::kTurns;
+  // A real driver runs the kernels itself.
+  const ledger::Checks made = snapshot.real_drivers.empty() ? summary.checks : ledger::Checks();
+  report.checks_off = report.checks_off.with(ledger::Checks::all().without(made));
   report.thread_switches += summary.thread_switches;
   report.repeats = report.repeats && repeats(summary);
   report.skipped_kernels += summary.skipped_kernels;

@@ -113,7 +113,8 @@ struct Report {
   std::uint64_t skipped_kernels = 0;
   core::ThreadMode threads = core::ThreadMode::kFree;
   std::uint64_t thread_switches = 0;
-  bool repeats = true;  ///< Wall time had no say in it, as far as the driver can tell.
+  ledger::Checks checks_off;  ///< In any of the processes.
+  bool repeats = true;        ///< Wall time had no say in it, as far as the driver can tell.
   std::vector<ProcessSummary> processes;  ///< By command line, since start order can vary.
   std::map<std::string, std::uint64_t> calls;
   std::map<std::string, ObjectCounts> objects;

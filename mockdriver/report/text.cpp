@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -119,10 +119,18 @@ std::string verdict_line(const Report& report, const TextStyle& style) {
   add(expected, counted(expected, "expected finding"));
   if (parts.empty()) parts = "no findings";
   add(report.suppressed, fmt::format("{} suppressed", report.suppressed));
-  return verdict_text(report.passed(),
-                      fmt::format("{} ({} in {})", parts, counted(report.total_calls(), "call"),
-                                  counted(report.processes.size(), "process")),
-                      style);
+  std::string text = fmt::format("{} ({} in {})", parts, counted(report.total_calls(), "call"),
+                                 counted(report.processes.size(), "process"));
+  const bool one_is_unmet =
+      std::ranges::any_of(report.checks_off.names(), [&](std::string_view name) {
+        return std::ranges::any_of(report.unmet_expectations, [&](const std::string& unmet) {
+          return unmet.starts_with(name);
+        });
+      });
+  if (report.checks_off != ledger::Checks() && (report.passed() || one_is_unmet)) {
+    text += fmt::format("; checks off: {}", fmt::join(report.checks_off.names(), ", "));
+  }
+  return verdict_text(report.passed(), text, style);
 }
 
 }  // namespace

@@ -80,11 +80,25 @@ Scenario parse_scenario(std::string_view text, const std::string& origin) {
   if (const Value* wall = root.find("wall_timeouts")) scenario.wall_timeouts = wall->boolean();
   if (const Value* flush = root.find("flush_when_stuck"))
     scenario.flush_when_stuck = flush->boolean();
+  if (const Value* checks = root.find("checks")) {
+    for (const Value& check : checks->elements()) {
+      const std::string name = check.word();
+      scenario.checks = scenario.checks.with(check.located([&] { return checks_named(name); }));
+    }
+  }
   if (const Value* rules = root.find("rule")) {
     for (const Value& rule : rules->elements()) scenario.rules.push_back(parse_rule(rule));
   }
   if (const Value* replay = root.find("replay")) scenario.recording = parse_recording(*replay);
   return scenario;
+}
+
+ledger::Checks checks_named(std::string_view name) {
+  std::vector<std::string_view> names = ledger::Checks::all().names();
+  names.emplace_back("all");
+  const std::size_t index = choose("check", name, names);
+  return names[index] == "all" ? ledger::Checks::all()
+                               : ledger::Checks().with(ledger::kOptionalChecks.at(index));
 }
 
 Scenario load_scenario(const std::string& path) { return parse_scenario(read_input(path), path); }
@@ -104,6 +118,13 @@ Scenario scenario_from_environment() {
   });
   apply_variable(kSeedVariable,
                  [&](const char* seed) { scenario.schedule.seed = parse_count(seed); });
+  apply_variable(kChecksVariable, [&](const char* text) {
+    for (const std::string& list : split(text, ';')) {
+      for (const std::string& name : split(list, ',')) {
+        scenario.checks = scenario.checks.with(checks_named(name));
+      }
+    }
+  });
   apply_variable(kWallTimeoutsVariable, [&](const char* text) {
     const std::optional<bool> truth = truth_of(text);
     if (!truth) throw InputError(cite(text) + " is not 1 or 0");

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "mockdriver/core/vocabulary.h"
+#include "mockdriver/ledger/checks.h"
 #include "mockdriver/scenario/recording.h"
 #include "mockdriver/scenario/spelling.h"
 
@@ -71,6 +72,7 @@ struct Scenario {
   std::optional<std::int64_t> device_clock;
   bool wall_timeouts = false;     ///< A wait that times out also lasts that long in wall time.
   bool flush_when_stuck = false;  ///< A wait that lacks only a flush is reported, and goes on.
+  ledger::Checks checks = ledger::Checks::by_default();
   std::vector<Rule> rules;
   std::optional<Recording> recording;  ///< Of a replay file. to_toml leaves it out.
 };
@@ -78,6 +80,9 @@ struct Scenario {
 /// `origin` names the text in messages and rule locations. Throws InputError.
 Scenario parse_scenario(std::string_view text, const std::string& origin);
 Scenario load_scenario(const std::string& path);
+
+/// The name of a check, or "all". Throws InputError.
+ledger::Checks checks_named(std::string_view name);
 
 /// MOCKDRIVER_SCENARIO, overridden by the variables of the single settings below.
 Scenario scenario_from_environment();
@@ -95,6 +100,7 @@ inline constexpr const char* kDeviceVariable = "MOCKDRIVER_DEVICE";
 inline constexpr const char* kTimingVariable = "MOCKDRIVER_TIMING";
 inline constexpr const char* kThreadsVariable = "MOCKDRIVER_THREADS";
 inline constexpr const char* kSeedVariable = "MOCKDRIVER_SEED";
+inline constexpr const char* kChecksVariable = "MOCKDRIVER_CHECKS";
 inline constexpr const char* kWallTimeoutsVariable = "MOCKDRIVER_WALL_TIMEOUTS";
 
 /// Set to 1, the driver adds a trace of every call and command to its ledger.

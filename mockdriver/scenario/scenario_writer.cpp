@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "mockdriver/scenario/catalog.h"
 #include "mockdriver/scenario/scenario.h"
@@ -89,6 +89,10 @@ std::string scenario_text(const Scenario& scenario, bool locations) {
   if (scenario.device_clock) text += fmt::format("device_clock = {}\n", *scenario.device_clock);
   if (scenario.wall_timeouts) text += "wall_timeouts = true\n";
   if (scenario.flush_when_stuck) text += "flush_when_stuck = true\n";
+  if (const auto names = scenario.checks.without(ledger::Checks::by_default()).names();
+      !names.empty()) {
+    text += fmt::format("checks = [\"{}\"]\n", fmt::join(names, "\", \""));
+  }
   for (const Rule& rule : scenario.rules) {
     text += fmt::format("\n[[rule]]\n{}\n", rule_text(rule, "\n"));
     if (locations) text += fmt::format("location = {}\n", toml_string(rule.location));

@@ -3,6 +3,8 @@
 //
 //   kernel_benchmark [MODULE.spv...]
 //
+// With MOCKDRIVER_CHECKS=all and OCLGRIND_DATA_RACES=1, both also look for races.
+//
 // Times are the process's CPU time over all its threads, so they do not depend on how many cores
 // a runtime uses or on what else the machine is doing.
 

@@ -23,7 +23,8 @@ if(NOT MOCKDRIVER_SANITIZE)
   add_executable(verdict_subject verdict_subject.cpp)
   target_link_libraries(verdict_subject PRIVATE opencl::loader Threads::Threads)
   target_compile_options(verdict_subject PRIVATE -O0 -g)
-  mockdriver_gtest(verdict_test SOURCES crash_test.cpp runner_test.cpp verdict_test.cpp
+  mockdriver_gtest(verdict_test SOURCES checks_test.cpp crash_test.cpp runner_test.cpp
+                   verdict_test.cpp
                    LINKS mockdriver_report)
   add_dependencies(verdict_test mockdriver_cli cli_subject cli_subject_asan level_zero_test planted
                    verdict_subject)

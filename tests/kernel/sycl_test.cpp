@@ -29,7 +29,8 @@ std::string library_path() {
 class SyclKernelsTest : public testing::TestWithParam<Adapter> {
  protected:
   static os::ToolResult run(const std::string& program, const std::string& mode = "",
-                            const std::string& expected = "") {
+                            const std::string& expected = "",
+                            const std::string& checks = "divergent_barrier") {
     const std::string bin = MOCKDRIVER_BINARY_DIR "/bin/";
     std::vector<std::string> command = {
         "env",
@@ -38,6 +39,8 @@ class SyclKernelsTest : public testing::TestWithParam<Adapter> {
         library_path(),
         bin + "mockdriver",
         "run",
+        "--checks",
+        checks,
         "--timeout",
         "120"};
     if (!expected.empty()) command.insert(command.end(), {"--expect", expected});
@@ -46,12 +49,14 @@ class SyclKernelsTest : public testing::TestWithParam<Adapter> {
   }
 
   static void expect_all_cases_pass(const std::string& program) {
-    const os::ToolResult result = run(program);
-    EXPECT_TRUE(result.succeeded) << result.output;
-    int passed = 0;
-    for (std::size_t at = 0; (at = result.output.find("ok ", at)) != std::string::npos; ++at)
-      ++passed;
-    EXPECT_GE(passed, 44) << result.output;
+    for (const char* checks : {"divergent_barrier", "all"}) {
+      const os::ToolResult result = run(program, "", "", checks);
+      EXPECT_TRUE(result.succeeded) << result.output;
+      int passed = 0;
+      for (std::size_t at = 0; (at = result.output.find("ok ", at)) != std::string::npos; ++at)
+        ++passed;
+      EXPECT_GE(passed, 44) << result.output;
+    }
   }
 };
 
