@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 namespace mockdriver::api {
@@ -54,13 +55,79 @@ ledger::Finding finding_of(const kernel::Divergence& divergence) {
                  field::kOtherSource(divergence.other_barrier.value_or(""))}};
 }
 
+bool writes(const core::Access& access) {
+  return access.mode == core::AccessMode::kWrite || access.mode == core::AccessMode::kAtomic;
+}
+
+bool allows(const kernel::Pointer& pointer, const core::Access& access) {
+  return writes(access) ? pointer.writable : pointer.readable;
+}
+
+/// The first access to `buffer` that its flags forbid. Another argument may reach the same bytes.
+const core::Access* forbidden_access(const kernel::Pointer& buffer, core::Range bound,
+                                     const kernel::Launch& launch, const kernel::Outcome& outcome) {
+  const auto found = std::ranges::find_if(outcome.accesses, [&](const core::Access& access) {
+    if (allows(buffer, access) || !access.range.overlaps(bound)) return false;
+    const core::Range part{std::max(access.range.begin, bound.begin),
+                           std::min(access.range.end, bound.end)};
+    return std::ranges::none_of(launch.arguments, [&](const kernel::Argument& argument) {
+      const auto* other = std::get_if<kernel::Pointer>(&argument);
+      return other && allows(*other, access) &&
+             (other->bound ? other->bound->overlaps(part) : bound.contains(other->address));
+    });
+  });
+  return found == outcome.accesses.end() ? nullptr : &*found;
+}
+
+void add_forbidden_accesses(const kernel::Launch& launch, const kernel::Outcome& outcome,
+                            std::vector<ledger::Finding>& findings) {
+  for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
+    const auto* buffer = std::get_if<kernel::Pointer>(&launch.arguments[i]);
+    if (!buffer || !buffer->bound || (buffer->readable && buffer->writable)) continue;
+    const core::Range bound = *buffer->bound;
+    const core::Access* access = forbidden_access(*buffer, bound, launch, outcome);
+    if (!access) continue;
+    const std::size_t offset = std::max(access->range.begin, bound.begin) - bound.begin;
+    findings.push_back(
+        {.rule = buffer->readable ? ledger::Rule::kReadOnly : ledger::Rule::kWriteOnly,
+         .fields = {field::kReason(fmt::format("it {} offset {} of argument {}, which is {}",
+                                               core::verb_of(access->mode), offset, i,
+                                               buffer->readable ? "read-only" : "write-only")),
+                    field::kOffset(offset), field::kArgument(i)}});
+  }
+}
+
 }  // namespace
 
-std::vector<ledger::Finding> findings_in(const kernel::Outcome& outcome) {
+std::vector<ledger::Finding> trespasses_in(const kernel::Outcome& outcome,
+                                           const MappedRegion::List& mapped) {
+  std::vector<ledger::Finding> findings;
+  for (const MappedRegion* region : mapped) {
+    const Box& box = region->box;
+    const core::Range all{box.row(0).begin, box.row(box.rows() - 1).end};
+    const auto found = std::ranges::find_if(outcome.accesses, [&](const core::Access& access) {
+      return (region->writes || writes(access)) && access.range.overlaps(all) &&
+             box.overlaps(Box::of(reinterpret_cast<const void*>(access.range.begin), 0,
+                                  access.range.size()));
+    });
+    if (found == outcome.accesses.end()) continue;
+    findings.push_back(
+        {.rule = ledger::Rule::kStillMapped,
+         .fields = {field::kReason(fmt::format("it {} bytes of {} that are mapped for {}",
+                                               core::verb_of(found->mode), region->owner,
+                                               region->writes ? "writing" : "reading")),
+                    field::kObject(region->owner)}});
+  }
+  return findings;
+}
+
+std::vector<ledger::Finding> findings_in(const kernel::Launch& launch,
+                                         const kernel::Outcome& outcome) {
   std::vector<ledger::Finding> findings;
   if (outcome.fault) findings.push_back(finding_of(*outcome.fault));
   if (outcome.divergence) findings.push_back(finding_of(*outcome.divergence));
   for (const kernel::Race& race : outcome.races) findings.push_back(finding_of(race));
+  add_forbidden_accesses(launch, outcome, findings);
   return findings;
 }
 

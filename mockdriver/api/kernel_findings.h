@@ -4,11 +4,16 @@
 
 #include <vector>
 
+#include "mockdriver/api/mapped_region.h"
 #include "mockdriver/kernel/launch.h"
 #include "mockdriver/ledger/finding.h"
 
 namespace mockdriver::api {
 
-std::vector<ledger::Finding> findings_in(const kernel::Outcome& outcome);
+std::vector<ledger::Finding> findings_in(const kernel::Launch& launch,
+                                         const kernel::Outcome& outcome);
+/// Accesses to memory that the host has mapped.
+std::vector<ledger::Finding> trespasses_in(const kernel::Outcome& outcome,
+                                           const MappedRegion::List& mapped);
 
 }  // namespace mockdriver::api

@@ -136,8 +136,15 @@ class KernelLaunch final : public core::Work {
       std::fwrite(outcome.printed.data(), 1, outcome.printed.size(), stdout);
       std::fflush(stdout);
     }
-    for (ledger::Finding& finding : findings_in(outcome))
+    for (ledger::Finding& finding : findings_in(launch_, outcome)) {
       report(std::move(finding), execution.command);
+    }
+    // While winding down, an unmap does nothing.
+    if (!state_.mapped_regions.empty() && !state_.winding_down) {
+      for (ledger::Finding& finding : trespasses_in(outcome, state_.mapped_regions)) {
+        report(std::move(finding), execution.command);
+      }
+    }
     if (!outcome.failed_assert.empty()) {
       state_.events.failed_assert(execution.command, outcome.failed_assert);
     }

@@ -132,6 +132,8 @@ void Runtime::State::restart() {
   forked = false;
   earlier_time += engine.now();
   device_clock = {};
+  // Their unmaps may be among the commands that are abandoned.
+  while (!mapped_regions.empty()) mapped_regions.front()->close();
   events.abandoning = true;
   events.forget_failed_assert();
   engine.restart(scenario.schedule);

@@ -9,6 +9,7 @@
 #include "mockdriver/api/device_clock.h"
 #include "mockdriver/api/engine_events.h"
 #include "mockdriver/api/journal.h"
+#include "mockdriver/api/mapped_region.h"
 #include "mockdriver/api/registry.h"
 #include "mockdriver/api/rule_book.h"
 #include "mockdriver/api/runtime.h"
@@ -61,6 +62,7 @@ struct Runtime::State {
   std::optional<RuleBook> rules;
   std::deque<EntryState> entries;
   DeviceClock device_clock;
+  MappedRegion::List mapped_regions;
 
   std::uint64_t bytes_allocated = 0;
   std::uint64_t device_bytes_allocated = 0;

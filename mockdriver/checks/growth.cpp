@@ -66,7 +66,8 @@ bool is_on_library_thread(const ledger::Snapshot& snapshot, const SiteRecord& si
   }
   // It is cut short, as when SYCL's scheduler recurses through a long chain of commands.
   return std::ranges::all_of(stack, [&](const ledger::Frame& frame) {
-    return ledger::is_gpu_runtime(snapshot.text(frame.module));
+    const std::string& module = snapshot.text(frame.module);
+    return ledger::is_gpu_runtime(module) || ledger::is_loader(module);
   });
 }
 

@@ -22,6 +22,9 @@ struct Pointer {
   /// What the kernel may reach through it: a buffer or sub-buffer. By default, the allocation
   /// that holds the address.
   std::optional<core::Range> bound;
+  /// What the buffer was made for. The launch goes on regardless.
+  bool readable = true;
+  bool writable = true;
 };
 
 struct LocalSize {

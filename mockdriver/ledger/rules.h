@@ -90,8 +90,11 @@ enum class Weight : std::uint8_t {
   X(kParentFirst,       "invalid_usage/parent-first",        kError) \
   X(kUnchecked,         "invalid_usage/unchecked",           kError) \
   X(kStillRunning,      "invalid_usage/still-running",       kError) \
+  X(kStillMapped,       "invalid_usage/still-mapped",        kError) \
+  X(kReadOnly,          "invalid_usage/read-only",           kError) \
   X(kDeviceAssert,      "invalid_usage/device-assert",       kError) \
   X(kKernelTrap,        "invalid_usage/kernel-trap",         kError) \
+  X(kWriteOnly,         "invalid_usage/write-only",          kCounted) \
   X(kQuestion,          "invalid_usage/question",            kWarning) \
   X(kUnflushedPoll,     "invalid_usage/unflushed-poll",      kWarning) \
   X(kNotMapped,         "invalid_usage/not-mapped",          kWarning) \

@@ -21,8 +21,12 @@ ze_result_t zeCommandListAppendMemoryCopy(Call& call, ze_command_list_handle_t h
   CommandList& list = CommandList::to_append_to(call, handle);
   require_pointer(target, "dstptr");
   require_pointer(source, "srcptr");
-  return list.append(call, api::copy_work(call, target, source, size, kBadRange),
-                     {signal, wait_count, waits});
+  Ref<core::Work> work = api::copy_work(call, target, source, size, kBadRange);
+  // Intel's driver does not check. A copy onto itself comes out right in any order.
+  if (target != source && core::Range::of(target, size).overlaps(core::Range::of(source, size))) {
+    call.report(api::misuse(ledger::Rule::kOverlap, "the source and the target overlap"));
+  }
+  return list.append(call, std::move(work), {signal, wait_count, waits});
 }
 
 ze_result_t zeCommandListAppendMemoryCopyFromContext(Call& call, ze_command_list_handle_t list,

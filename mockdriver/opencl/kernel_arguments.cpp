@@ -73,7 +73,11 @@ Bindings::Slot Bindings::memory_slot(Call& call, const kernel::ArgumentInfo& par
     api::invalid(CL_INVALID_MEM_OBJECT,
                  fmt::format("{} is not {}", mem.name(), wants_image ? "an image" : "a buffer"));
   }
-  if (!wants_image) return {kernel::Pointer{mem.range().begin, mem.range()}, handle};
+  if (!wants_image) {
+    return {kernel::Pointer{mem.range().begin, mem.range(), (mem.flags & CL_MEM_WRITE_ONLY) == 0,
+                            (mem.flags & CL_MEM_READ_ONLY) == 0},
+            handle};
+  }
   check_image_argument(parameter, mem);
   return {*mem.image, handle};
 }

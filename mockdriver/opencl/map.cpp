@@ -22,13 +22,15 @@ std::optional<Mapping> take_mapping(std::vector<Mapping>& mappings, const void* 
     return pointer_to(mapping.box) == pointer;
   });
   if (found == mappings.rend()) return std::nullopt;
-  const Mapping mapping = *found;
+  Mapping mapping = *found;
   mappings.erase(std::next(found).base());
   return mapping;
 }
 
 Ref<core::Work> access_work(Call& call, core::CommandKind kind, const Mapping& mapping) {
   return api::custom_work(call, kind, [kind, mapping](core::Execution& execution) {
+    if (mapping.region && kind == core::CommandKind::kMap) mapping.region->open();
+    if (mapping.region && kind == core::CommandKind::kUnmap) mapping.region->close();
     for (size_t row = 0; row < mapping.box.rows(); ++row) {
       if (mapping.writes) {
         execution.write(mapping.box.row(row));
@@ -43,7 +45,8 @@ void* map_object(Call& call, Enqueue& enqueue, cl_command_type type, Mem& object
                  cl_map_flags flags, cl_bool blocking) {
   const Ref<Mem> mem = &object;
   if (mem->flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR)) call.rule_out(CL_MAP_FAILURE);
-  const Mapping mapping = mapping_of(box, flags);
+  Mapping mapping = mapping_of(box, flags);
+  mapping.region = std::make_shared<api::MappedRegion>(call, *mem, box, mapping.writes);
   if (flags & CL_MAP_READ) mem->check_host_reads();
   if (mapping.writes) mem->check_host_writes();
   for (const Mapping& other : mem->mappings) {

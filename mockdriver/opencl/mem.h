@@ -1,9 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "mockdriver/api/box.h"
+#include "mockdriver/api/mapped_region.h"
 #include "mockdriver/api/memory.h"
 #include "mockdriver/kernel/image.h"
 #include "mockdriver/opencl/context.h"
@@ -23,6 +25,7 @@ using api::Box;
 struct Mapping {
   Box box;
   bool writes = false;
+  std::shared_ptr<api::MappedRegion> region;  ///< Null for SVM, which may be fine-grained.
 };
 
 /// A buffer, a sub-buffer or an image.
