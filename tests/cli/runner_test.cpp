@@ -1,5 +1,8 @@
 // Under and around test runners.
 
+#include <cstdlib>
+#include <filesystem>
+
 #include "tests/cli/shell.h"
 
 namespace mockdriver {
@@ -7,10 +10,15 @@ namespace {
 
 class Runners : public ShellTest {
  protected:
-  /// With LLVM's tools, which Debian keeps off the path.
-  Ran sh(const std::string& command) {
-    return ShellTest::sh("PATH=$PATH:$(printf '%s:' /usr/lib/llvm-*/{bin,build/utils/lit})\n" +
-                         command);
+  /// Debian keeps LLVM's tools off the path.
+  static void SetUpTestSuite() {
+    std::string path = std::getenv("PATH");
+    for (const auto& entry : std::filesystem::directory_iterator("/usr/lib")) {
+      if (!entry.path().filename().string().starts_with("llvm-")) continue;
+      for (const char* folder : {"bin", "build/utils/lit"})
+        path += ':' + (entry.path() / folder).string();
+    }
+    setenv("PATH", path.c_str(), 1);
   }
 };
 
