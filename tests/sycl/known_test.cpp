@@ -105,7 +105,7 @@ INSTANTIATE_TEST_SUITE_P(Intel, OwnMistake, ::testing::Values(v1(), v2(), opencl
 TEST_P(OwnMistake, ALeakedQueueIsAnErrorAtTheUsersLine) {
   const Result result = run_with("leaks-queue");
   EXPECT_THAT(result.errors(), Not(IsEmpty()));
-  EXPECT_THAT(result.err, HasSubstr("sycl_support.h:"));
+  EXPECT_THAT(result.err, HasSubstr("sycl_mistakes.cpp:"));
 }
 
 TEST_P(OwnMistake, ARaceNamesItsKernelsAsTheSourceDoes) {
