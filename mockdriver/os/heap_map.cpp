@@ -63,10 +63,16 @@ std::size_t default_stack_size() {
   return size;
 }
 
-std::optional<Span> sanitizer_block_at(std::uintptr_t address) {
-  // Its heap lies here, and asking about other numbers is slow.
+std::optional<Span> sanitizer_block_at(std::uintptr_t address, std::span<const Mapping> mappings) {
+  // Asking about any address outside its heap is slow: it then goes through all the globals.
   constexpr Span kItsHeap{std::uintptr_t{0x50} << 40U, std::uintptr_t{0x80} << 40U};
   if (!kItsHeap.contains(address)) return std::nullopt;
+  const auto mapping = std::ranges::upper_bound(mappings, address, {},
+                                                [](const Mapping& each) { return each.span.end; });
+  if (mapping == mappings.end() || !mapping->span.contains(address) ||
+      mapping->type != Mapping::Type::kAnonymous) {
+    return std::nullopt;
+  }
   void* begin = nullptr;
   std::size_t size = 0;
   std::array<char, 1> name{};
@@ -235,7 +241,7 @@ void HeapMap::leave_out(std::span<const Span> spans) {
 }
 
 std::optional<Span> HeapMap::block_at(std::uintptr_t address) const {
-  if (count_ == 0 && __asan_locate_address) return sanitizer_block_at(address);
+  if (count_ == 0 && __asan_locate_address) return sanitizer_block_at(address, mappings_);
   if (std::ranges::binary_search(link_maps_, address)) return std::nullopt;
   const Span* found = span_at(blocks(), address);
   // The next chunk starts at a block's last word, and the allocator leaves pointers to it around.
