@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <string_view>
 
+#include "mockdriver/api/program_hooks.h"
 #include "mockdriver/api/runtime_state.h"
 #include "mockdriver/scenario/catalog.h"
 #include "mockdriver/scenario/real.h"
@@ -95,6 +96,9 @@ Code Call::begin() {
     // Another thread may have started the run afresh.
     if (entry_.generation != journal.generation()) bind(entry_, state);
   }
+  if (state.hooks_program) [[unlikely]] {
+    renew_program_hooks(state);
+  }
   EntryState& entry = *entry_.state;
   const std::uint64_t nth = ++entry.record->count;
   journal.count_call(*thread_, entry.record->name);
@@ -181,7 +185,11 @@ ledger::StackId Call::stack() {
   return stack_;
 }
 
-void Call::adopt(Object& object) { runtime_.state().registry.adopt(*this, object); }
+void Call::adopt(Object& object) {
+  const auto dispatch = dialect().dispatch;
+  runtime_.state().registry.adopt(object, object.permanent() ? ledger::StackId::kNone : stack(),
+                                  dispatch ? dispatch() : nullptr);
+}
 
 Object& Call::resolve(const void* handle, const Kind& kind, const std::optional<Code>& bad_error) {
   return runtime_.state().registry.resolve(*this, handle, kind, bad_error);
@@ -208,12 +216,14 @@ void Call::release(Object& object, const char* done) {
   state.registry.release(object, last ? stack() : ledger::StackId::kNone);
 }
 
-void Call::check_idle(Object& object, const char* done) {
-  if (!object.in_flight()) return;
+void Call::check_idle(Object& object, const char* done) { check_idle(object, done, object); }
+
+void Call::check_idle(const Object& object, const char* done, const Object& part) {
+  if (!part.in_flight()) return;
   checks::Epitaph epitaph = epitaph_of(object);
   epitaph.ended = done;
   epitaph.ended_at = stack();
-  for (const core::CommandRef& user : engine_.history().users_of(object, 1)) {
+  for (const core::CommandRef& user : engine_.history().users_of(part, 1)) {
     runtime_.state().journal.watch_for_wait(report(checks::destroy_in_flight(epitaph, *user)),
                                             user);
   }
@@ -235,6 +245,10 @@ std::size_t Call::report(ledger::Finding finding) {
     finding.cascade = static_cast<std::uint32_t>(journal.calls());
   }
   return journal.report(std::move(finding));
+}
+
+void report(ledger::Finding finding) {
+  Runtime::instance().state().journal.report(std::move(finding));
 }
 
 std::optional<std::string> Call::injected_build_failure() {

@@ -85,6 +85,9 @@ class Call final : public core::Activity {
   /// Reports `destroy_in_flight` if unobserved work needs `object`. `done` is, say, "reset".
   void check_idle(Object& object, const char* done);
 
+  /// The same, for work that needs `part` and so `object`.
+  void check_idle(const Object& object, const char* done, const Object& part);
+
   /// Records a finding without failing the call, and returns its index. The call's name and stack
   /// are added.
   std::size_t report(ledger::Finding finding);
@@ -95,6 +98,9 @@ class Call final : public core::Activity {
   std::optional<std::string> injected_build_failure();
   /// The same, but only if a rule gives this very call its error for a failed build.
   [[nodiscard]] std::optional<std::string> injected_failure_of_this_build() const;
+
+  /// Under `turns`: the object that no other thread may use until this call returns.
+  const Object* exclusive = nullptr;
 
   // For the wrapper.
 
@@ -133,6 +139,9 @@ class Call final : public core::Activity {
   bool fails_build_ = false;
   bool follows_failure_ = false;  ///< What is wrong with it comes from an earlier failed call.
 };
+
+/// Records a finding from within a command, which belongs to no call.
+void report(ledger::Finding finding);
 
 /// The time that the program is shown for virtual time `time`; see DeviceClock. `since` is when the
 /// command started that `time` belongs to, so that its duration stays as it is.

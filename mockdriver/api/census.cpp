@@ -86,6 +86,7 @@ void add_driver_addresses(Runtime::State& state, checks::Census& census) {
     const Footprint footprint = slot.object->footprint();
     if (footprint.bytes == 0) census.driver_addresses.push_back(footprint.addresses.begin);
     if (const auto* block = state.engine.memory().find(footprint.addresses.begin)) add(block);
+    if (const auto* piece = state.engine.memory().find_piece(footprint.addresses.begin)) add(piece);
   });
 }
 
@@ -102,7 +103,8 @@ std::vector<const Object*> counted_objects(const Registry& registry) {
   return objects;
 }
 
-std::vector<checks::LiveObject> described(const std::vector<const Object*>& objects) {
+std::vector<checks::LiveObject> described(const std::vector<const Object*>& objects,
+                                          const core::Memory& memory) {
   std::unordered_map<const Object*, std::size_t> indices;
   for (const Object* object : objects) indices.emplace(object, indices.size());
   std::vector<checks::LiveObject> result;
@@ -110,7 +112,14 @@ std::vector<checks::LiveObject> described(const std::vector<const Object*>& obje
     const core::Range addresses = object->footprint().addresses;
     const auto parent = indices.find(object->parent());
     // The program has given up a handle to which it has no reference, whatever copies remain.
-    const core::Address end = object->references() == 0 ? addresses.begin : addresses.end;
+    // A pointer into a pool's block is one to a piece of it.
+    const core::Memory::Block* const block = memory.find(addresses.begin);
+    const bool is_cut_up = block && block->owner == object &&
+                           std::ranges::any_of(memory.pieces_in(addresses), [](const auto& piece) {
+                             return piece.second.owner != nullptr;
+                           });
+    const core::Address end =
+        object->references() == 0 || is_cut_up ? addresses.begin : addresses.end;
     result.push_back({{addresses.begin, end},
                       addresses.size() > 1,
                       object->references(),
@@ -122,7 +131,7 @@ std::vector<checks::LiveObject> described(const std::vector<const Object*>& obje
 void find_holders(Runtime::State& state, Ending ending) {
   OwnMemory memory;
   const std::vector<const Object*> objects = counted_objects(state.registry);
-  checks::Census census{.objects = described(objects),
+  checks::Census census{.objects = described(objects, state.engine.memory()),
                         .driver_holds_handles = state.journal.has_real_driver()};
   add_module_roots(state, census);
   memory.heap.leave_out(census.driver_roots);

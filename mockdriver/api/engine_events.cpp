@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "mockdriver/api/host_access/host_access.h"
 #include "mockdriver/api/runtime_state.h"
 #include "mockdriver/ledger/wording.h"
 #include "mockdriver/os/self.h"
@@ -36,7 +37,11 @@ void EngineEvents::submitted(core::Command& command, std::span<const Ref<core::O
     plan.skip = true;
   }
   if (state_.journal.is_detailed()) write_submission(command);
+  if (state_.host_access) state_.host_access->submitted(command);
 }
+
+void EngineEvents::starting(core::Command& command) { state_.host_access->starting(command); }
+void EngineEvents::leaving() { state_.host_access->leaving(); }
 
 void EngineEvents::write_submission(const core::Command& command) {
   if (os::Log* log = state_.journal.log())
@@ -75,12 +80,41 @@ void EngineEvents::ordered(const core::Command& earlier, const core::Command& la
 void EngineEvents::completed(core::Command& command, std::span<const core::Access> accesses) {
   if (abandoning) return;
   state_.journal.completed(command);
-  if (state_.winding_down) return check_for_races(command, accesses);
+  if (state_.winding_down) {
+    check_for_races(command, accesses);
+    return tell_optional_checks(command, accesses);
+  }
   state_.registry.growth().completed();
   state_.journal.add_to_hash(command.nth() << 8U | static_cast<std::uint64_t>(command.kind()));
   if (state_.journal.is_detailed()) write_completion(command);
   if (!accesses.empty()) check_for_races(command, accesses);
   if (!state_.rules->empty()) state_.rules->on_complete(command);
+  if (state_.host_access || state_.fresh || state_.scenario.polled_flags ||
+      state_.flags.has_declared()) {
+    tell_optional_checks(command, accesses);
+  }
+}
+
+void EngineEvents::tell_optional_checks(core::Command& command,
+                                        std::span<const core::Access> accesses) {
+  if (state_.host_access) state_.host_access->completed(command, accesses);
+  bool sets_flag = false;
+  for (const core::Access& access : accesses) {
+    if (!core::is_write(access.mode)) continue;
+    sets_flag = sets_flag || state_.flags.covers(access.range, state_);
+    if (!state_.fresh) continue;
+    // Copies and kernels keep track by themselves.
+    if (command.kind() == core::CommandKind::kMap) state_.fresh->bytes.expose(access.range.begin);
+    if (command.kind() == core::CommandKind::kFill ||
+        command.kind() == core::CommandKind::kTimestamp) {
+      state_.fresh->bytes.define(access.range);
+    }
+  }
+  if (!sets_flag) return;
+  // Any thread may be the one that polls.
+  state_.engine.history().observe(command);
+  state_.engine.history().announce();
+  if (state_.host_access) state_.host_access->release_observed();
 }
 
 void EngineEvents::check_for_races(core::Command& command, std::span<const core::Access> accesses) {

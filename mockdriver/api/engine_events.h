@@ -17,6 +17,8 @@ class EngineEvents final : public core::Listener {
                  core::Plan& plan) override;
   void ordered(const core::Command& earlier, const core::Command& later) override;
   void completed(core::Command& command, std::span<const core::Access> accesses) override;
+  void starting(core::Command& command) override;
+  void leaving() override;
   core::CallbackPlan plan_callback() override;
   [[nodiscard]] bool wall_timeouts() const override;
   [[nodiscard]] bool flushes_when_stuck() const override;
@@ -35,6 +37,8 @@ class EngineEvents final : public core::Listener {
   void forget_failed_assert() { asserted_ = nullptr; }
 
  private:
+  [[gnu::noinline]] void tell_optional_checks(core::Command& command,
+                                              std::span<const core::Access> accesses);
   void check_for_races(core::Command& command, std::span<const core::Access> accesses);
   [[gnu::cold]] void tell_of_failed_assert();
   [[gnu::cold]] void write_submission(const core::Command& command);

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 namespace mockdriver::api {
 namespace {
@@ -29,13 +28,37 @@ ledger::Finding finding_of(const kernel::Fault& fault) {
   return finding;
 }
 
-ledger::Finding finding_of(const kernel::Race& race) {
-  // In the order of kernel::RaceKind.
-  constexpr std::array kRules = {ledger::Rule::kWriteWrite,      ledger::Rule::kReadWrite,
-                                 ledger::Rule::kAtomicScope,     ledger::Rule::kSameValue,
-                                 ledger::Rule::kSpeculativeRead, ledger::Rule::kReadBeforeExchange};
+ledger::Rule rule_of(kernel::RaceKind kind) {
+  // clang-format off
+  switch (kind) {
+    case kernel::RaceKind::kWriteWrite: return ledger::Rule::kWriteWrite;
+    case kernel::RaceKind::kReadWrite: return ledger::Rule::kReadWrite;
+    case kernel::RaceKind::kAtomicScope: return ledger::Rule::kAtomicScope;
+    case kernel::RaceKind::kSameValue: return ledger::Rule::kSameValue;
+    case kernel::RaceKind::kSpeculativeRead: return ledger::Rule::kSpeculativeRead;
+    case kernel::RaceKind::kReadBeforeExchange: break;
+  }
+  // clang-format on
+  return ledger::Rule::kReadBeforeExchange;
+}
+
+ledger::Finding finding_of(const kernel::Misalignment& access) {
   ledger::Finding finding{
-      .rule = kRules.at(static_cast<std::size_t>(race.kind)),
+      .rule = access.of_scalar ? ledger::Rule::kMisaligned : ledger::Rule::kMisalignedVector,
+      .fields = {
+          field::kReason(fmt::format(
+              "it {} offset {} of {}{}{}, which is not aligned to {} bytes as its type needs",
+              core::verb_of(access.mode), access.place.offset, access.place.memory,
+              access.source.empty() ? "" : " at ", access.source, access.alignment)),
+          field::kWorkItem(id_text(access.work_item)), field::kSource(access.source),
+          field::kOffset(access.place.offset)}};
+  if (access.place.argument) finding.fields.set(field::kArgument(*access.place.argument));
+  return finding;
+}
+
+ledger::Finding finding_of(const kernel::Race& race) {
+  ledger::Finding finding{
+      .rule = rule_of(race.kind),
       .fields = {field::kWorkItem(id_text(race.later.work_item)),
                  field::kAccess(core::verb_of(race.later.mode)), field::kSource(race.later.source),
                  field::kOtherWorkItem(id_text(race.earlier.work_item)),
@@ -55,12 +78,8 @@ ledger::Finding finding_of(const kernel::Divergence& divergence) {
                  field::kOtherSource(divergence.other_barrier.value_or(""))}};
 }
 
-bool writes(const core::Access& access) {
-  return access.mode == core::AccessMode::kWrite || access.mode == core::AccessMode::kAtomic;
-}
-
 bool allows(const kernel::Pointer& pointer, const core::Access& access) {
-  return writes(access) ? pointer.writable : pointer.readable;
+  return core::is_write(access.mode) ? pointer.writable : pointer.readable;
 }
 
 /// The first access to `buffer` that its flags forbid. Another argument may reach the same bytes.
@@ -68,8 +87,7 @@ const core::Access* forbidden_access(const kernel::Pointer& buffer, core::Range 
                                      const kernel::Launch& launch, const kernel::Outcome& outcome) {
   const auto found = std::ranges::find_if(outcome.accesses, [&](const core::Access& access) {
     if (allows(buffer, access) || !access.range.overlaps(bound)) return false;
-    const core::Range part{std::max(access.range.begin, bound.begin),
-                           std::min(access.range.end, bound.end)};
+    const core::Range part = access.range.shared_with(bound);
     return std::ranges::none_of(launch.arguments, [&](const kernel::Argument& argument) {
       const auto* other = std::get_if<kernel::Pointer>(&argument);
       return other && allows(*other, access) &&
@@ -99,6 +117,19 @@ void add_forbidden_accesses(const kernel::Launch& launch, const kernel::Outcome&
 
 }  // namespace
 
+ledger::Finding finding_for(const kernel::UndefinedUse& use) {
+  using Use = kernel::UndefinedUse::Kind;
+  ledger::Finding finding{
+      .rule = use.kind == Use::kBranch    ? ledger::Rule::kUndefinedBranch
+              : use.kind == Use::kAddress ? ledger::Rule::kUndefinedAddress
+                                          : ledger::Rule::kUndefinedResult,
+      .fields = {field::kWorkItem(id_text(use.work_item)), field::kSource(use.source),
+                 field::kMemory(use.place ? use.place->memory : "a private variable")}};
+  if (use.place) finding.fields.set(field::kOffset(use.place->offset));
+  if (use.place && use.place->argument) finding.fields.set(field::kArgument(*use.place->argument));
+  return finding;
+}
+
 std::vector<ledger::Finding> trespasses_in(const kernel::Outcome& outcome,
                                            const MappedRegion::List& mapped) {
   std::vector<ledger::Finding> findings;
@@ -106,7 +137,7 @@ std::vector<ledger::Finding> trespasses_in(const kernel::Outcome& outcome,
     const Box& box = region->box;
     const core::Range all{box.row(0).begin, box.row(box.rows() - 1).end};
     const auto found = std::ranges::find_if(outcome.accesses, [&](const core::Access& access) {
-      return (region->writes || writes(access)) && access.range.overlaps(all) &&
+      return (region->writes || core::is_write(access.mode)) && access.range.overlaps(all) &&
              box.overlaps(Box::of(reinterpret_cast<const void*>(access.range.begin), 0,
                                   access.range.size()));
     });
@@ -125,6 +156,7 @@ std::vector<ledger::Finding> findings_in(const kernel::Launch& launch,
                                          const kernel::Outcome& outcome) {
   std::vector<ledger::Finding> findings;
   if (outcome.fault) findings.push_back(finding_of(*outcome.fault));
+  if (outcome.misalignment) findings.push_back(finding_of(*outcome.misalignment));
   if (outcome.divergence) findings.push_back(finding_of(*outcome.divergence));
   for (const kernel::Race& race : outcome.races) findings.push_back(finding_of(race));
   add_forbidden_accesses(launch, outcome, findings);

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstring>
 #include <utility>
 
+#include "mockdriver/api/host_access/host_access.h"
 #include "mockdriver/api/kernel_findings.h"
 #include "mockdriver/api/memory.h"
+#include "mockdriver/api/piece.h"
 #include "mockdriver/api/runtime_state.h"
 #include "mockdriver/api/work.h"
 #include "mockdriver/core/memory.h"
@@ -27,7 +30,7 @@ class DriverMemory final : public core::AddressSpace {
   explicit DriverMemory(const core::Memory& memory) : memory_(memory) {}
 
   [[nodiscard]] std::optional<core::Range> allocation_at(core::Address address) const override {
-    const Block* block = memory_.find(address);
+    const Block* block = memory_.find_given(address);
     return block ? std::optional(block->range) : std::nullopt;
   }
 
@@ -62,7 +65,7 @@ class KernelLaunch final : public core::Work {
         launch_(std::move(launch)),
         update_(std::move(update)),
         name_(lasting_copy(kernel.info.name)) {
-    launch_.finds_races = state_.scenario.checks.has(ledger::FindingKind::kKernelRace);
+    launch_.finds_races = state_.scenario.checks.has(ledger::OptionalCheck::kKernelRace);
     const kernel::Size3& size = launch_.global_size;
     duration = kLaunchCost + size[0] * size[1] * size[2] / kItemsPerNanosecond;
     const auto& parameters = kernel.info.arguments;
@@ -72,11 +75,22 @@ class KernelLaunch final : public core::Work {
         needs.emplace_back(allocation);
       }
     }
+    if (state_.engine.memory().has_pieces()) keep_pieces();
+  }
+
+  [[nodiscard]] core::Forecast forecast() const override {
+    core::Forecast forecast;
+    for_each_pointer([&](core::Address address) {
+      if (const Block* block = state_.engine.memory().find_given(address))
+        forecast.reachable.push_back(block->range);
+    });
+    return forecast;
   }
 
   [[nodiscard]] std::string_view name() const override { return name_; }
 
   void perform(core::Execution& execution) override {
+    launch_.undefined = state_.fresh ? &state_.fresh->bytes : nullptr;
     if (state_.winding_down) return perform_for_the_checks(execution);
     if (update_) update_(launch_, execution);
     auto run = std::make_unique<Run>(*this);
@@ -113,6 +127,47 @@ class KernelLaunch final : public core::Work {
     kernel::Invocation invocation_;
   };
 
+  /// Also visits what may be a pointer inside a struct, as a SYCL kernel's lambda holds them.
+  template <typename Visit>
+  void for_each_pointer(const Visit& visit) const {
+    for (const kernel::Argument& argument : launch_.arguments) {
+      if (const auto* pointer = std::get_if<kernel::Pointer>(&argument)) visit(pointer->address);
+      const auto* bytes = std::get_if<kernel::Bytes>(&argument);
+      core::Address word = 0;
+      for (std::size_t at = 0; bytes && at + sizeof word <= bytes->size(); at += sizeof word) {
+        std::memcpy(&word, &(*bytes)[at], sizeof word);
+        visit(word);
+      }
+    }
+  }
+
+  /// They are no needs: runtimes pass pieces that a kernel never touches, and free those at once.
+  void keep_pieces() {
+    for_each_pointer([&](core::Address address) {
+      const Block* const piece = state_.engine.memory().find_piece(address);
+      if (!piece || !piece->owner) return;
+      piece->owner->mark_used();
+      pieces_.emplace_back(static_cast<Piece*>(piece->owner));
+    });
+  }
+
+  /// The pool may have handed out their bytes again, so that note_allocations() sees no free.
+  void check_pieces(const std::vector<core::Access>& accesses, const core::Command& command) {
+    for (const Ref<Piece>& piece : pieces_) {
+      if (command.id() > piece->last_command) continue;
+      const Block* const now = state_.engine.memory().find_piece(piece->range.begin);
+      if ((now && now->name == piece->name()) ||
+          std::ranges::none_of(accesses, [&](const core::Access& access) {
+            return access.range.overlaps(piece->range);
+          })) {
+        continue;
+      }
+      checks::Epitaph epitaph = epitaph_of(*piece);
+      epitaph.ended = "freed";
+      state_.journal.report(checks::destroy_in_flight(epitaph, command));
+    }
+  }
+
   /// Once the run is over. Wrong input would lead to findings that are none.
   void perform_for_the_checks(core::Execution& execution) {
     if (update_ || std::ranges::any_of(launch_.arguments, reaches_program_memory)) {
@@ -139,6 +194,14 @@ class KernelLaunch final : public core::Work {
     for (ledger::Finding& finding : findings_in(launch_, outcome)) {
       report(std::move(finding), execution.command);
     }
+    for (const kernel::UndefinedUse& use : outcome.undefined_uses) {
+      ledger::Finding finding = finding_for(use);
+      finding.parties = {execution.command.party()};
+      state_.fresh->explain(use.address, finding);
+      state_.journal.report(std::move(finding));
+    }
+    if (outcome.may_signal_host && state_.host_access)
+      state_.host_access->may_signal_host(execution.command);
     // While winding down, an unmap does nothing.
     if (!state_.mapped_regions.empty() && !state_.winding_down) {
       for (ledger::Finding& finding : trespasses_in(outcome, state_.mapped_regions)) {
@@ -148,6 +211,7 @@ class KernelLaunch final : public core::Work {
     if (!outcome.failed_assert.empty()) {
       state_.events.failed_assert(execution.command, outcome.failed_assert);
     }
+    check_pieces(outcome.accesses, execution.command);
     note_allocations(outcome.accesses, execution.command);
     execution.accesses.insert(execution.accesses.end(), outcome.accesses.begin(),
                               outcome.accesses.end());
@@ -159,8 +223,8 @@ class KernelLaunch final : public core::Work {
     const auto& parameters = kernel_.info.arguments;
     if (finding.fields.has(ledger::field::kArgument) &&
         index < std::min(parameters.size(), launch_.arguments.size())) {
-      const Block* block =
-          state_.engine.memory().find(pointer_in(parameters[index], launch_.arguments[index]));
+      const Block* block = state_.engine.memory().find_given(
+          pointer_in(parameters[index], launch_.arguments[index]));
       if (const auto* owner = block ? static_cast<const Object*>(block->owner) : nullptr) {
         finding.object = owner->kind().name;
         finding.parties.push_back(owner->creation());
@@ -171,29 +235,42 @@ class KernelLaunch final : public core::Work {
 
   /// A kernel can also reach memory through pointers inside its data, which shows only now.
   void note_allocations(const std::vector<core::Access>& accesses, core::Command& command) {
-    const Block* block = nullptr;
+    const core::Memory& memory = state_.engine.memory();
+    const Block* last = nullptr;
+    const Block* last_piece = nullptr;
     for (const core::Access& access : accesses) {
-      if (block && block->range.contains(access.range.begin)) continue;
-      block = state_.engine.memory().find(access.range.begin);
-      if (!block) continue;
-      if (auto* allocation = dynamic_cast<Allocation*>(block->owner)) {
-        state_.engine.history().add_need(command, *allocation);
-      } else if (block->owner) {
-        block->owner->mark_used();
-      } else if (command.id() > block->last_command) {
-        state_.journal.report(
-            checks::used_by_command(epitaph_of(*block), command.party().fields, stack));
-      } else if (!block->deferred && !was_argument(*block)) {
-        state_.journal.report(checks::destroy_in_flight(epitaph_of(*block), command));
+      const bool is_new = !last || !last->range.contains(access.range.begin);
+      if (is_new) last = memory.find(access.range.begin);
+      if (!last) continue;
+      bool is_reported = false;
+      if (last->is_slab && !(last_piece && last_piece->range.contains(access.range))) {
+        for (const auto& [begin, piece] : memory.pieces_in(access.range)) {
+          note_use(*(last_piece = &piece), command);
+          is_reported = is_reported || !piece.owner;
+        }
       }
+      if (is_new && !is_reported) note_use(*last, command);
+    }
+  }
+
+  void note_use(const Block& block, core::Command& command) {
+    if (block.owner && !static_cast<const Object*>(block.owner)->kind().reference_counted &&
+        static_cast<const Object*>(block.owner)->footprint().bytes != 0) {
+      state_.engine.history().add_need(command, *block.owner);
+    } else if (block.owner) {
+      block.owner->mark_used();
+    } else if (command.id() > block.last_command) {
+      state_.journal.report(
+          checks::used_by_command(epitaph_of(block), command.party().fields, stack));
+    } else if (!block.deferred && !was_argument(block)) {
+      state_.journal.report(checks::destroy_in_flight(epitaph_of(block), command));
     }
   }
 
   /// Then the free has been reported already.
   [[nodiscard]] bool was_argument(const Block& block) const {
     return std::any_of(needs.begin(), needs.end(), [&](const Ref<core::Object>& need) {
-      const auto* allocation = dynamic_cast<const Allocation*>(need.get());
-      return allocation && allocation->storage.range() == block.range;
+      return static_cast<const Object&>(*need).footprint().addresses == block.range;
     });
   }
 
@@ -203,6 +280,7 @@ class KernelLaunch final : public core::Work {
   kernel::Launch launch_;
   LaunchUpdate update_;
   std::string_view name_;
+  std::vector<Ref<Piece>> pieces_;
 };
 
 }  // namespace

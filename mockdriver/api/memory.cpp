@@ -5,6 +5,7 @@
 #include <new>
 #include <utility>
 
+#include "mockdriver/api/host_access/host_access.h"
 #include "mockdriver/api/runtime_state.h"
 #include "mockdriver/core/memory.h"
 
@@ -17,15 +18,35 @@ Allocation* allocation_of(const Block* block) {
   return block ? dynamic_cast<Allocation*>(block->owner) : nullptr;
 }
 
+bool leaves(const Block& block, core::Address address, std::size_t size) {
+  return address > block.range.end || size > block.range.end - address;
+}
+
+ledger::Finding overrun(const Block& block, core::Address address, std::size_t size) {
+  const auto& owner = static_cast<const Object&>(*block.owner);
+  const core::Address offset = address - block.range.begin;
+  ledger::Finding finding = misuse(ledger::Rule::kCommandRange,
+                                   fmt::format("{} bytes at offset {} leave {}, which has {} bytes",
+                                               size, offset, owner.name(), block.range.size()),
+                                   owner.kind().name);
+  finding.fields.set(ledger::field::kOffset(offset));
+  finding.fields.set(ledger::field::kBytes(size));
+  finding.parties = {owner.creation()};
+  return finding;
+}
+
 }  // namespace
 
 checks::Epitaph epitaph_of(const Block& block) {
-  return {block.name, block.kind, "freed", block.freed_at};
+  return {block.name, block.kind, "freed", block.freed_at, block.created_at};
 }
 
 Storage::Storage(Call& call, Object& owner, std::size_t size, std::size_t alignment, Place place,
-                 Code exhausted)
-    : owner_(owner), place_(place), budgeted_(place == Place::kReserved ? 0 : size) {
+                 Code exhausted, Use use)
+    : owner_(owner),
+      place_(place),
+      budgeted_(place == Place::kReserved ? 0 : size),
+      holds_data_(use == Use::kData && place != Place::kReserved) {
   Runtime::State& state = call.runtime().state();
   const std::uint64_t on_device = place == Place::kDevice ? size : 0;
   if (core::saturating_add(state.device_bytes_allocated, on_device) >
@@ -41,6 +62,15 @@ Storage::Storage(Call& call, Object& owner, std::size_t size, std::size_t alignm
   state.races.forget(range_);
   state.bytes_allocated += budgeted_;
   state.device_bytes_allocated += on_device;
+  if (!holds_data_) return;
+  if (state.host_access) state.host_access->allocated(range_);
+  if (!state.fresh) return;
+  state.fresh->bytes.add(range_);
+  if (place != Place::kDevice) state.fresh->bytes.expose(range_.begin);
+}
+
+void Storage::mark_written() const {
+  if (auto& fresh = Runtime::instance().state().fresh) fresh->bytes.define(range_);
 }
 
 void Storage::free() {
@@ -50,6 +80,10 @@ void Storage::free() {
   if (place_ == Place::kDevice) state.device_bytes_allocated -= range_.size();
   state.engine.memory().free(range_, owner_.Object::name(), owner_.kind().name,
                              owner_.destroyed_at(), state.engine.history().last_command());
+  if (state.host_access && holds_data_) state.host_access->freed(range_);
+  if (!state.fresh) return;
+  state.fresh->bytes.remove(range_.begin);
+  state.fresh->forget_origins(range_);
 }
 
 Allocation* find_allocation(Call& call, const void* pointer) {
@@ -109,21 +143,39 @@ Allocation* check_range(Call& call, const void* pointer, std::size_t size, Code 
     return nullptr;
   }
   if (!block->owner) throw Error(error, checks::used_in_call(epitaph_of(*block), call.stack()));
-  if (address > block->range.end || size > block->range.end - address) {
-    const auto& owner = static_cast<const Object&>(*block->owner);
-    const core::Address offset = address - block->range.begin;
-    ledger::Finding finding =
-        misuse(ledger::Rule::kCommandRange,
-               fmt::format("{} bytes at offset {} leave {}, which has {} bytes", size, offset,
-                           owner.name(), block->range.size()),
-               owner.kind().name);
-    finding.fields.set(ledger::field::kOffset(offset));
-    finding.fields.set(ledger::field::kBytes(size));
-    finding.parties = {owner.creation()};
-    throw Error(error, std::move(finding));
-  }
+  if (leaves(*block, address, size)) throw Error(error, overrun(*block, address, size));
   block->owner->mark_used();
   return allocation_of(block);
+}
+
+void need_bytes(Call& call, core::Work& work, const void* pointer, std::size_t size, Code error) {
+  if (Allocation* allocation = check_range(call, pointer, size, error))
+    work.needs.emplace_back(allocation);
+  const core::Address address = core::address_of(pointer);
+  const Block* const piece = call.engine().memory().find_piece(address);
+  if (!piece) return;
+  if (!piece->owner)
+    return void(call.report(checks::used_in_call(epitaph_of(*piece), call.stack())));
+  if (leaves(*piece, address, size)) call.report(overrun(*piece, address, size));
+  piece->owner->mark_used();
+  work.needs.emplace_back(piece->owner);
+}
+
+void check_context_of_memory(Call& call, const core::Work& work, const Object& context) {
+  for (const Ref<core::Object>& need : work.needs) {
+    const auto& object = static_cast<const Object&>(*need);
+    if (object.parent() == &context || object.footprint().bytes == 0) continue;
+    // To a copy, what the host can reach is the program's own memory.
+    const auto* const allocation = dynamic_cast<const Allocation*>(&object);
+    if (!allocation || (work.kind != core::CommandKind::kKernel && object.footprint().host_visible))
+      continue;
+    ledger::Finding finding = misuse(ledger::Rule::kOtherContext,
+                                     fmt::format("{} belongs to {}, not to {}", object.name(),
+                                                 object.parent()->name(), context.name()),
+                                     object.kind().name);
+    finding.parties = {object.creation()};
+    call.report(std::move(finding));
+  }
 }
 
 }  // namespace mockdriver::api

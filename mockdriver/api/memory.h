@@ -8,16 +8,19 @@
 
 namespace mockdriver::api {
 
-/// Zeroed memory that kernels and copies can reach, counted against the scenario's budget.
+/// Memory that kernels and copies can reach, counted against the scenario's budget.
 class Storage {
  public:
   /// kReserved is only addresses, which count against no budget.
   enum class Place : std::uint8_t { kHost, kDevice, kShared, kReserved };
 
+  /// Some storage only counts memory that lies elsewhere.
+  enum class Use : std::uint8_t { kData, kBudget };
+
   /// Answers `exhausted` when the budget, or the memory of the profile's devices, would be
   /// exceeded.
   Storage(Call& call, Object& owner, std::size_t size, std::size_t alignment, Place place,
-          Code exhausted);
+          Code exhausted, Use use = Use::kData);
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;
   ~Storage() { free(); }
@@ -25,6 +28,8 @@ class Storage {
   [[nodiscard]] core::Range range() const { return range_; }
   [[nodiscard]] std::byte* data() const { return reinterpret_cast<std::byte*>(range_.begin); }
   [[nodiscard]] Place place() const { return place_; }
+  /// The driver has copied the program's data into all of it.
+  void mark_written() const;
   /// Commands submitted before this still find their data.
   void free();
 
@@ -33,6 +38,7 @@ class Storage {
   core::Range range_;
   Place place_;
   std::size_t budgeted_;
+  bool holds_data_;
   bool freed_ = false;
 };
 
@@ -78,5 +84,11 @@ void forget_accesses(core::Range range);
 /// allocation that they start in and `use_after_destroy` if it was freed. Returns the allocation;
 /// null for other memory, such as the program's own or a buffer's.
 Allocation* check_range(Call& call, const void* pointer, std::size_t size, Code error);
+/// The same for a command that is being recorded, which gets the allocation among its needs.
+/// Leaving a pool's piece is only reported, since the pool hides that on a GPU.
+void need_bytes(Call& call, core::Work& work, const void* pointer, std::size_t size, Code error);
+
+/// Reports the memory among `work`'s needs that a command of `context` may not use.
+void check_context_of_memory(Call& call, const core::Work& work, const Object& context);
 
 }  // namespace mockdriver::api

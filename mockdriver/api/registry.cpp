@@ -53,15 +53,14 @@ Registry::KindState& Registry::state_of(const Kind& kind) {
   return kinds_.emplace_back(KindState{&kind, &record, {}});
 }
 
-void Registry::adopt(Call& call, Object& object) {
+void Registry::adopt(Object& object, ledger::StackId created_at, const void* dispatch) {
   const Kind& kind = object.kind_;
   Slot& slot = handles_.take();
-  const auto dispatch = call.dialect().dispatch;
-  slot = {.dispatch = dispatch ? dispatch() : nullptr, .kind = &kind};
+  slot = {.dispatch = dispatch, .kind = &kind};
   if (object.permanent()) {
     slot.serial = ++permanent_counts_[&kind];
   } else {
-    slot.created_at = call.stack();
+    slot.created_at = created_at;
     record(object, slot);
   }
   slot.object = &object;

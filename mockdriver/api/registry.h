@@ -22,7 +22,8 @@ class Registry {
   /// Starts counting in a new ledger. Objects from before stay usable, and are not counted.
   void open(ledger::Recorder& recorder);
 
-  void adopt(Call& call, Object& object);
+  /// `dispatch` is the first word of its handle.
+  void adopt(Object& object, ledger::StackId created_at, const void* dispatch = nullptr);
   Object& resolve(Call& call, const void* handle, const Kind& kind,
                   const std::optional<Code>& bad_error);
   [[nodiscard]] bool is_handle(const void* handle, const Kind& kind) const;

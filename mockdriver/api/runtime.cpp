@@ -9,7 +9,9 @@
 #include <string_view>
 
 #include "mockdriver/api/census.h"
+#include "mockdriver/api/host_access/host_access.h"
 #include "mockdriver/api/posix/takeover.h"
+#include "mockdriver/api/program_hooks.h"
 #include "mockdriver/api/runtime_state.h"
 #include "mockdriver/os/self.h"
 #include "mockdriver/scenario/real.h"
@@ -55,13 +57,16 @@ void note_exit(int status) {
 void after_all_destructors(int /*status*/) {
   Runtime::State& state = Runtime::instance().state();
   const core::Engine::Lock lock(state.engine);
-  if (!lock || state.forked || state.journal.recorder().path().empty()) return;
+  if (!lock) return;
+  if (state.forked || state.journal.recorder().path().empty()) return stop_program_hooks(state);
   // Another thread that saw its work complete would go on, into a program that is torn down.
   const auto is_alone = [&](const Ref<core::HostThread>& thread) {
     return thread->runs_callbacks || thread->id == os::own_thread() || !os::is_alive(thread->id);
   };
   try {
     if (std::ranges::all_of(state.host.threads(), is_alone)) state.wind_down();
+    // Leak checkers, ours among them, are about to read all memory.
+    stop_program_hooks(state);
     take_census(state, Ending::kProcess);
   } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): live objects count as lost.
   }
@@ -99,7 +104,10 @@ void follow_forks() {
                   [] {
                     Runtime::State& state = Runtime::instance().state();
                     state.forked = true;
-                    if (*held) state.host.forget_other_threads();
+                    if (*held) {
+                      state.host.forget_other_threads();
+                      stop_program_hooks(state);
+                    }
                     delete std::exchange(held, nullptr);
                   });
 }
@@ -130,6 +138,8 @@ void Runtime::State::restart() {
   // First, because a forked child must not write to its parent's ledger.
   open_ledger();
   forked = false;
+  stop_program_hooks(*this);
+  flags = {};
   earlier_time += engine.now();
   device_clock = {};
   // Their unmaps may be among the commands that are abandoned.
@@ -139,6 +149,15 @@ void Runtime::State::restart() {
   engine.restart(scenario.schedule);
   events.abandoning = false;
   apply_thread_mode();
+  apply_checks();
+}
+
+void Runtime::State::apply_checks() {
+  // Memory from before counts as written.
+  fresh.reset();
+  if (scenario.checks.has(ledger::OptionalCheck::kUninitialized))
+    fresh.emplace(engine.memory(), scenario.schedule.seed);
+  apply_program_hooks(*this);
 }
 
 void Runtime::State::apply_thread_mode() {
@@ -154,6 +173,7 @@ void Runtime::State::apply_thread_mode() {
 
 void Runtime::State::wind_down() {
   if (scenario::real_device()) return;
+  if (host_access) host_access->stop_watching();
   winding_down = true;
   data_is_missing = false;
   engine.wind_down();
@@ -167,6 +187,7 @@ Runtime::Runtime() {
     state_ = new State(std::move(scenario), std::move(profile));
     const core::Engine::Lock lock(state_->engine);
     state_->apply_thread_mode();
+    state_->apply_checks();
   } catch (const std::exception& error) {
     give_up(error);
   }
@@ -212,7 +233,12 @@ void Runtime::restart(scenario::Scenario scenario) {
 }
 
 void Runtime::wind_down() { state_->wind_down(); }
-void Runtime::take_census() { api::take_census(*state_, Ending::kTest); }
+void Runtime::take_census() {
+  if (state_->host_access) state_->host_access->lend_to_engine(kAllAddresses);
+  api::take_census(*state_, Ending::kTest);
+}
+
+void Runtime::declare_flag(core::Range flag) { state_->flags.declare(flag); }
 
 Control::Control() : runtime(Runtime::instance()), lock_(runtime.engine()) {
   if (!lock_) throw std::runtime_error("a signal handler has interrupted a call into the driver");

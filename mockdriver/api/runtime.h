@@ -40,6 +40,8 @@ class Runtime {
   void note_real_driver(const void* code);
   /// Ends a round for the growth check. From then on only marks end rounds.
   void mark_round();
+  /// See PolledFlags.
+  void declare_flag(core::Range flag);
   /// For the end of a test: see State::wind_down() and api/census.h.
   void wind_down();
   void take_census();

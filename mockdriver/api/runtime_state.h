@@ -8,8 +8,10 @@
 
 #include "mockdriver/api/device_clock.h"
 #include "mockdriver/api/engine_events.h"
+#include "mockdriver/api/fresh_memory.h"
 #include "mockdriver/api/journal.h"
 #include "mockdriver/api/mapped_region.h"
+#include "mockdriver/api/polled_flags.h"
 #include "mockdriver/api/registry.h"
 #include "mockdriver/api/rule_book.h"
 #include "mockdriver/api/runtime.h"
@@ -17,6 +19,8 @@
 #include "mockdriver/core/host/host.h"
 
 namespace mockdriver::api {
+
+class HostAccess;
 
 /// An entry point's place in the current ledger and scenario.
 struct EntryState {
@@ -40,6 +44,8 @@ struct Runtime::State {
       restart();
     }
   }
+  /// Turns on the checks that the scenario names, and turns the others off.
+  void apply_checks();
   /// Has threads take turns if the scenario says so. If they cannot, the ledger says why.
   void apply_thread_mode();
   /// The driver call that the thread with the lock is in, or null.
@@ -63,6 +69,11 @@ struct Runtime::State {
   std::deque<EntryState> entries;
   DeviceClock device_clock;
   MappedRegion::List mapped_regions;
+  PolledFlags flags;
+  // Each is there while its check is on.
+  HostAccess* host_access = nullptr;
+  std::optional<FreshMemory> fresh;
+  bool hooks_program = false;
 
   std::uint64_t bytes_allocated = 0;
   std::uint64_t device_bytes_allocated = 0;

@@ -1,5 +1,7 @@
 #include "mockdriver/api/work.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstring>
 #include <limits>
@@ -9,6 +11,7 @@
 
 #include "mockdriver/api/memory.h"
 #include "mockdriver/api/runtime_state.h"
+#include "mockdriver/os/self.h"
 
 namespace mockdriver::api {
 namespace {
@@ -35,8 +38,7 @@ std::byte* row_of(const Region& region, std::size_t y, std::size_t z) {
 }
 
 /// Notes an access, joining it to the one before where they meet.
-void note(core::Execution& execution, Range range, core::AccessMode mode) {
-  auto& accesses = execution.accesses;
+void note(std::vector<core::Access>& accesses, Range range, core::AccessMode mode) {
   if (!accesses.empty() && accesses.back().mode == mode &&
       accesses.back().range.end == range.begin) {
     accesses.back().range.end = range.end;
@@ -67,9 +69,14 @@ class Transfer : public core::Work {
   void check(Call& call, const Region& region, Code error) {
     if (is_empty(extent_)) return;
     // From the base, so that a wild origin is judged against the allocation that the caller meant.
-    if (Allocation* allocation =
-            check_range(call, region.base, region.end_offset(extent_), error)) {
-      needs.emplace_back(allocation);
+    need_bytes(call, *this, region.base, region.end_offset(extent_), error);
+    const std::size_t size = region.end_offset(extent_) - region.begin_offset();
+    if (const std::size_t room = os::addressable_bytes(region.row_begin(0, 0), size);
+        room != size) {
+      invalid(ledger::Rule::kCommandRange, error,
+              fmt::format("{} bytes of the program's memory leave their allocation after {}, says "
+                          "AddressSanitizer",
+                          size, room));
     }
   }
 
@@ -81,9 +88,10 @@ class Transfer : public core::Work {
     }
   }
 
-  void note_rows(core::Execution& execution, const Region& region, core::AccessMode mode) const {
+  void note_rows(std::vector<core::Access>& accesses, const Region& region,
+                 core::AccessMode mode) const {
     for_each_row([&](std::size_t y, std::size_t z) {
-      note(execution, Range::of(row_of(region, y, z), row_size()), mode);
+      note(accesses, Range::of(row_of(region, y, z), row_size()), mode);
     });
   }
 
@@ -101,17 +109,30 @@ class Copy final : public Transfer {
     check(call, source, error);
   }
 
+  [[nodiscard]] core::Forecast forecast() const override {
+    core::Forecast forecast;
+    note_accesses(forecast.accesses);
+    return forecast;
+  }
+
   void perform(core::Execution& execution) override {
     if (may_write(target_, source_)) {
+      std::optional<FreshMemory>& fresh = Runtime::instance().state().fresh;
       for_each_row([&](std::size_t y, std::size_t z) {
+        if (fresh)
+          fresh->copy(target_.row_begin(y, z), Range::of(row_of(source_, y, z), row_size()));
         std::memmove(row_of(target_, y, z), row_of(source_, y, z), row_size());
       });
     }
-    note_rows(execution, source_, core::AccessMode::kRead);
-    note_rows(execution, target_, core::AccessMode::kWrite);
+    note_accesses(execution.accesses);
   }
 
  private:
+  void note_accesses(std::vector<core::Access>& accesses) const {
+    note_rows(accesses, source_, core::AccessMode::kRead);
+    note_rows(accesses, target_, core::AccessMode::kWrite);
+  }
+
   Region target_;
   Region source_;
 };
@@ -127,9 +148,15 @@ class Fill final : public Transfer {
     check(call, target, error);
   }
 
+  [[nodiscard]] core::Forecast forecast() const override {
+    core::Forecast forecast;
+    note_rows(forecast.accesses, target_, core::AccessMode::kWrite);
+    return forecast;
+  }
+
   void perform(core::Execution& execution) override {
     if (may_write(target_, target_)) fill_rows();
-    note_rows(execution, target_, core::AccessMode::kWrite);
+    note_rows(execution.accesses, target_, core::AccessMode::kWrite);
   }
 
  private:
@@ -150,8 +177,13 @@ class Fill final : public Transfer {
 
 class Custom final : public core::Work {
  public:
-  Custom(Call& call, CommandKind custom_kind, std::function<void(core::Execution&)> action)
-      : Work(custom_kind, recording_stack(call)), action_(std::move(action)) {}
+  Custom(Call& call, CommandKind custom_kind, std::function<void(core::Execution&)> action,
+         core::Forecast forecast)
+      : Work(custom_kind, recording_stack(call)),
+        action_(std::move(action)),
+        forecast_(std::move(forecast)) {}
+
+  [[nodiscard]] core::Forecast forecast() const override { return forecast_; }
 
   void perform(core::Execution& execution) override {
     // The other kinds may reach the program's own memory.
@@ -165,6 +197,7 @@ class Custom final : public core::Work {
 
  private:
   std::function<void(core::Execution&)> action_;
+  core::Forecast forecast_;
 };
 
 }  // namespace
@@ -218,9 +251,16 @@ Ref<core::Work> fill_work(Call& call, const Region& target, const Extent& extent
   return core::make<Fill>(call, target, extent, pattern, error);
 }
 
+bool may_touch_program_memory() {
+  Runtime::State& state = Runtime::instance().state();
+  state.data_is_missing = state.data_is_missing || state.winding_down;
+  return !state.winding_down;
+}
+
 Ref<core::Work> custom_work(Call& call, CommandKind kind,
-                            std::function<void(core::Execution&)> perform) {
-  return core::make<Custom>(call, kind, std::move(perform));
+                            std::function<void(core::Execution&)> perform,
+                            core::Forecast forecast) {
+  return core::make<Custom>(call, kind, std::move(perform), std::move(forecast));
 }
 
 }  // namespace mockdriver::api

@@ -54,8 +54,12 @@ Ref<core::Work> fill_work(Call& call, void* target, std::size_t size,
 Ref<core::Work> fill_work(Call& call, const Region& target, const Extent& extent,
                           std::span<const std::byte> pattern, Code error);
 
+/// False once the run is over, and then no further kernel runs.
+bool may_touch_program_memory();
+
 /// Anything else, such as a map or a timestamp. `perform` notes its own accesses.
 Ref<core::Work> custom_work(Call& call, core::CommandKind kind,
-                            std::function<void(core::Execution&)> perform);
+                            std::function<void(core::Execution&)> perform,
+                            core::Forecast forecast = {});
 
 }  // namespace mockdriver::api

@@ -1,2 +1,3 @@
 mockdriver_library(checks LINKS mockdriver_core
-                   SOURCES findings.cpp growth.cpp leak.cpp lifetime.cpp ownership.cpp race.cpp)
+                   SOURCES findings.cpp growth.cpp heap_growth.cpp leak.cpp lifetime.cpp
+                           ownership.cpp race.cpp)

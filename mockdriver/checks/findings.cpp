@@ -6,7 +6,9 @@
 #include <map>
 
 #include "mockdriver/checks/growth.h"
+#include "mockdriver/checks/heap_growth.h"
 #include "mockdriver/checks/leak.h"
+#include "mockdriver/ledger/modules.h"
 
 namespace mockdriver::checks {
 namespace {
@@ -51,6 +53,23 @@ void link_growth_to_leaks(std::vector<Finding>& findings) {
   }
 }
 
+/// A pool's blocks pile up when the allocations in them do.
+void link_slabs_to_pieces(const ledger::Snapshot& snapshot, std::vector<Finding>& findings) {
+  const auto pieces = std::ranges::find_if(findings, [](const Finding& finding) {
+    return finding.kind() == FindingKind::kGrowth && finding.object == ledger::kPieceKind;
+  });
+  if (pieces == findings.end()) return;
+  for (Finding& slabs : findings) {
+    if (slabs.kind() == FindingKind::kGrowth &&
+        std::ranges::any_of(snapshot.stack(slabs.parties.front().stack),
+                            [&](const ledger::Frame& frame) {
+                              return ledger::is_memory_pool(snapshot.text(frame.module));
+                            })) {
+      slabs.cause = {{static_cast<std::size_t>(pieces - findings.begin())}};
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Finding> findings_of(const ledger::Snapshot& snapshot) {
@@ -63,6 +82,8 @@ std::vector<Finding> findings_of(const ledger::Snapshot& snapshot) {
   std::vector<Finding> growth = growth_of(snapshot);
   std::ranges::stable_sort(growth, std::greater(), &Finding::count);
   findings.insert(findings.end(), growth.begin(), growth.end());
+  link_slabs_to_pieces(snapshot, findings);
+  std::ranges::move(heap_growth_of(snapshot, findings.size()), std::back_inserter(findings));
   if (snapshot.summary.exited != 0 && !deadlocked && snapshot.summary.refused_in_handler == 0) {
     add_leaks(snapshot, findings);
     link_growth_to_leaks(findings);

@@ -39,25 +39,60 @@ bool is_idle(const SiteRecord& site, const ledger::ObjectRecord& object) {
   return std::uint64_t{object.last_used_round} + 1 < site.round;
 }
 
-bool levelled_off(const ledger::Snapshot& snapshot, const SiteRecord& site) {
-  if (site.round - site.round_of_last_rise > 2 * site.most_rounds_between_rises) return true;
-  const auto boundary = snapshot.boundaries.find(site.boundary);
-  if (boundary == snapshot.boundaries.end()) return true;
-  return boundary->second.crossings - site.boundary_crossings > 2 * site.longest_gap;
-}
-
-/// Whether the rise was only a short prelude to the run, as a set-up loop is.
-bool rose_only_early(const SiteRecord& site, std::uint64_t epochs) {
-  constexpr std::uint64_t kEpilogue = 16;
-  return epochs > site.epoch && epochs - site.epoch > std::max(kEpilogue, site.epoch);
-}
-
 bool is_substantial(const SiteRecord& site, std::uint64_t surplus) {
   return surplus >= kSubstantialObjects ||
          (surplus >= kSubstantialLargeObjects && site.least_bytes >= kSubstantialBytes / surplus);
 }
 
-/// Whether no frame of the site's stack is the program's own.
+std::uint64_t rise_of(const SiteRecord& site) {
+  return site.live_at_last_rise - site.live_at_first_rise;
+}
+
+ledger::Finding judge_site(const ledger::Snapshot& snapshot, const SiteRecord& site,
+                           Surplus surplus) {
+  namespace field = ledger::field;
+  ledger::Finding finding{.rule = ledger::Rule::kSteadyGrowth,
+                          .object = snapshot.text(site.kind),
+                          .fields = {field::kRounds(std::uint64_t{site.rises} + 1),
+                                     field::kRise(rise_of(site)), field::kSurplus(surplus.all)},
+                          .parties = {{ledger::Part::kCreated, site.stack}},
+                          .count = site.peak};
+  ledger::Doubts doubts;
+  doubts.add(Doubt::kFewRounds, site.rises < kRisesForError);
+  if (site.rises - site.weak_rises < kRisesForError) doubts.add(site.doubts);
+  doubts.add(Doubt::kEarlyRise, rose_only_early(snapshot, site));
+  doubts.add(Doubt::kPolledEvents, surplus.sure() * 2 < rise_of(site));
+  doubts.add(Doubt::kCachedKind, std::ranges::count(kCachedKinds, finding.object) != 0);
+  if (doubts.any()) {
+    finding.rule = ledger::Rule::kDoubtfulGrowth;
+  } else if (snapshot.summary.marked_rounds == 0) {
+    doubts.add(Doubt::kSmallSurplus, !is_substantial(site, surplus.sure()));
+    doubts.add(Doubt::kRoundsDiffer, site.repeated_rises < kRisesForError);
+    doubts.add(Doubt::kLibraryThread, is_on_library_thread(snapshot, site));
+    if (doubts.any()) finding.rule = ledger::Rule::kUnprovenGrowth;
+  }
+  finding.fields.set(field::kDoubts(doubts.names()));
+  return finding;
+}
+
+}  // namespace
+
+bool levelled_off(const ledger::Snapshot& snapshot, const SiteRecord& site) {
+  if (site.on_heap == 0 &&
+      site.round - site.round_of_last_rise > 2 * site.most_rounds_between_rises)
+    return true;
+  const auto boundary = snapshot.boundaries.find(site.boundary);
+  if (boundary == snapshot.boundaries.end()) return true;
+  return boundary->second.crossings - site.boundary_crossings > 2 * site.longest_gap;
+}
+
+bool rose_only_early(const ledger::Snapshot& snapshot, const SiteRecord& site) {
+  constexpr std::uint64_t kEpilogue = 16;
+  std::uint64_t epochs = 0;
+  for (const auto& [id, boundary] : snapshot.boundaries) epochs += boundary.crossings;
+  return epochs > site.epoch && epochs - site.epoch > std::max(kEpilogue, site.epoch);
+}
+
 bool is_on_library_thread(const ledger::Snapshot& snapshot, const SiteRecord& site) {
   const std::span<const ledger::Frame> stack = snapshot.stack(site.stack);
   if (stack.size() < ledger::Recorder::kMaxFrames) {
@@ -70,43 +105,6 @@ bool is_on_library_thread(const ledger::Snapshot& snapshot, const SiteRecord& si
     return ledger::is_gpu_runtime(module) || ledger::is_loader(module);
   });
 }
-
-std::uint64_t rise_of(const SiteRecord& site) {
-  return site.live_at_last_rise - site.live_at_first_rise;
-}
-
-ledger::Finding judge_site(const ledger::Snapshot& snapshot, const SiteRecord& site,
-                           Surplus surplus, std::uint64_t epochs) {
-  namespace field = ledger::field;
-  ledger::Finding finding{.rule = ledger::Rule::kSteadyGrowth,
-                          .object = snapshot.text(site.kind),
-                          .fields = {field::kRounds(std::uint64_t{site.rises} + 1),
-                                     field::kRise(rise_of(site)), field::kSurplus(surplus.all)},
-                          .parties = {{ledger::Part::kCreated, site.stack}},
-                          .count = site.peak};
-  ledger::Doubts doubts;
-  doubts.add(Doubt::kFewRounds, site.rises < kRisesForError);
-  if (site.rises - site.weak_rises < kRisesForError) doubts.add(site.doubts);
-  doubts.add(Doubt::kEarlyRise, rose_only_early(site, epochs));
-  doubts.add(Doubt::kPolledEvents, surplus.sure() * 2 < rise_of(site));
-  doubts.add(Doubt::kCachedKind, std::ranges::count(kCachedKinds, finding.object) != 0);
-  if (doubts.any()) {
-    finding.rule = ledger::Rule::kDoubtfulGrowth;
-  } else if (snapshot.summary.marked_rounds == 0) {
-    doubts.add(Doubt::kSmallSurplus, !is_substantial(site, surplus.sure()));
-    doubts.add(Doubt::kRoundsDiffer, site.repeated_rises < kRisesForError);
-    doubts.add(Doubt::kLibraryThread, is_on_library_thread(snapshot, site));
-    if (doubts.any()) finding.rule = ledger::Rule::kUnprovenGrowth;
-  }
-  ledger::Texts names;
-  for (std::size_t i = 0; i < ledger::kDoubts.size(); ++i) {
-    if (doubts.has(static_cast<Doubt>(i))) names.emplace_back(ledger::kDoubts.at(i).name);
-  }
-  finding.fields.set(field::kDoubts(std::move(names)));
-  return finding;
-}
-
-}  // namespace
 
 void GrowthTracker::mark() {
   marked_ = true;
@@ -123,6 +121,8 @@ void GrowthTracker::end_epoch(Boundary boundary, ledger::StackId stack) {
   ++boundary_->crossings;
   certainty_ = boundary;
   working_ = false;
+  if (on_round && boundary == Boundary::kCertain)
+    on_round({epoch_, recorder_.id_of(boundary_), boundary_->crossings});
   ++epoch_;
 }
 
@@ -198,16 +198,14 @@ std::vector<ledger::Finding> growth_of(const ledger::Snapshot& snapshot) {
       alive[object.site].polled += object.polled ? 1 : 0;
     }
   }
-  std::uint64_t epochs = 0;
-  for (const auto& [id, boundary] : snapshot.boundaries) epochs += boundary.crossings;
-
   std::vector<ledger::Finding> findings;
   for (const auto& [id, site] : snapshot.sites) {
-    if (site.rises < kRisesForWarning || levelled_off(snapshot, site)) continue;
+    if (site.on_heap != 0 || site.rises < kRisesForWarning || levelled_off(snapshot, site))
+      continue;
     const Surplus surplus{site.destroyed_idle + alive[id].all,
                           site.destroyed_polled + alive[id].polled};
     if (surplus.all * 2 >= rise_of(site)) {
-      findings.push_back(judge_site(snapshot, site, surplus, epochs));
+      findings.push_back(judge_site(snapshot, site, surplus));
     }
   }
   return findings;

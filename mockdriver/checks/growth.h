@@ -15,6 +15,7 @@
 // and are noted as the program runs. The rest are about the whole run, and are found afterwards.
 
 #include <cstdint>
+#include <functional>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -24,6 +25,13 @@
 #include "mockdriver/ledger/snapshot.h"
 
 namespace mockdriver::checks {
+
+/// A boundary that has certainly ended a round.
+struct RoundEnd {
+  std::uint64_t epoch = 0;
+  ledger::RecordId boundary = ledger::RecordId::kNone;
+  std::uint64_t crossings = 0;
+};
 
 /// Keeps the ledger's site records while the program runs. A `Where` gives the stack of the present
 /// call, and is called only if that is needed. `idle` says that all work has been observed.
@@ -36,6 +44,8 @@ class GrowthTracker {
   };
 
   explicit GrowthTracker(ledger::Recorder& recorder) : recorder_(recorder) {}
+
+  std::function<void(const RoundEnd&)> on_round;  ///< May be empty.
 
   void recorded() { working_ = true; }
   void submitted() {
@@ -94,6 +104,13 @@ class GrowthTracker {
   bool working_ = false;
   bool marked_ = false;
 };
+
+/// Whether the program's loop went on without a rise.
+bool levelled_off(const ledger::Snapshot& snapshot, const ledger::SiteRecord& site);
+/// Whether no frame of the site's stack is the program's own.
+bool is_on_library_thread(const ledger::Snapshot& snapshot, const ledger::SiteRecord& site);
+/// Whether the rise was only a short prelude to the run, as a set-up loop is.
+bool rose_only_early(const ledger::Snapshot& snapshot, const ledger::SiteRecord& site);
 
 std::vector<ledger::Finding> growth_of(const ledger::Snapshot& snapshot);
 

@@ -83,7 +83,9 @@ class CensusTaker {
         by_address_(census.objects.size()),
         result_(census.objects.size()) {
     std::iota(by_address_.begin(), by_address_.end(), 0);
-    std::ranges::sort(by_address_, {}, [&](Index i) { return census.objects[i].addresses.begin; });
+    std::ranges::sort(by_address_, {}, [&](Index i) {
+      return std::pair(census.objects[i].addresses.begin, census.objects[i].addresses.end);
+    });
     for (const Index i : by_address_) addresses_.push_back(census.objects[i].addresses);
     for (const Address address : census.driver_addresses) {
       const std::optional<os::Span> block = memory.block_at(address);

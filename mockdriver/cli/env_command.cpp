@@ -30,6 +30,7 @@ os::Environment unwrapped_environment(const Arguments& arguments) {
   pass_on("seed", scenario::kSeedVariable, std::to_string(scenario.schedule.seed));
   pass_on("checks", scenario::kChecksVariable,
           fmt::format("{}", fmt::join(scenario.checks.names(), ",")));
+  pass_on("polled-flags", scenario::kPolledFlagsVariable, "1");
   pass_on("wall-timeouts", scenario::kWallTimeoutsVariable, "1");
 
   const std::optional<std::string> folder = arguments.value("ledger-dir");

@@ -74,7 +74,7 @@ void refuse_heap_check_under_tool(const Arguments& arguments) {
 
 Options scenario_options() {
   return {
-      {"scenario", "FILE", "Rules for timing and faults. The next six options override it"},
+      {"scenario", "FILE", "Rules for timing and faults. The next seven options override it"},
       {"device", "NAME|FILE", "The device to impersonate (default: arc-a770)", Form::kSingle,
        scenario::builtin_profile_names()},
       {"timing", "POLICY",
@@ -85,8 +85,11 @@ Options scenario_options() {
        "(default: free, but turns for a search)",
        Form::kSingle, strings_of(core::kThreadModeNames)},
       {"seed", "N", "The seed of every random choice (default: 0)"},
-      {"checks", "LIST|all", "Also make these checks, which cost time: kernel_race",
+      {"checks", "LIST|all",
+       "Also make these checks, which cost time: host_access, kernel_race, uninitialized, "
+       "heap_growth",
        Form::kRepeated, strings_of(ledger::Checks::all().names())},
+      {"polled-flags", "", "The host waits for work by polling flags of up to 8 bytes in memory"},
       {"wall-timeouts", "", "A wait that times out also lasts that long in wall time"},
   };
 }
@@ -113,6 +116,7 @@ scenario::Scenario scenario_from(const Arguments& arguments) {
     scenario.checks = scenario.checks.with(
         arguments.blaming("checks", [&] { return scenario::checks_named(name); }));
   }
+  if (arguments.has("polled-flags")) scenario.polled_flags = true;
   if (arguments.has("wall-timeouts")) scenario.wall_timeouts = true;
   // One of the known bugs is a missing flush, which would otherwise still fail the program.
   if (known_from(arguments) == report::Known::kWarn) scenario.flush_when_stuck = true;

@@ -9,7 +9,7 @@
 
 namespace mockdriver::cli {
 
-/// --scenario, --device, --timing, --seed, --checks, --wall-timeouts.
+/// --scenario, --device, --timing, --seed, --checks, --polled-flags, --wall-timeouts.
 Options scenario_options();
 scenario::Scenario scenario_from(const Arguments& arguments);
 

@@ -169,8 +169,8 @@ class SweepReporter {
   [[nodiscard]] std::string repeat(const search::Fault& fault) const {
     return session_.command_line(
         {"sweep", "--call", fault.call, "--nth", std::to_string(fault.nth)},
-        {"scenario", "device", "timing", "threads", "seed", "checks", "wall-timeouts", "heap-leaks",
-         "timeout", "every-error"});
+        {"scenario", "device", "timing", "threads", "seed", "checks", "polled-flags",
+         "wall-timeouts", "heap-leaks", "timeout", "every-error"});
   }
 
   void show(const report::SweepSite& site, const FaultResult& first,

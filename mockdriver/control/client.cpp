@@ -85,6 +85,9 @@ mockdriver_status mockdriver_live_objects(const char* kind, uint64_t* count) {
 mockdriver_status mockdriver_call_count(const char* call, uint64_t* count) {
   return DRIVER(mockdriver_call_count)(call, count);
 }
+void mockdriver_declare_flag(const volatile void* flag, size_t size) {
+  DRIVER(mockdriver_declare_flag)(flag, size);
+}
 void mockdriver_mark_round() { DRIVER(mockdriver_mark_round)(); }
 void mockdriver_wind_down() { DRIVER(mockdriver_wind_down)(); }
 mockdriver_status mockdriver_name_test(const char* name) {

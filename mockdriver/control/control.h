@@ -124,6 +124,11 @@ MOCKDRIVER_API mockdriver_status mockdriver_live_objects(const char* kind, uint6
 /// point.
 MOCKDRIVER_API mockdriver_status mockdriver_call_count(const char* call, uint64_t* count);
 
+/// Says that the host waits for the device by polling these bytes. A command that writes them then
+/// counts as observed once it completes, and the host may touch them at any time. It holds until
+/// the next reset.
+MOCKDRIVER_API void mockdriver_declare_flag(const volatile void* flag, size_t size);
+
 /// Ends a round of work for the `growth` check. From then on only marks end rounds.
 MOCKDRIVER_API void mockdriver_mark_round(void);
 

@@ -118,6 +118,11 @@ extern "C" MOCKDRIVER_API mockdriver_status mockdriver_call_count(const char* ca
   });
 }
 
+extern "C" MOCKDRIVER_API void mockdriver_declare_flag(const volatile void* flag, size_t size) {
+  const auto begin = reinterpret_cast<core::Address>(flag);
+  guarded([&] { api::Control().runtime.declare_flag({begin, core::saturating_add(begin, size)}); });
+}
+
 extern "C" MOCKDRIVER_API void mockdriver_mark_round() {
   guarded([] { api::Control().runtime.mark_round(); });
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -25,12 +26,20 @@ struct Range {
     return begin <= other.begin && other.begin <= other.end && other.end <= end;
   }
   [[nodiscard]] bool overlaps(Range other) const { return begin < other.end && other.begin < end; }
+  /// The two must overlap.
+  [[nodiscard]] Range shared_with(Range other) const {
+    return {std::max(begin, other.begin), std::min(end, other.end)};
+  }
   bool operator==(const Range&) const = default;
 };
 
 /// An atomic access conflicts with plain ones, and not with other atomic ones. An atomic read
 /// conflicts with plain writes only.
 enum class AccessMode : std::uint8_t { kRead, kWrite, kAtomic, kAtomicRead };
+
+inline bool is_write(AccessMode mode) {
+  return mode == AccessMode::kWrite || mode == AccessMode::kAtomic;
+}
 
 inline const char* verb_of(AccessMode mode) {
   if (mode == AccessMode::kAtomic) return "atomically updates";

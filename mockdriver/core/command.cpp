@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "mockdriver/core/node.h"
 #include "mockdriver/ledger/wording.h"
 
@@ -21,6 +23,17 @@ const Plan* Command::plan() const { return node_ ? &node_->plan : nullptr; }
 ThreadNumber Command::observer() const { return node_ ? node_->observer : ThreadNumber::kNone; }
 QueueName Command::queue() const { return node_ ? node_->queue : QueueName(); }
 std::uint64_t Command::nth() const { return node_ ? node_->nth : 0; }
+
+const Work* Command::work() const { return node_ ? node_->work.get() : nullptr; }
+std::uint64_t Command::not_before() const { return node_ ? node_->not_before : 0; }
+
+bool Command::waits_for(const Signal& signal) const {
+  return node_ && std::ranges::count(node_->waits, &signal, &Ref<Signal>::get) != 0;
+}
+
+void Command::skip() {
+  if (node_) node_->plan.skip = true;
+}
 
 std::string Command::queue_name() const {
   if (!node_ || !node_->queue.label) return {};

@@ -56,6 +56,12 @@ struct Execution {
   void write(Range range) { accesses.push_back({range, AccessMode::kWrite}); }
 };
 
+/// What is known of some work's accesses before it runs.
+struct Forecast {
+  std::vector<Access> accesses;  ///< It will make these.
+  std::vector<Range> reachable;  ///< It may touch any of these.
+};
+
 /// What a command does. A recorded list runs the same Work at each execution. The base does
 /// nothing, as suits barriers, markers and signals.
 class Work : public Counted {
@@ -64,6 +70,7 @@ class Work : public Counted {
 
   /// A kernel's name, which rules match; otherwise empty. The text outlives the Work.
   [[nodiscard]] virtual std::string_view name() const { return {}; }
+  [[nodiscard]] virtual Forecast forecast() const { return {}; }
   /// Runs at completion, under the engine's lock.
   virtual void perform(Execution& /*execution*/) {}
 
@@ -149,6 +156,14 @@ class Command : public Counted {
   /// Under `turns`, the thread that observed it first.
   [[nodiscard]] ThreadNumber observer() const;
 
+  /// Null once it has completed.
+  [[nodiscard]] const Work* work() const;
+  /// The latest host time that it is known to follow. That is final once it has completed.
+  [[nodiscard]] std::uint64_t not_before() const;
+  /// Whether it has yet to get past `signal`.
+  [[nodiscard]] bool waits_for(const Signal& signal) const;
+  /// It will complete without doing its work.
+  void skip();
   /// Whether the history still holds it.
   [[nodiscard]] bool remembered() const { return node_ != nullptr; }
   /// Null once it is no longer remembered.

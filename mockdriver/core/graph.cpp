@@ -31,9 +31,9 @@ CommandRef Graph::submit(Submission&& submission, QueueName queue) {
   if (!submission.follows.empty()) node.follows = std::move(submission.follows);
   history_.submitted(*command);
   node.plan.duration = work.kind == CommandKind::kBatch ? 0 : work.duration;
+  node.work = std::move(submission.work);
   listener_.submitted(*command, node.needs, node.plan);
 
-  node.work = std::move(submission.work);
   node.failures = std::move(submission.failures);
   if (!submission.waits.empty()) node.waits = std::move(submission.waits);
   if (!submission.resets.empty()) node.resets = std::move(submission.resets);
@@ -244,6 +244,7 @@ void Graph::suspend(Command& command) {
 bool Graph::run_work(Command& command) {
   Command::Node& node = *command.node();
   try {
+    if (listener_.watches_memory) listener_.starting(command);
     Execution execution{command, accesses_};
     if (!node.continuation) {
       node.work->perform(execution);

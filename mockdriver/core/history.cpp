@@ -74,6 +74,7 @@ void join_chain(Node& node, std::uint64_t& chains) {
 }  // namespace
 
 History::~History() {
+  on_observed = nullptr;
   observe_all();
   forget_observed();
 }
@@ -161,6 +162,31 @@ std::optional<bool> History::ordered(const Command& earlier, const Command& late
   return answer;
 }
 
+bool History::follows_start_of(const Command& earlier, const Command& later) {
+  if (!earlier.node()) return true;
+  const QueueName queue = earlier.queue();
+  std::unordered_set<const Command*> seen;
+  std::vector<const Command*> stack = {&later};
+  while (!stack.empty()) {
+    const Command& command = *stack.back();
+    stack.pop_back();
+    const Node* node = command.node();
+    // What has been observed may have led there.
+    if (!node) {
+      if (command.id() >= earlier.id()) return true;
+      continue;
+    }
+    if (!seen.insert(&command).second) continue;
+    if (command.id() >= earlier.id() && node->queue.label == queue.label &&
+        node->queue.serial == queue.serial) {
+      return true;
+    }
+    if (earlier.observed() && earlier.observed_at_ < node->not_before) return true;
+    for (const Predecessor& predecessor : node->before) stack.push_back(predecessor.command.get());
+  }
+  return false;
+}
+
 std::vector<CommandRef> History::users_of(const Object& object, std::size_t limit) const {
   std::vector<CommandRef> users;
   std::uint32_t left = object.unobserved_users_;
@@ -206,6 +232,9 @@ void History::mark_observed(Command& command, std::uint64_t time) {
   Node& node = *command.node();
   command.observed_at_ = time;
   ++observed_count_;
+  if (on_observed) [[unlikely]] {
+    on_observed(command);
+  }
   const CommandLinks links = std::exchange(node.observation, {});
   (newest_observed_ ? newest_observed_->node()->observation.newer : oldest_observed_) = &command;
   newest_observed_ = &command;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -49,6 +50,10 @@ class History {
   /// answer has been forgotten.
   [[nodiscard]] static std::optional<bool> ordered(const Command& earlier, const Command& later);
 
+  /// Whether `later`, which is about to run, follows the start of `earlier`: it follows that
+  /// command, or one that comes after it in its queue.
+  [[nodiscard]] static bool follows_start_of(const Command& earlier, const Command& later);
+
   /// The commands that need `object` and have not been observed, newest first, up to `limit`.
   [[nodiscard]] std::vector<CommandRef> users_of(const Object& object, std::size_t limit) const;
   /// Adds a need that shows only as the command runs.
@@ -58,6 +63,10 @@ class History {
   [[nodiscard]] static bool plainly_before(const Command& earlier, const Command& later);
 
   [[nodiscard]] std::uint64_t last_command() const { return last_command_; }
+
+  [[nodiscard]] std::uint64_t host_time() const { return host_time_; }
+  /// If set, it is told of each command as that is observed.
+  std::function<void(const Command&)> on_observed;
 
   // For the engine.
 
@@ -79,6 +88,9 @@ class History {
   /// and does not wait, which is invisible; so what it has observed counts as known to all.
   void announce() {
     if (observer_) announced_.join(observer_->knows);
+  }
+  [[nodiscard]] bool is_announced(ThreadNumber thread, std::uint64_t time) const {
+    return announced_.covers(thread, time);
   }
   [[nodiscard]] const VectorClock& through_driver() const { return through_driver_; }
   void submitted(Command& command);

@@ -36,6 +36,14 @@ class Listener {
                          Plan& /*plan*/) {}
   virtual void ordered(const Command& /*earlier*/, const Command& /*later*/) {}
   virtual void completed(Command& /*command*/, std::span<const Access> /*accesses*/) {}
+
+  /// The next two are called only while this is set.
+  bool watches_memory = false;
+  /// Its work is about to run, or to run on.
+  virtual void starting(Command& /*command*/) {}
+  /// The lock is about to be given up, so the program's code may run.
+  virtual void leaving() {}
+
   virtual CallbackPlan plan_callback() { return {}; }
   /// Whether a wait that times out must also last its timeout in wall time.
   [[nodiscard]] virtual bool wall_timeouts() const { return false; }

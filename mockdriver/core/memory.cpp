@@ -5,6 +5,18 @@
 #include <new>
 
 namespace mockdriver::core {
+namespace {
+
+void mark_freed(Memory::Block& block, std::string name, std::string kind, ledger::StackId stack,
+                std::uint64_t last_command) {
+  block.owner = nullptr;
+  block.name = std::move(name);
+  block.kind = std::move(kind);
+  block.freed_at = stack;
+  block.last_command = last_command;
+}
+
+}  // namespace
 
 Range Memory::allocate(std::size_t size, std::size_t alignment, Object& owner) {
   constexpr std::size_t kLargest = std::numeric_limits<std::size_t>::max() / 4;
@@ -21,12 +33,49 @@ Range Memory::allocate(std::size_t size, std::size_t alignment, Object& owner) {
 void Memory::free(Range range, std::string name, std::string kind, ledger::StackId stack,
                   std::uint64_t last_command) {
   Block& block = blocks_.at(range.begin);
-  block.owner = nullptr;
-  block.name = std::move(name);
-  block.kind = std::move(kind);
-  block.freed_at = stack;
-  block.last_command = last_command;
+  mark_freed(block, std::move(name), std::move(kind), stack, last_command);
   freed_.push_back(range.begin);
+}
+
+Memory::Blocks::const_iterator Memory::first_piece_in(Range range) const {
+  const auto next = pieces_.lower_bound(range.begin);
+  return next != pieces_.begin() && std::prev(next)->second.range.end > range.begin
+             ? std::prev(next)
+             : next;
+}
+
+void Memory::cut_piece(Range range, Object& owner, ledger::StackId stack) {
+  std::prev(blocks_.upper_bound(range.begin))->second.is_slab = true;
+  pieces_.emplace_hint(pieces_.erase(first_piece_in(range), pieces_.lower_bound(range.end)),
+                       range.begin, Block{.range = range, .owner = &owner, .created_at = stack});
+}
+
+void Memory::widen_piece(Address begin, std::size_t size) {
+  const auto piece = pieces_.find(begin);
+  Range& range = piece->second.range;
+  range.end = std::max(range.end, std::min(begin + size, find(begin)->range.end));
+  auto next = std::next(piece);
+  while (next != pieces_.end() && next->first < range.end && !next->second.owner) {
+    next = pieces_.erase(next);
+  }
+  if (next != pieces_.end()) range.end = std::min(range.end, next->first);
+}
+
+void Memory::free_piece(Address begin, std::string name, std::string kind, ledger::StackId stack,
+                        std::uint64_t last_command) {
+  mark_freed(pieces_.at(begin), std::move(name), std::move(kind), stack, last_command);
+}
+
+const Memory::Block* Memory::find_piece(Address address) const {
+  const auto found = first_piece_in({address, address + 1});
+  return found != pieces_.end() && found->first <= address ? &found->second : nullptr;
+}
+
+const Memory::Block* Memory::find_given(Address address) const {
+  const Block* block = find(address);
+  if (!block || !block->is_slab) return block;
+  const Block* piece = find_piece(address);
+  return block->owner || (piece && !piece->owner) ? piece : block;
 }
 
 void Memory::reclaim(std::uint64_t oldest_pending) {
@@ -37,7 +86,10 @@ void Memory::reclaim(std::uint64_t oldest_pending) {
     quarantine_.push_back(freed_.front());
     quarantined_bytes_ += block.pages.size();
     while (quarantine_.size() > kQuarantine || quarantined_bytes_ > kQuarantineBytes) {
-      quarantined_bytes_ -= blocks_.extract(quarantine_.front()).mapped().pages.size();
+      const auto oldest = blocks_.extract(quarantine_.front());
+      const Range range = oldest.mapped().range;
+      pieces_.erase(pieces_.lower_bound(range.begin), pieces_.lower_bound(range.end));
+      quarantined_bytes_ -= oldest.mapped().pages.size();
       quarantine_.pop_front();
     }
   }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <ranges>
 #include <string>
 
 #include "mockdriver/core/access.h"
@@ -15,6 +16,9 @@ namespace mockdriver::core {
 /// All memory that the driver has handed out. Pages are committed only when they are touched.
 /// A freed block keeps its contents while earlier commands are pending, and its addresses for the
 /// next kQuarantine frees, so that a stale pointer is recognised.
+///
+/// A runtime's pool cuts the program's allocations out of a block. Each such piece is a Block with
+/// no pages, and a freed one is remembered until its bytes are handed out again.
 class Memory {
  public:
   static constexpr std::size_t kQuarantine = 1024;
@@ -26,9 +30,11 @@ class Memory {
     Object* owner = nullptr;  ///< Null once freed.
     std::string name;         ///< These are set once freed.
     std::string kind;
+    ledger::StackId created_at = ledger::StackId::kNone;  ///< Kept only of a piece.
     ledger::StackId freed_at = ledger::StackId::kNone;
     std::uint64_t last_command = 0;  ///< The id of the last command submitted before the free.
     bool deferred = false;           ///< The free waits for those commands, so they may use it.
+    bool is_slab = false;            ///< Pieces have been cut from it.
   };
 
   /// Zeroed. Throws std::bad_alloc.
@@ -36,6 +42,22 @@ class Memory {
   void free(Range range, std::string name, std::string kind, ledger::StackId stack,
             std::uint64_t last_command);
   void defer_free(Range range) { blocks_.at(range.begin).deferred = true; }
+
+  /// `range` must lie in a live block.
+  void cut_piece(Range range, Object& owner, ledger::StackId stack);
+  /// Of a live piece, up to where the next one begins.
+  void widen_piece(Address begin, std::size_t size);
+  void free_piece(Address begin, std::string name, std::string kind, ledger::StackId stack,
+                  std::uint64_t last_command);
+  /// The pieces, live or freed, that overlap `range`, by rising address.
+  [[nodiscard]] auto pieces_in(Range range) const {
+    return std::ranges::subrange(first_piece_in(range), pieces_.lower_bound(range.end));
+  }
+  [[nodiscard]] bool has_pieces() const { return !pieces_.empty(); }
+  [[nodiscard]] const Block* find_piece(Address address) const;
+  /// What the program was given at `address`: a block, or in a live slab a piece.
+  [[nodiscard]] const Block* find_given(Address address) const;
+
   /// Gives back the pages of blocks that were freed before command `oldest_pending` was submitted.
   void reclaim(std::uint64_t oldest_pending);
   /// Whether any block is left to reclaim.
@@ -47,7 +69,12 @@ class Memory {
   [[nodiscard]] const Block* find_near(Address address) const;
 
  private:
-  std::map<Address, Block> blocks_;
+  using Blocks = std::map<Address, Block>;
+
+  [[nodiscard]] Blocks::const_iterator first_piece_in(Range range) const;
+
+  Blocks blocks_;
+  Blocks pieces_;
   std::deque<Address> freed_;
   std::deque<Address> quarantine_;
   std::uint64_t quarantined_bytes_ = 0;

@@ -17,7 +17,8 @@ set(loading
 set(running diversion.cpp group_effects.cpp image.cpp image_effects.cpp launch.cpp math_ops.cpp
             print_effects.cpp)
 set(inner_loops batch.cpp byte_set.cpp machine.cpp memory_effects.cpp memory_map.cpp
-                race_detector.cpp synchronisation.cpp)
+                race_detector.cpp synchronisation.cpp undefined_bits.cpp undefined_memory.cpp
+                undefined_values.cpp)
 set(vector_loops half.cpp half_ops.cpp lane_ops.cpp lanes.cpp)
 
 mockdriver_library(kernel SOURCES ${loading} ${running} ${inner_loops} ${vector_loops}

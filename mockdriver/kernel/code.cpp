@@ -109,6 +109,8 @@ class Assembler {
         return preset(out_.literals, region_of(constant.value), wide);
       case Constant::Kind::kLocalAddress:
         return preset(out_.local_addresses, local_offset(constant.value), wide);
+      case Constant::Kind::kUndefined:
+        return preset(out_.undefined, constant.value, wide);
       case Constant::Kind::kBlock:
         return preset(out_.literals, first_block_ + constant.value, wide);
       default:

@@ -164,6 +164,7 @@ struct Constant {
     kRegion,        ///< Of the Storage that `value` indexes.
     kLocalAddress,  ///< Likewise.
     kBlock,         ///< Block `value` of the function that uses the constant.
+    kUndefined,     ///< A zero of `value` bits that stands for a variable which nobody has set.
   };
 
   Kind kind = Kind::kLiteral;
@@ -223,6 +224,7 @@ struct Executable {
   std::uint32_t slot_count = 0;
   std::vector<Operand> parameters;
   std::vector<Preset> literals;
+  std::vector<Preset> undefined;        ///< As how many bits each has.
   std::vector<Preset> local_addresses;  ///< As offsets.
   std::vector<Preset> built_ins;        ///< As the index of a built_in().
   std::vector<Storage> regions;         ///< By region number.

@@ -31,7 +31,9 @@ struct CheckedAccess {
   std::uint32_t size = 0;
   core::AccessMode mode = core::AccessMode::kRead;
   std::uint8_t polls = 0;  ///< It is a volatile read, which may be waiting for another work-item.
-  std::uint16_t unused = 0;
+  /// The bits of the address that must be clear: for each scalar, and for the whole.
+  std::uint8_t scalar_mask = 0;
+  std::uint8_t alignment_mask = 0;
 };
 
 /// A part of the bytes that the last `check` let through.

@@ -7,15 +7,10 @@
 namespace mockdriver::kernel {
 namespace {
 
-std::uint32_t unit_size(const Machine& machine, Collective collective) {
-  if (collective.sub_group == 0) return machine.batch().lanes();
-  return collective.cluster != 0 ? collective.cluster : machine.batch().sub_group_size();
-}
-
 template <class T>
 void reduce_lanes(Machine& machine, const Instruction& instruction) {
   const auto collective = unpack<Collective>(instruction.immediate);
-  const std::uint32_t size = unit_size(machine, collective);
+  const std::uint32_t size = machine.unit_size(collective);
   const LaneMask& active = machine.active().mask();
   const T* const in = machine.lanes<T>(instruction.in[0]);
   const T identity = *machine.lanes<T>(instruction.in[1]);
@@ -40,7 +35,7 @@ void reduce_lanes(Machine& machine, const Instruction& instruction) {
 
 template <class T>
 void shuffle_lanes(Machine& machine, const Instruction& instruction) {
-  const std::uint32_t size = unit_size(machine, unpack<Collective>(instruction.immediate));
+  const std::uint32_t size = machine.unit_size(unpack<Collective>(instruction.immediate));
   const T* const in = machine.lanes<T>(instruction.in[0]);
   const auto* const indexes = machine.lanes<std::uint64_t>(instruction.in[1]);
   T* const out = machine.lanes<T>(instruction.out);
@@ -53,6 +48,11 @@ void shuffle_lanes(Machine& machine, const Instruction& instruction) {
 }
 
 }  // namespace
+
+std::uint32_t Machine::unit_size(Collective collective) const {
+  if (collective.sub_group == 0) return batch_.lanes();
+  return collective.cluster != 0 ? collective.cluster : batch_.sub_group_size();
+}
 
 void effects::reduce(Machine& machine, const Instruction& instruction) {
   (instruction.out.wide() ? reduce_lanes<std::uint64_t> : reduce_lanes<std::uint32_t>)(machine,

@@ -80,6 +80,9 @@ class Pixels {
       machine_.touch(instruction_, lane_, core::Range::of(pixel, pitch_[0]), Touch::kWrite,
                      packed.data());
     }
+    if (UndefinedMemory* const undefined = machine_.launch().undefined) {
+      undefined->define(core::Range::of(pixel, pitch_[0]));
+    }
     std::copy_n(packed.begin(), pitch_[0], pixel);
   }
 

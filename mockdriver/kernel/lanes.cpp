@@ -67,6 +67,7 @@ template <class T>
     found.outside |= offset | (want.last_offset - offset);
     found.not_consecutive |= addresses[i] ^ next;
     found.not_same |= addresses[i] ^ first;
+    found.address_bits |= addresses[i];
     found.other_region |= regions[i] ^ want.region;
   }
   survey = found;

@@ -86,6 +86,7 @@ struct Survey {
   std::uint64_t outside = 0;  ///< Only the top bit counts.
   std::uint64_t not_consecutive = 0;
   std::uint64_t not_same = 0;
+  std::uint64_t address_bits = 0;  ///< Those that any address has.
   std::uint32_t other_region = 0;
 };
 

@@ -150,6 +150,15 @@ std::optional<Outcome> Machine::run_slice() {
   Outcome outcome{.accesses = memory_.take_accesses(), .work = work_};
   if (races_) outcome.races = found_races();
   races_.reset();
+  if (undefined_) outcome.undefined_uses = undefined_->take_uses();
+  // Its later stores were not followed.
+  for (const core::Access& access : outcome.accesses) {
+    if (undefined_ && fault_ && core::is_write(access.mode))
+      launch_->undefined->define(access.range);
+  }
+  undefined_.reset();
+  outcome.may_signal_host = std::exchange(may_signal_host, false);
+  if (misalignment_) outcome.misalignment.swap(misalignment_);
   if (divergence_) outcome.divergence.swap(divergence_);
   outcome.printed.swap(printed_);
   outcome.fault.swap(fault_);
@@ -178,12 +187,16 @@ void Machine::begin(const Kernel& kernel, const Launch& launch, const core::Addr
   prepare_registers(width);
   bind_arguments();
   if (launch.finds_races) races_ = std::make_unique<RaceDetector>(batch_);
+  if (launch.undefined != nullptr) {
+    undefined_ = std::make_unique<UndefinedValues>(*this, *executable_, *launch.undefined);
+  }
 }
 
 bool Machine::begin_batch() {
   if (!batch_.advance()) return false;
   memory_.clear_local();
   if (races_) races_->begin_batch();
+  if (undefined_) undefined_->begin_batch();
   diversions_ = 0;
   for (const auto& [slot, index] : executable_->built_ins) {
     const auto which = static_cast<BuiltIn>(index / kBuiltInAxes);
@@ -207,6 +220,7 @@ void Machine::prepare_registers(std::uint32_t width) {
   width_ = width;
   if (!has_literals) {
     for (const auto& [slot, value] : executable_->literals) fill(slot, value);
+    for (const auto& [slot, bits] : executable_->undefined) fill(slot, 0);
   }
   for (const auto& [slot, offset] : executable_->local_addresses)
     fill(slot, memory_.local_base() + offset);

@@ -37,6 +37,8 @@ using Argument = std::variant<std::monostate, Bytes, Pointer, LocalSize, Image, 
 /// The address in an argument that is a Pointer or eight Bytes.
 std::optional<core::Address> address_in(const Argument& argument);
 
+class UndefinedMemory;
+
 struct Launch {
   std::uint32_t dimensions = 1;
   /// In work-items. Sizes past `dimensions` are 1. The local size need not divide the global.
@@ -47,6 +49,7 @@ struct Launch {
   /// The launch ends in a trap once its Outcome::work passes this.
   std::uint64_t work_limit = UINT64_MAX;
   bool finds_races = false;
+  UndefinedMemory* undefined = nullptr;  ///< If set, values that nobody wrote are followed.
 };
 
 enum class FaultKind : std::uint8_t {
@@ -102,6 +105,27 @@ struct Divergence {
   std::optional<std::string> other_barrier;  ///< Unset if the other work-item has ended.
 };
 
+/// A value that nobody wrote, where it first matters.
+struct UndefinedUse {
+  enum class Kind : std::uint8_t { kBranch, kAddress, kResult };
+
+  Kind kind = Kind::kBranch;
+  Size3 work_item = {0, 0, 0};
+  std::string source;
+  std::optional<MemoryPlace> place;  ///< Where it was loaded from, if it was in memory.
+  core::Address address = 0;         ///< The same, if that is global memory.
+};
+
+/// The first access whose address is not aligned as its type needs. It is made all the same.
+struct Misalignment {
+  Size3 work_item = {0, 0, 0};
+  std::string source;
+  MemoryPlace place;
+  core::AccessMode mode = core::AccessMode::kRead;
+  std::uint32_t alignment = 0;
+  bool of_scalar = false;  ///< Or else only of the vector or struct as a whole.
+};
+
 struct Outcome {
   /// The global memory really touched: for each mode, sorted ranges that neither meet nor overlap.
   std::vector<core::Access> accesses;
@@ -109,7 +133,11 @@ struct Outcome {
   std::uint64_t work = 0;  ///< Instructions times the work-items that ran them.
   std::optional<Fault> fault;
   std::string failed_assert;  ///< The line that a GPU prints for it; or empty.
-  /// These two are looked for only until there is a fault.
+  /// It has used memory in a way that can pass data to or from the host while it runs.
+  bool may_signal_host = false;
+  /// The rest are looked for only until there is a fault.
+  std::optional<Misalignment> misalignment;
+  std::vector<UndefinedUse> undefined_uses;
   std::optional<Divergence> divergence;
   std::vector<Race> races;
 };

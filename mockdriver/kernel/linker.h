@@ -62,7 +62,7 @@ class Linker {
   std::deque<Scope> scopes_;
   std::unordered_map<std::string_view, Symbol> exports_;
   std::map<std::pair<const Scope*, Id>, std::optional<std::uint32_t>> functions_;
-  std::array<std::unordered_map<std::uint64_t, std::uint32_t>, 4> constants_;
+  std::array<std::unordered_map<std::uint64_t, std::uint32_t>, 5> constants_;
   std::pmr::monotonic_buffer_resource arena_;
   std::uint64_t budget_ = 0;
   std::uint64_t spent_ = 0;

@@ -223,9 +223,17 @@ void Lowering::add_edge(Id label, std::uint64_t case_value) {
     linker_.spend(at / 16);
     if (at + 1 >= phi.size()) phi.reject("lacks a value for one of its block's predecessors");
     const Scalars to = value(phi[2]).scalars;
-    const Scalars from = value(phi[at]).scalars;
+    const Value given = value(phi[at]);
+    const Scalars from = given.scalars;
     if (to.size() != from.size()) phi.reject("has a value of the wrong type");
     for (std::size_t i = 0; i < to.size(); ++i) moves.push_back({to[i], from[i]});
+    // This is what optimisation leaves of a variable that is used before it is set.
+    const bool is_number =
+        given.type->kind == TypeKind::kInt || given.type->kind == TypeKind::kFloat;
+    if (is_number && unit_.definition(phi[at]).op() == Op::OpUndef) {
+      moves.back().from =
+          linker_.constant(Constant::Kind::kUndefined, given.type->bits, given.type->wide());
+    }
   }
   // Work-items that `continue` wait at the loop's end, so that all start each round together.
   if (target.begun && &target != closing_loop_ && !target.latch) target.latch = out_.new_label();

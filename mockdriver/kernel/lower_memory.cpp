@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 
 #include "mockdriver/kernel/lowering.h"
 #include "mockdriver/kernel/sizes.h"
@@ -14,6 +15,13 @@ std::uint64_t field_of(const Leaf& leaf) {
   return pack(Field{static_cast<std::uint32_t>(leaf.offset), leaf.bytes()});
 }
 
+/// `index` is that of the memory operands.
+std::uint64_t alignment_in(Words words, std::uint32_t index) {
+  const auto aligned = static_cast<std::uint32_t>(spv::MemoryAccessMask::Aligned);
+  const bool is_given = words.size() > index + 1 && (words[index] & aligned) != 0;
+  return is_given && std::has_single_bit(words[index + 1]) ? words[index + 1] : 1;
+}
+
 }  // namespace
 
 bool Lowering::lower_memory(Words words) {
@@ -25,13 +33,16 @@ bool Lowering::lower_memory(Words words) {
       const auto is_volatile = static_cast<std::uint32_t>(spv::MemoryAccessMask::Volatile);
       const bool polls = words.size() > 4 && (words[4] & is_volatile) != 0;
       Address from = pointer(words, 3);
+      from.alignment = alignment_in(words, 4);
       from.is_fixed = !polls && is_fixed(words[3]);
       define(words, load(from, scope_.leaves(result_type(words)), polls));
       return true;
     }
     case Op::OpStore: {
       const Value object = value(words[2]);
-      store(pointer(words, 1), scope_.leaves(*object.type), object.scalars);
+      Address to = pointer(words, 1);
+      to.alignment = alignment_in(words, 3);
+      store(to, scope_.leaves(*object.type), object.scalars);
       return true;
     }
     case Op::OpCopyMemory:
@@ -138,17 +149,23 @@ void Lowering::lower_space_query(Words words) {
                            out_.select(matches, at.region, out_.literal(kUnknownRegion, false))});
 }
 
-void Lowering::check(Address at, std::uint64_t size, core::AccessMode mode, bool polls) {
+void Lowering::check(Address at, std::uint64_t size, std::uint64_t scalar_size,
+                     core::AccessMode mode, bool polls) {
   if (size > UINT32_MAX) past_limit("the size of a value", UINT32_MAX);
+  const auto mask_of = [&](std::uint64_t most) {
+    return static_cast<std::uint8_t>(std::min(at.alignment, std::bit_floor(most)) - 1);
+  };
   out_.effect({.effect = effects::check,
-               .immediate = pack(CheckedAccess{static_cast<std::uint32_t>(size), mode, polls}),
+               .immediate = pack(CheckedAccess{static_cast<std::uint32_t>(size), mode, polls,
+                                               mask_of(scalar_size),
+                                               mask_of(std::min(size, kMaxAlignment))}),
                .in = {at.address, at.region}});
 }
 
 Scalars Lowering::load(Address at, std::span<const Leaf> leaves, bool polls) {
   if (leaves.empty()) return {};
   if (at.region.bank() == Bank::kBuiltIn) return load_built_in(at, leaves);
-  check(at, extent_of(leaves), core::AccessMode::kRead, polls);
+  check(at, extent_of(leaves), leaves[0].bytes(), core::AccessMode::kRead, polls);
   const auto pointers = static_cast<std::size_t>(std::ranges::count_if(leaves, &Leaf::is_pointer));
   const std::span<Operand> result = linker_.allocate(leaves.size() + pointers);
   auto next = result.begin();
@@ -185,7 +202,7 @@ Scalars Lowering::load_built_in(Address at, std::span<const Leaf> leaves) {
 
 void Lowering::store(Address at, std::span<const Leaf> leaves, Scalars scalars) {
   if (leaves.empty()) return;
-  check(at, extent_of(leaves), core::AccessMode::kWrite);
+  check(at, extent_of(leaves), leaves[0].bytes(), core::AccessMode::kWrite);
   auto next = scalars.begin();
   for (const Leaf& leaf : leaves) {
     Instruction store{
@@ -249,10 +266,11 @@ Operand Lowering::atomic(Words words, std::uint32_t at, AtomicOp op, Operand giv
       (op == AtomicOp::kCompareExchange && comparator.wide() != given.wide())) {
     words.reject("has operands that do not match its pointer");
   }
-  const Address target = pointer(words, at);
+  Address target = pointer(words, at);
+  target.alignment = type.size;
   const auto scope = linker_.literal_value(word_operand(words, at + 1));
   const bool with_host = !scope || *scope == static_cast<std::uint64_t>(spv::Scope::CrossDevice);
-  check(target, type.size,
+  check(target, type.size, type.size,
         op == AtomicOp::kLoad ? core::AccessMode::kAtomicRead : core::AccessMode::kAtomic);
   const std::uint64_t which = pack(Atomic{op, static_cast<std::uint8_t>(type.size), with_host});
   const Operand semantics = word_operand(words, at + 2);

@@ -46,7 +46,8 @@ class Lowering {
   struct Address {
     Operand address;
     Operand region;
-    bool is_fixed = false;  ///< In a variable, at an offset that the compiler knows.
+    std::uint64_t alignment = 1;  ///< What the instruction says of it.
+    bool is_fixed = false;        ///< In a variable, at an offset that the compiler knows.
   };
 
   // Operands and results, in lowering.cpp.
@@ -133,7 +134,8 @@ class Lowering {
   void lower_space_query(Words words);
   [[nodiscard]] bool is_fixed(Id pointer) const;
   Operand atomic_scope(Operand scope, Operand semantics);
-  void check(Address at, std::uint64_t size, core::AccessMode mode, bool polls = false);
+  void check(Address at, std::uint64_t size, std::uint64_t scalar_size, core::AccessMode mode,
+             bool polls = false);
   Scalars load(Address at, std::span<const Leaf> leaves, bool polls = false);
   Scalars load_built_in(Address at, std::span<const Leaf> leaves);
   void store(Address at, std::span<const Leaf> leaves, Scalars scalars);

@@ -24,7 +24,7 @@ bool Machine::run_batch() {
     const Block& block = blocks[block_ = index];
     work_ += std::uint64_t{block.count + 1} * active_.count();
     if (work_ > launch_->work_limit) stop(active_.first(), {.message = "it passed its work limit"});
-    execute(block);
+    undefined_ ? execute<true>(block) : execute<false>(block);
     index = leave(block);
     if (polls_ < kPollsBeforeYield || index == kDone) continue;
     index = yield(index);
@@ -45,12 +45,14 @@ inline void Machine::compute(const Instruction& instruction, Operand out, Run ru
                     run.size(), instruction.immediate);
 }
 
+template <bool kFollowsUndefined>
 void Machine::execute(const Block& block) {
   const std::span<const Run> runs = active_.runs();
   const Run span = active_.span();
   const bool by_runs = (runs.size() - 1) * kLanesPerRun < span.size() / 2;
   for (const Instruction& each :
        std::span(executable_->body.instructions).subspan(block.first, block.count)) {
+    if (kFollowsUndefined && !fault_) undefined_->execute(each);
     if (each.effect != nullptr) {
       each.effect(*this, each);
     } else if (by_runs || each.costly) {
@@ -99,6 +101,7 @@ const Edge* Machine::edge_for(const Block& block, std::uint64_t value) const {
 }
 
 std::uint32_t Machine::leave_by_value(const Block& block) {
+  if (undefined() != nullptr) undefined_->branch(block);
   const Staged selector{lanes(block.selector), block.selector.wide()};
   LaneMask left = active_.mask();
   for (bool is_first = true; !left.empty(); is_first = false) {
@@ -120,7 +123,15 @@ std::uint32_t Machine::leave_by_value(const Block& block) {
   return take_next();
 }
 
+void Machine::follow_moves(const Edge& edge, const LaneMask& mask) {
+  for (const Move& each :
+       std::span(executable_->body.moves).subspan(edge.first_move, edge.move_count)) {
+    undefined_->move(each, mask);
+  }
+}
+
 void Machine::move(const Edge& edge, const LaneMask& mask) {
+  if (undefined_) follow_moves(edge, mask);
   for (const Move& each :
        std::span(executable_->body.moves).subspan(edge.first_move, edge.move_count)) {
     loops_.blend[each.to.wide()](lanes(each.to), lanes(each.from), mask, active_.span());
@@ -129,6 +140,7 @@ void Machine::move(const Edge& edge, const LaneMask& mask) {
 
 void Machine::move_active(const Edge& edge) {
   if (active_.runs().size() > 1) return move(edge, active_.mask());
+  if (undefined_) follow_moves(edge, active_.mask());
   const Run run = active_.runs()[0];
   for (const Move& each :
        std::span(executable_->body.moves).subspan(edge.first_move, edge.move_count)) {

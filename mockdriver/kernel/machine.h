@@ -4,6 +4,7 @@
 #include "mockdriver/kernel/effects.h"
 #include "mockdriver/kernel/memory_map.h"
 #include "mockdriver/kernel/race_detector.h"
+#include "mockdriver/kernel/undefined_values.h"
 
 namespace mockdriver::kernel {
 
@@ -41,6 +42,10 @@ class Machine {
   [[nodiscard]] const Batch& batch() const { return batch_; }
   [[nodiscard]] const Launch& launch() const { return *launch_; }
   [[nodiscard]] const KernelInfo& kernel() const { return kernel_->info; }
+  /// How many lanes each register has.
+  [[nodiscard]] std::uint32_t width() const { return width_; }
+  /// How many lanes act as one in a collective.
+  [[nodiscard]] std::uint32_t unit_size(Collective collective) const;
   MemoryMap& memory() { return memory_; }
 
   /// Checks and records one work-item's access, and returns the bytes; or else diverts it.
@@ -73,6 +78,17 @@ class Machine {
   /// The same for all the active lanes.
   void watch_load(const Instruction& instruction, Field field);
   [[nodiscard]] Trace trace_of(const Instruction& instruction, std::size_t lane, Touch touch) const;
+  /// Null unless undefined values are followed, which also ends at a fault.
+  [[nodiscard]] UndefinedValues* undefined() const { return fault_ ? nullptr : undefined_.get(); }
+  /// Looks for a lane whose address, in the check that `instruction` is, has bits that it must not.
+  [[gnu::cold]] void check_alignment(const Instruction& instruction);
+
+  /// Out of SYCL's headers, through the calls that led a lane to the present block.
+  [[nodiscard]] std::uint32_t users_line(std::uint32_t line, std::size_t lane) const {
+    return users_line(line, block_, lane);
+  }
+  [[nodiscard]] std::string source_of(std::uint32_t line) const;
+
   /// False when the output is full.
   bool print(std::size_t lane, std::string text);
 
@@ -83,6 +99,7 @@ class Machine {
   std::array<std::uint64_t, kMaxLanes> diverted = {};
   std::vector<Staged> staged;
   std::string failed_assert;
+  bool may_signal_host = false;
   std::array<std::array<std::uint32_t, kMaxLanes>, 4> results = {};
 
  private:
@@ -118,21 +135,21 @@ class Machine {
   void open_barrier(std::uint32_t block, const LaneMask& arrived);
   [[gnu::cold]] void note_divergence(std::uint32_t block, const LaneMask& arrived,
                                      const LaneMask& missing);
-  /// Out of SYCL's headers, through the calls that led a lane to `block`.
   [[nodiscard]] std::uint32_t users_line(std::uint32_t line, std::uint32_t block,
                                          std::size_t lane) const;
-  [[nodiscard]] std::string source_of(std::uint32_t line) const;
   std::vector<Race> found_races();
 
   // machine.cpp
   /// False if the slice ended first.
   bool run_batch();
+  template <bool kFollowsUndefined>
   void execute(const Block& block);
   void compute(const Instruction& instruction, Operand out, Run run) const;
   std::uint32_t leave(const Block& block);
   std::uint32_t leave_by_value(const Block& block);
   [[nodiscard]] const Edge* edge_for(const Block& block, std::uint64_t value) const;
   void move(const Edge& edge, const LaneMask& mask);
+  [[gnu::noinline]] void follow_moves(const Edge& edge, const LaneMask& mask);
   void move_active(const Edge& edge);
   std::uint32_t go_on(std::uint32_t block);
   std::uint32_t yield(std::uint32_t block);
@@ -163,6 +180,8 @@ class Machine {
   std::uint64_t work_ = 0;
 
   std::unique_ptr<RaceDetector> races_;
+  std::unique_ptr<UndefinedValues> undefined_;
+  std::optional<Misalignment> misalignment_;
   std::optional<Divergence> divergence_;
   std::optional<Fault> fault_;
   std::vector<Straddling> straddling_;

@@ -35,7 +35,7 @@ void record(ByteSet& touched, const Machine& machine, const std::uint64_t* addre
 
 /// The usual case: every lane stays inside the one region.
 bool check_together(Machine& machine, const std::uint64_t* addresses, const std::uint32_t* regions,
-                    CheckedAccess access) {
+                    CheckedAccess access, std::uint64_t& address_bits) {
   MemoryMap& memory = machine.memory();
   const std::uint32_t first = machine.active().first();
   const bool is_known = memory[regions[first]].space != Space::kNowhere;
@@ -51,6 +51,7 @@ bool check_together(Machine& machine, const std::uint64_t* addresses, const std:
                            survey);
   }
   if (survey.outside >> 63 != 0 || survey.other_region != 0) return false;
+  address_bits = survey.address_bits | addresses[first];
   if (survey.not_consecutive == 0) machine.pattern = Pattern::kConsecutive;
   if (survey.not_consecutive != 0 && survey.not_same == 0) machine.pattern = Pattern::kSame;
   if (ByteSet* const touched = memory.touched(region, access.mode)) {
@@ -192,6 +193,7 @@ void apply_atomic(Machine& machine, const Instruction& instruction, Atomic atomi
     out[lane] = old;
   });
   machine.poll(changed);
+  machine.may_signal_host |= atomic.with_host != 0;
 }
 
 void copy_bytes(Machine& machine, const Instruction& instruction, std::size_t lane,
@@ -210,6 +212,9 @@ void copy_bytes(Machine& machine, const Instruction& instruction, std::size_t la
   if (machine.races() != nullptr) {
     machine.touch(instruction, lane, core::Range::of(source, size), Touch::kRead);
     machine.touch(instruction, lane, core::Range::of(target, size), Touch::kWrite, source);
+  }
+  if (UndefinedValues* const undefined = machine.undefined()) {
+    undefined->copy(instruction, lane, core::address_of(target), core::Range::of(source, size));
   }
   std::memmove(target, source, size);
   machine.memory().copy_remembered(core::address_of(target), core::address_of(source), size);
@@ -257,12 +262,19 @@ void effects::check(Machine& machine, const Instruction& instruction) {
   const auto access = unpack<CheckedAccess>(instruction.immediate);
   const auto* const addresses = machine.lanes<std::uint64_t>(instruction.in[0]);
   const auto* const regions = machine.lanes<std::uint32_t>(instruction.in[1]);
-  if (access.polls != 0) machine.poll(false);
+  if (access.polls != 0) {
+    machine.poll(false);
+    machine.may_signal_host |=
+        machine.memory().space_at(addresses[machine.active().first()]) == Space::kGlobal;
+  }
   machine.settle_diversions();
   machine.checked_size = access.size;
   machine.pattern = Pattern::kScattered;
   machine.checked = addresses;
-  if (check_together(machine, addresses, regions, access)) return;
+  if (std::uint64_t bits = 0; check_together(machine, addresses, regions, access, bits)) {
+    if ((bits & access.alignment_mask) != 0) machine.check_alignment(instruction);
+    return;
+  }
   machine.checked = machine.diverted.data();
   machine.active().for_each([&](std::size_t lane) {
     const core::Address address = addresses[lane];
@@ -271,6 +283,32 @@ void effects::check(Machine& machine, const Instruction& instruction) {
         region == kUnknownRegion
             ? machine.divert(lane, address, regions[lane], access.size, access.mode)
             : core::address_of(machine.access(lane, address, region, access.size, access.mode));
+  });
+  machine.check_alignment(instruction);
+}
+
+void Machine::check_alignment(const Instruction& instruction) {
+  const auto access = unpack<CheckedAccess>(instruction.immediate);
+  active_.for_each([&](std::size_t lane) {
+    const core::Address address = checked[lane];
+    if (fault_ || (address & access.alignment_mask) == 0) return;
+    const std::uint32_t number = lanes<std::uint32_t>(instruction.in[1])[lane];
+    // A driver would copy a buffer that lies askew in the program's own memory.
+    const Region& region = memory_[number];
+    const bool is_buffer = region.space == Space::kGlobal && !region.is_inferred;
+    const auto breaks = [&](std::uint64_t mask) {
+      return (address & mask) != 0 && (!is_buffer || ((address - region.begin) & mask) != 0);
+    };
+    const bool of_scalar = breaks(access.scalar_mask);
+    if (!breaks(access.alignment_mask) ||
+        (misalignment_ && (misalignment_->of_scalar || !of_scalar)))
+      return;
+    misalignment_ = {batch_.global_id(lane),
+                     source_of(users_line(instruction.line, lane)),
+                     memory_.place_of(address, number),
+                     access.mode,
+                     (of_scalar ? access.scalar_mask : access.alignment_mask) + 1U,
+                     of_scalar};
   });
 }
 

@@ -228,7 +228,13 @@ std::string MemoryMap::title_of(const Region& region) const {
   return fmt::format("argument {}{}", *argument, name.empty() ? "" : " ('" + name + "')");
 }
 
-MemoryPlace MemoryMap::place_of(core::Address address) {
+MemoryPlace MemoryMap::place_of(core::Address address, std::uint32_t number) {
+  if (address - private_base() < private_bytes_) {
+    const std::size_t lane = (address - private_base()) / private_stride_;
+    const Region& variable =
+        (*this)[(*this)[number].holds(address, 1, lane) ? number : all_private_];
+    return {name_of(variable), std::nullopt, variable.offset_of(address, lane)};
+  }
   const Region* best = &regions_[find(address)];
   for (const Region& region : regions_) {
     const bool has_name = region.argument != Region::kNone || !region.name.empty();

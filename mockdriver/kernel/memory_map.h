@@ -44,6 +44,8 @@ class MemoryMap {
 
   [[nodiscard]] core::Address local_base() const { return local_.address(); }
   [[nodiscard]] core::Address private_base() const { return private_.address(); }
+  [[nodiscard]] std::uint64_t local_bytes() const { return local_bytes_; }
+  [[nodiscard]] std::uint64_t private_bytes() const { return private_bytes_; }
   [[nodiscard]] std::uint32_t private_stride() const { return private_stride_; }
   [[nodiscard]] std::size_t capacity() const { return private_.capacity() + local_.capacity(); }
 
@@ -69,7 +71,8 @@ class MemoryMap {
         address - private_base() < private_bytes_ || address - values_.address() < value_bytes_;
     return is_private ? Space::kPrivate : Space::kGlobal;
   }
-  MemoryPlace place_of(core::Address address);
+  /// Only a private variable needs `number`, its region: functions take turns in the same bytes.
+  MemoryPlace place_of(core::Address address, std::uint32_t number = kUnknownRegion);
 
   // Unoptimised code keeps every pointer in private memory, where its region has to survive.
   void remember(core::Address place, core::Address pointer, std::uint32_t region);

@@ -26,6 +26,7 @@ RaceDetector::Time RaceDetector::tick() {
 
 void RaceDetector::begin_batch() {
   batch_starts_.push_back(start_ = tick());
+  has_met_earlier_batch_ = false;
   sub_group_shift_ = static_cast<std::uint32_t>(std::countr_zero(batch_.sub_group_size()));
   std::fill_n(items_.begin(), batch_.lanes(), Item());
 }
@@ -39,8 +40,11 @@ void RaceDetector::begin_batch() {
         static_cast<std::uint32_t>(earlier.lane >> sub_group_shift_) == sub_group) {
       return true;
     }
+    if (earlier.time < released_by_barrier_ && is_released(earlier)) return true;
   } else if (is_local || earlier.time == 0) {
     return true;
+  } else if (!has_met_earlier_batch_) {
+    return false;
   }
   return earlier.time < items_[lane].acquired && is_released(earlier);
 }
@@ -165,9 +169,10 @@ void RaceDetector::atomic(Trace access, core::Range range, bool is_local, bool a
                           bool releases) {
   access.time = now_;
   Item& item = items_[access.lane];
-  if (const auto stamp = stamps_.find(range.begin);
-      stamp != stamps_.end() && are_in_reach(stamp->second.by, access)) {
-    item.observed = std::max(item.observed, stamp->second.time);
+  if (const auto found = stamps_.find(range.begin); found != stamps_.end()) {
+    const Stamp& stamp = found->second;
+    if (are_in_reach(stamp.by, access)) item.observed = std::max(item.observed, stamp.time);
+    if (stamp.by.time < start_) has_met_earlier_batch_ = true;
   }
   if (acquires) item.acquired = item.observed;
   touch(access, range, is_local);
@@ -178,6 +183,7 @@ void RaceDetector::release(Trace access, core::Address address, bool at_once) {
   const std::uint32_t lane = access.lane;
   const Time time = at_once ? tick() : items_[lane].fenced;
   if (time == 0) return;
+  last_release_ = std::max(last_release_, time);
   Stamp& stamp = stamps_[address];
   stamp = {std::max(stamp.time, time), access};
   Releases& releases = releases_[batch_starts_.size() - 1];
@@ -217,6 +223,7 @@ void RaceDetector::sub_group_barrier(const ActiveLanes& lanes) {
 
 void RaceDetector::barrier(bool fences_local, bool fences_global) {
   last_barrier_ = tick();
+  released_by_barrier_ = last_release_;
   if (fences_global) fenced_by_barrier_[0] = last_barrier_;
   if (fences_local) fenced_by_barrier_[1] = last_barrier_;
   share({0, batch_.lanes()}, last_barrier_);

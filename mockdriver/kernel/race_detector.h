@@ -102,6 +102,10 @@ class RaceDetector {
   // Of the present batch.
   Time start_ = 0;
   Time last_barrier_ = 0;
+  Time last_release_ = 0;
+  bool has_met_earlier_batch_ = false;  ///< One of its atomics has read a stamp of one.
+  /// Any barrier passes on what one of its group has released, whichever memory it fences.
+  Time released_by_barrier_ = 0;
   std::array<Time, 2> fenced_by_barrier_ = {};  ///< Global memory, then local.
   std::uint32_t sub_group_shift_ = 0;
   std::array<Time, kMaxLanes> sub_group_barriers_ = {};

@@ -55,7 +55,7 @@ std::string Machine::source_of(std::uint32_t line) const {
 }
 
 Trace Machine::trace_of(const Instruction& instruction, std::size_t lane, Touch touch) const {
-  const std::uint32_t line = users_line(instruction.line, block_, lane);
+  const std::uint32_t line = users_line(instruction.line, lane);
   Trace trace = Trace();
   trace.lane = static_cast<std::uint32_t>(lane) % kMaxLanes;
   trace.touch = touch;
@@ -123,7 +123,7 @@ void effects::fence(Machine& machine, const Instruction& instruction) {
 }
 
 void Machine::open_barrier(std::uint32_t block, const LaneMask& arrived) {
-  if (races_) {
+  if (races() != nullptr) {
     const std::uint32_t semantics =
         lanes<std::uint32_t>(executable_->body.blocks[block].selector)[arrived.first()];
     races_->barrier(has_any(semantics, {Semantics::WorkgroupMemory}),

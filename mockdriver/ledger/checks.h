@@ -1,37 +1,46 @@
 #pragma once
 
-// The checks that --checks turns on. Each is named after the kind of finding that it makes.
+// The checks that --checks turns on.
 
 #include <array>
 #include <cstdint>
 #include <string_view>
 #include <vector>
 
-#include "mockdriver/ledger/rules.h"
-
 namespace mockdriver::ledger {
 
-inline constexpr std::array kOptionalChecks = {FindingKind::kKernelRace,
-                                               FindingKind::kDivergentBarrier};
+enum class OptionalCheck : std::uint8_t {
+  kHostAccess,
+  kKernelRace,
+  kDivergentBarrier,
+  kUninitialized,
+  kUsm,
+  kHeapGrowth,
+};
+
+/// In the order of OptionalCheck. All but `usm` are named after the kind of finding that they make.
+inline constexpr auto kCheckNames = std::to_array<std::string_view>(
+    {"host_access", "kernel_race", "divergent_barrier", "uninitialized", "usm", "heap_growth"});
 
 class Checks {
  public:
   /// Those that cost next to nothing, and are never wrong.
-  static constexpr Checks by_default() { return Checks().with(FindingKind::kDivergentBarrier); }
-  static constexpr Checks all() {
-    Checks checks;
-    for (const FindingKind kind : kOptionalChecks) checks = checks.with(kind);
-    return checks;
+  static constexpr Checks by_default() {
+    return Checks().with(OptionalCheck::kDivergentBarrier).with(OptionalCheck::kUsm);
   }
+  static constexpr Checks all() { return Checks((1U << kCheckNames.size()) - 1); }
 
-  [[nodiscard]] constexpr bool has(FindingKind kind) const { return (bits_ & bit(kind)) != 0; }
-  [[nodiscard]] constexpr Checks with(FindingKind kind) const { return Checks(bits_ | bit(kind)); }
+  [[nodiscard]] constexpr bool has(OptionalCheck check) const { return (bits_ & bit(check)) != 0; }
+  [[nodiscard]] constexpr Checks with(OptionalCheck check) const {
+    return Checks(bits_ | bit(check));
+  }
   [[nodiscard]] constexpr Checks with(Checks more) const { return Checks(bits_ | more.bits_); }
   [[nodiscard]] constexpr Checks without(Checks less) const { return Checks(bits_ & ~less.bits_); }
+
   [[nodiscard]] std::vector<std::string_view> names() const {
     std::vector<std::string_view> names;
-    for (const FindingKind kind : kOptionalChecks) {
-      if (has(kind)) names.push_back(name_of(kind));
+    for (std::size_t i = 0; i < kCheckNames.size(); ++i) {
+      if (has(static_cast<OptionalCheck>(i))) names.push_back(kCheckNames.at(i));
     }
     return names;
   }
@@ -41,7 +50,9 @@ class Checks {
 
  private:
   constexpr explicit Checks(std::uint32_t bits) : bits_(bits) {}
-  static constexpr std::uint32_t bit(FindingKind kind) { return 1U << static_cast<unsigned>(kind); }
+  static constexpr std::uint32_t bit(OptionalCheck check) {
+    return 1U << static_cast<unsigned>(check);
+  }
 
   std::uint32_t bits_ = 0;
 };

@@ -4,7 +4,9 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace mockdriver::ledger {
 
@@ -21,6 +23,7 @@ enum class Doubt : std::uint8_t {
   kSmallSurplus,
   kRoundsDiffer,
   kLibraryThread,
+  kOwnContainer,  ///< Only of `heap_growth`.
 };
 
 struct DoubtInfo {
@@ -39,6 +42,7 @@ inline constexpr auto kDoubts = std::to_array<DoubtInfo>({
     {"small-surplus", "a pool or ring of this size is common"},
     {"rounds-differ", "too few of the rounds repeat an earlier one"},
     {"library-thread", "a library's own thread may be working off a backlog"},
+    {"own-container", "the program may be collecting its results"},
 });
 
 class Doubts {
@@ -46,6 +50,13 @@ class Doubts {
   void add(Doubt doubt, bool applies = true) { bits_ |= applies ? bit_of(doubt) : 0U; }
   void add(Doubts others) { bits_ |= others.bits_; }
   [[nodiscard]] bool has(Doubt doubt) const { return (bits_ & bit_of(doubt)) != 0; }
+  [[nodiscard]] std::vector<std::string> names() const {
+    std::vector<std::string> names;
+    for (std::size_t i = 0; i < kDoubts.size(); ++i) {
+      if (has(static_cast<Doubt>(i))) names.emplace_back(kDoubts.at(i).name);
+    }
+    return names;
+  }
   [[nodiscard]] bool any() const { return bits_ != 0; }
 
  private:

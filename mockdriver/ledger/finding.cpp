@@ -8,13 +8,13 @@ namespace {
 /// What tells these kinds' rules apart is a verdict, which can change as the run goes on.
 bool is_judged_late(FindingKind kind) {
   return kind == FindingKind::kLeak || kind == FindingKind::kGrowth ||
-         kind == FindingKind::kDestroyInFlight;
+         kind == FindingKind::kHeapGrowth || kind == FindingKind::kDestroyInFlight;
 }
 
 /// How many parties, from the first, make the fault what it is. The others only explain it.
 std::size_t defining_parties(FindingKind kind) {
   const bool two_sided = kind == FindingKind::kRace || kind == FindingKind::kUseAfterDestroy ||
-                         kind == FindingKind::kDestroyInFlight;
+                         kind == FindingKind::kDestroyInFlight || kind == FindingKind::kHostAccess;
   return two_sided ? 2 : 1;
 }
 

@@ -29,12 +29,14 @@ enum class Part : std::uint8_t {
   kFailed,   ///< An earlier call, whose failure the program did not heed.
   kBlocked,  ///< A thread in a deadlock.
   kCrashed,
-  kStopped,  ///< Any other thread of a process that crashed or hung.
-  kPending,  ///< A command of such a process.
+  kStopped,   ///< Any other thread of a process that crashed or hung.
+  kPending,   ///< A command of such a process.
+  kAccessed,  ///< A load, store or free by the host.
+  kNoticed,   ///< The call in which a store by the host came to light.
 };
 inline constexpr auto kPartNames = std::to_array<std::string_view>(
     {"called", "waited", "used", "created", "retained", "ended", "submitted", "allocated", "failed",
-     "blocked", "crashed", "stopped", "pending"});
+     "blocked", "crashed", "stopped", "pending", "accessed", "noticed"});
 
 /// One object, command or thread that had a part in a finding, and where.
 struct Party {

@@ -30,6 +30,9 @@ inline bool is_language_runtime(std::string_view module) {
 /// The Unified Memory Framework. It unmaps its own records at exit, even those of a live pool.
 inline bool is_memory_pool(std::string_view module) { return is_one_of(module, {"libumf."}); }
 
+/// The kind of object that an allocation from such a pool is.
+inline constexpr const char* kPieceKind = "usm_allocation";
+
 /// What stands between a SYCL program and the loaders.
 inline bool is_gpu_runtime(std::string_view module) {
   return is_one_of(module, {"libsycl", "libur_", "libumf."});

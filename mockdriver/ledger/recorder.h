@@ -39,6 +39,7 @@ class Recorder {
     const StackId known = stack_cache_.find(frame);
     return known != StackId::kNone ? known : unwind(frame);
   }
+  StackId intern_stack(std::span<const os::ReturnAddress> addresses);
   [[nodiscard]] bool in_dynamic_linker(StackId stack) const {
     return linker_stacks_.contains(stack);
   }
@@ -94,7 +95,6 @@ class Recorder {
   void* append_text(layout::Type type, std::string_view text);
   void reserve(std::size_t size);
   StackId unwind(const void* frame);
-  StackId intern_stack(std::span<const os::ReturnAddress> addresses);
 
   template <typename Record>
   Record& store(layout::Type type, const Record& record) {

@@ -61,6 +61,8 @@ struct Summary {
   TextId test = TextId::kNone;  ///< The test that it runs, if it was told.
   std::uint32_t marked_rounds = 0;
   Checks checks;
+  std::uint64_t pages_given_up = 0;            ///< By `host_access`, after their first access.
+  std::uint32_t debugged = 0;                  ///< So `host_access` left shared pages alone.
   TextId first_injected_call = TextId::kNone;  ///< The first that a rule failed.
   StackId first_injected_stack = StackId::kNone;
 
@@ -116,15 +118,17 @@ struct SiteRecord {
   TextId kind = TextId::kNone;
   TextId label = TextId::kNone;
   StackId stack = StackId::kNone;
-  std::uint32_t reference_counted = 0;
+  std::uint16_t reference_counted = 0;
+  std::uint16_t on_heap = 0;  ///< It is host memory, and counts bytes: see checks/heap_growth.h.
   std::uint64_t live = 0;
   std::uint64_t epoch = 0;  ///< The process's epoch at the latest creation.
   std::uint32_t round = 0;
-  std::uint32_t rises = 0;           ///< Rounds that began with more live objects than any before.
-  std::uint32_t weak_rises = 0;      ///< Those among them that are weak evidence.
-  Doubts doubts;                     ///< Why those are.
-  std::uint32_t repeated_rises = 0;  ///< Those after a round that was like an earlier one.
-  std::uint64_t least_bytes = 0;     ///< Of any one of its objects.
+  std::uint32_t rises = 0;            ///< Rounds that began with more live objects than any before.
+  std::uint32_t weak_rises = 0;       ///< Those among them that are weak evidence.
+  Doubts doubts;                      ///< Why those are.
+  std::uint32_t repeated_rises = 0;   ///< Those after a round that was like an earlier one.
+  std::uint32_t rises_in_blocks = 0;  ///< On the heap, those with more blocks than the one before.
+  std::uint64_t least_bytes = 0;      ///< Of any one of its objects.
   std::uint64_t most_bytes = 0;
   RecordId boundary = RecordId::kNone;   ///< What ended the round before the latest rise.
   std::uint64_t boundary_crossings = 0;  ///< Its crossings at that time.

@@ -27,13 +27,16 @@ enum class FindingKind : std::uint8_t {
   kHang,
   kKernelRace,
   kDivergentBarrier,
+  kHostAccess,
+  kUninitialized,
+  kHeapGrowth,
 };
 
 /// The names in reports and flags, in the order of FindingKind.
 inline constexpr auto kFindingKindNames = std::to_array<std::string_view>(
     {"leak", "growth", "heap_leak", "use_after_destroy", "destroy_in_flight", "race", "deadlock",
      "out_of_bounds", "invalid_usage", "unmatched_rule", "unsupported", "driver_unused", "crash",
-     "hang", "kernel_race", "divergent_barrier"});
+     "hang", "kernel_race", "divergent_barrier", "host_access", "uninitialized", "heap_growth"});
 
 inline std::string_view name_of(FindingKind kind) {
   return kFindingKindNames.at(static_cast<std::size_t>(kind));
@@ -92,9 +95,17 @@ enum class Weight : std::uint8_t {
   X(kStillRunning,      "invalid_usage/still-running",       kError) \
   X(kStillMapped,       "invalid_usage/still-mapped",        kError) \
   X(kReadOnly,          "invalid_usage/read-only",           kError) \
+  X(kMisaligned,        "invalid_usage/misaligned",          kError) \
+  X(kNotReset,          "invalid_usage/not-reset",           kError) \
+  X(kEarlyReset,        "invalid_usage/early-reset",         kError) \
+  X(kNotHostVisible,    "invalid_usage/not-host-visible",    kError) \
+  X(kOtherContext,      "invalid_usage/other-context",       kError) \
+  X(kSharedList,        "invalid_usage/shared-list",         kError) \
   X(kDeviceAssert,      "invalid_usage/device-assert",       kError) \
   X(kKernelTrap,        "invalid_usage/kernel-trap",         kError) \
   X(kWriteOnly,         "invalid_usage/write-only",          kCounted) \
+  X(kMisalignedVector,  "invalid_usage/misaligned-vector",   kCounted) \
+  X(kUnorderedAppends,  "invalid_usage/unordered-appends",   kCounted) \
   X(kQuestion,          "invalid_usage/question",            kWarning) \
   X(kUnflushedPoll,     "invalid_usage/unflushed-poll",      kWarning) \
   X(kNotMapped,         "invalid_usage/not-mapped",          kWarning) \
@@ -111,7 +122,19 @@ enum class Weight : std::uint8_t {
   X(kSpeculativeRead,   "kernel_race/speculative-read",      kCounted) \
   X(kReadBeforeExchange, "kernel_race/read-before-exchange", kCounted) \
   X(kBarrierNotReached, "divergent_barrier/not-reached",     kError) \
-  X(kDifferentBarriers, "divergent_barrier/different",       kError)
+  X(kDifferentBarriers, "divergent_barrier/different",       kError) \
+  X(kDeviceMemory,      "host_access/device-memory",         kError) \
+  X(kFreedMemory,       "host_access/freed-memory",          kError) \
+  X(kAfterUnmap,        "host_access/after-unmap",           kError) \
+  X(kEarlyLoad,         "host_access/early-load",            kError) \
+  X(kEarlyStore,        "host_access/early-store",           kError) \
+  X(kEarlyFree,         "host_access/early-free",            kError) \
+  X(kHandshake,         "host_access/handshake",             kCounted) \
+  X(kUndefinedBranch,   "uninitialized/branch",              kError) \
+  X(kUndefinedAddress,  "uninitialized/address",             kError) \
+  X(kUndefinedResult,   "uninitialized/result",              kError) \
+  X(kSteadyHeapGrowth,  "heap_growth/steady",                kError) \
+  X(kUnprovenHeapGrowth, "heap_growth/unproven",             kCounted)
 // clang-format on
 
 enum class Rule : std::uint8_t {

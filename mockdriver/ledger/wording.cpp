@@ -1,6 +1,6 @@
 #include "mockdriver/ledger/wording.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -12,12 +12,7 @@ namespace mockdriver::ledger {
 namespace {
 
 std::string joined(const Texts& items, std::string_view separator) {
-  std::string text;
-  for (const Text& item : items) {
-    if (&item != items.data()) text += separator;
-    text += item;
-  }
-  return text;
+  return fmt::format("{}", fmt::join(items, separator));
 }
 
 std::string with_lines(std::string first, const Texts& lines) {
@@ -77,26 +72,40 @@ std::string leak_text(const Finding& finding) {
   return text + fmt::format("\nthe program can still reach {} of them", fields[field::kReachable]);
 }
 
+/// What speaks against a finding of growth, on lines of their own.
+std::string doubts_text(const Finding& finding) {
+  Texts doubts;
+  for (const Text& name : finding.fields[field::kDoubts]) {
+    const auto* const doubt = std::ranges::find(kDoubts, name, &DoubtInfo::name);
+    if (doubt != kDoubts.end()) doubts.emplace_back(doubt->text);
+  }
+  if (doubts.empty()) return {};
+  return fmt::format(
+      "\nthis may be no bug: {}\nto be certain, run more rounds, {}", joined(doubts, "; "),
+      finding.rule == Rule::kDoubtfulGrowth
+          ? "and mark them with mockdriver_mark_round()"
+          : fmt::format(
+                "or mark them with mockdriver_mark_round(); --fail-on {} fails on this as it is",
+                name_of(finding.kind())));
+}
+
 std::string growth_text(const Finding& finding) {
   const Fields& fields = finding.fields;
   const Number rounds = fields[field::kRounds];
   // The rise is measured from the start of the second round to that of the last.
   const double rate = static_cast<double>(fields[field::kRise]) / static_cast<double>(rounds - 2);
-  std::string text = fmt::format(
+  return fmt::format(
       "live {} objects from one site rose by {:.6g} a round for {} rounds, to {}; {} were never "
-      "used again",
-      finding.object, std::round(10 * rate) / 10, rounds, finding.count, fields[field::kSurplus]);
-  Texts doubts;
-  for (const Text& name : fields[field::kDoubts]) {
-    const auto* const doubt = std::ranges::find(kDoubts, name, &DoubtInfo::name);
-    if (doubt != kDoubts.end()) doubts.emplace_back(doubt->text);
-  }
-  if (doubts.empty()) return text;
-  return fmt::format("{}\nthis may be no bug: {}\nto be certain, {}", text, joined(doubts, "; "),
-                     finding.rule == Rule::kUnprovenGrowth
-                         ? "run more rounds, or mark them with mockdriver_mark_round(); "
-                           "--fail-on growth fails on this as it is"
-                         : "run more rounds, and mark them with mockdriver_mark_round()");
+      "used again{}",
+      finding.object, std::round(10 * rate) / 10, rounds, finding.count, fields[field::kSurplus],
+      doubts_text(finding));
+}
+
+std::string heap_growth_text(const Finding& finding) {
+  const Fields& fields = finding.fields;
+  return fmt::format("live host memory from one site rose by {} in {} rounds, to {}{}",
+                     amount(fields[field::kRise], "byte"), fields[field::kRounds],
+                     blocks_in(fields), doubts_text(finding));
 }
 
 std::string heap_text(const Finding& finding) {
@@ -253,6 +262,45 @@ std::string divergence_text(const Finding& finding) {
                          : "waits at another barrier" + at_source(fields[field::kOtherSource]));
 }
 
+std::string uninitialized_text(const Finding& finding) {
+  const Fields& fields = finding.fields;
+  const char* use = "stores a result that depends on";
+  if (finding.rule == Rule::kUndefinedBranch) use = "branches on";
+  if (finding.rule == Rule::kUndefinedAddress) use = "uses an address that depends on";
+  const std::string offset =
+      fields.has(field::kOffset) ? fmt::format("offset {} of ", fields[field::kOffset]) : "";
+  const std::string copy = fields.has(field::kObject)
+                               ? "\nthe bytes were copied there from " + fields[field::kObject]
+                               : "";
+  return fmt::format("{}{} {} a value that nobody wrote, from {}{}{}", kernel_in(finding),
+                     at_source(fields[field::kSource]), use, offset, fields[field::kMemory], copy);
+}
+
+std::string host_access_text(const Finding& finding) {
+  const Fields& fields = finding.fields;
+  const std::string memory =
+      fields.has(field::kObject)
+          ? fmt::format("offset {} of {}", fields[field::kOffset], fields[field::kObject])
+          : "its own memory";
+  const std::string deed = fmt::format("the host {} {}", fields[field::kAccess], memory);
+  const std::string command = command_in(finding.party(Part::kSubmitted).fields);
+  if (finding.rule == Rule::kDeviceMemory) return deed + ", which only the device can reach";
+  if (finding.rule == Rule::kFreedMemory) return deed + " after that was freed";
+  if (finding.rule == Rule::kAfterUnmap) return fmt::format("{} after {}", deed, command);
+  std::string text = fmt::format("{}, which {} {}, and has not seen that complete", deed, command,
+                                 fields[field::kOtherAccess]);
+  if (finding.parties.front().part == Part::kNoticed) {
+    text += "\nthe store came after the submission, and before the call in which it was noticed";
+  }
+  if (finding.rule == Rule::kHandshake) {
+    text +=
+        "\nthe kernel may signal the host through memory; if that orders the two, this is no bug";
+  }
+  if (fields.has(field::kBytes))
+    text += "\nif the host polls a flag here, say so with --polled-flags";
+  return text;
+}
+
 std::string unsupported_text(const Finding& finding) {
   const Fields& fields = finding.fields;
   if (finding.rule == Rule::kInternalError) {
@@ -295,6 +343,12 @@ std::string text_of(const Finding& finding) {
       return kernel_race_text(finding);
     case FindingKind::kDivergentBarrier:
       return divergence_text(finding);
+    case FindingKind::kHostAccess:
+      return host_access_text(finding);
+    case FindingKind::kUninitialized:
+      return uninitialized_text(finding);
+    case FindingKind::kHeapGrowth:
+      return heap_growth_text(finding);
   }
   return {};
 }

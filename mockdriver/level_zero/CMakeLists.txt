@@ -2,7 +2,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/LevelZeroTables.cmake)
 
 mockdriver_library(level_zero OBJECT
   SOURCES command_list.cpp command_queue.cpp context.cpp copy.cpp device.cpp dispatch.cpp
-          driver.cpp event.cpp event_pool.cpp extensions.cpp fence.cpp graph.cpp image.cpp
+          driver.cpp event.cpp event_pool.cpp event_rules.cpp extensions.cpp fence.cpp graph.cpp image.cpp
           image_copy.cpp kernel.cpp launch.cpp memory.cpp module.cpp mutable_commands.cpp
           sampler.cpp stream.cpp synchronization.cpp sysman.cpp table_sizes.cpp validation.cpp
           virtual_memory.cpp

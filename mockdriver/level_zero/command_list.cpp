@@ -4,7 +4,9 @@
 
 #include <utility>
 
+#include "mockdriver/api/memory.h"
 #include "mockdriver/api/work.h"
+#include "mockdriver/core/host/host.h"
 
 namespace mockdriver::level_zero {
 namespace {
@@ -225,7 +227,46 @@ CommandList& CommandList::to_append_to(Call& call, ze_command_list_handle_t hand
     api::invalid(ledger::Rule::kWrongState, ZE_RESULT_ERROR_INVALID_ARGUMENT,
                  fmt::format("{} is closed, and must be reset first", list.name()));
   }
+  if (call.engine().host().takes_turns()) list.check_appender(call);
   return list;
+}
+
+void CommandList::check_appender(Call& call) {
+  core::HostThread& thread = call.engine().host().current();
+  if (appender_ && appender_.get() != &thread) {
+    const auto other = static_cast<std::uint32_t>(appender_->number);
+    const core::Activity* const activity = appender_->activity;
+    if (activity && activity->is_driver_call &&
+        static_cast<const Call*>(activity)->exclusive == this) {
+      call.report(api::misuse(
+          ledger::Rule::kSharedList,
+          fmt::format("thread {} is appending to {} at the same time", other, name()), kKind.name));
+    } else if (!thread.knows.covers(appender_->number, appended_at_) &&
+               !call.engine().history().is_announced(appender_->number, appended_at_)) {
+      call.report(
+          api::misuse(ledger::Rule::kUnorderedAppends,
+                      fmt::format("thread {} has appended to {} too, and no lock, join or other "
+                                  "call orders the two. If an atomic does, this is no bug",
+                                  other, name()),
+                      kKind.name));
+    }
+  }
+  call.exclusive = this;
+  appender_ = &thread;
+  appended_at_ = call.engine().history().tick();
+  thread.knows.advance(thread.number, appended_at_);
+}
+
+void CommandList::check_not_running(Call& call) const {
+  if (!in_flight()) return;
+  ledger::Finding finding = api::misuse(
+      ledger::Rule::kStillRunning,
+      fmt::format("{} is executed again, and the host has not seen its last execution complete",
+                  name()),
+      kKind.name);
+  for (const core::CommandRef& user : call.engine().history().users_of(*this, 1))
+    finding.parties.push_back(user->party());
+  call.report(std::move(finding));
 }
 
 CommandList& CommandList::to_submit_to(Call& call, ze_command_list_handle_t handle,
@@ -276,6 +317,8 @@ ze_result_t CommandList::append(Call& call, Ref<core::Work> work, const EventHan
 }
 
 ze_result_t CommandList::append(Call& call, Step&& step) {
+  if (!step.work->needs.empty() && !step.crosses_contexts)
+    api::check_context_of_memory(call, *step.work, placement.context);
   if (in_order()) step.order = core::kFullBarrier;
   Capture* into = capture;
   for (const EventUse& use : step.waits) {
@@ -312,6 +355,7 @@ std::vector<CommandList*> lists_to_execute(Call& call, const Placement& placemen
   for (ze_command_list_handle_t handle : std::span(handles, count)) {
     lists.push_back(&call.get<CommandList>(handle));
     require_executable(*lists.back(), placement);
+    lists.back()->check_not_running(call);
   }
   return lists;
 }

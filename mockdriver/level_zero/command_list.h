@@ -58,6 +58,8 @@ class CommandList : public api::Object {
                      core::Order order = core::kUnordered);
   ze_result_t append(Call& call, Step&& step);
 
+  /// Reports a list that is executed again before its last execution has been observed.
+  void check_not_running(Call& call) const;
   /// Submits the recorded steps.
   void execute(Call& call, Stream& target, api::Object* fence = nullptr);
   /// Drops all that was recorded.
@@ -72,6 +74,13 @@ class CommandList : public api::Object {
   Capture* capture = nullptr;
   Ref<CommandList> original;  ///< Of a clone.
   std::size_t clones = 0;     ///< That the program has not destroyed.
+
+ private:
+  /// Under `turns`: reports an append that nothing orders after another thread's.
+  [[gnu::noinline]] void check_appender(Call& call);
+
+  Ref<core::HostThread> appender_;
+  std::uint64_t appended_at_ = 0;  ///< In host time.
 };
 
 /// The lists behind the handles, which must be closed and fit to run at `placement`.

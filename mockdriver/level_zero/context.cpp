@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "mockdriver/api/memory.h"
+#include "mockdriver/api/pool_hooks.h"
 #include "mockdriver/level_zero/driver.h"
+#include "mockdriver/level_zero/stream.h"
 
 namespace mockdriver::level_zero {
 namespace {
@@ -20,6 +22,7 @@ ze_result_t zeContextCreateEx(Call& call, ze_driver_handle_t driver, const ze_co
   for (ze_device_handle_t device : std::span(device_handles, count)) {
     devices.push_back(&call.get<Device>(device));
   }
+  api::watch_pools();
   *handle = call.create<Context>(std::move(devices)).handle<ze_context_handle_t>();
   return ZE_RESULT_SUCCESS;
 }
@@ -33,6 +36,7 @@ ze_result_t zeContextDestroy(Call& call, ze_context_handle_t handle) {
   auto& context = call.get<Context>(handle);
   api::require(!context.permanent(), ZE_RESULT_ERROR_INVALID_ARGUMENT,
                "the default context belongs to the driver");
+  Stream::check_idle(call, context);
   call.release(context);
   return ZE_RESULT_SUCCESS;
 }
@@ -77,6 +81,7 @@ class DefaultContext final : public Context {
 };
 
 ze_context_handle_t zerGetDefaultContext(Call& call) {
+  api::watch_pools();
   Driver& driver = Driver::instance(call);
   if (!driver.default_context) {
     driver.default_context = &call.create<DefaultContext>(driver.devices);

@@ -14,10 +14,9 @@ namespace {
 
 constexpr ze_result_t kBadRange = ZE_RESULT_ERROR_INVALID_ARGUMENT;
 
-ze_result_t zeCommandListAppendMemoryCopy(Call& call, ze_command_list_handle_t handle, void* target,
-                                          const void* source, std::size_t size,
-                                          ze_event_handle_t signal, std::uint32_t wait_count,
-                                          ze_event_handle_t* waits) {
+ze_result_t append_copy(Call& call, ze_command_list_handle_t handle, void* target,
+                        const void* source, std::size_t size, const EventHandles& events,
+                        bool crosses_contexts) {
   CommandList& list = CommandList::to_append_to(call, handle);
   require_pointer(target, "dstptr");
   require_pointer(source, "srcptr");
@@ -26,7 +25,18 @@ ze_result_t zeCommandListAppendMemoryCopy(Call& call, ze_command_list_handle_t h
   if (target != source && core::Range::of(target, size).overlaps(core::Range::of(source, size))) {
     call.report(api::misuse(ledger::Rule::kOverlap, "the source and the target overlap"));
   }
-  return list.append(call, std::move(work), {signal, wait_count, waits});
+  if (!crosses_contexts) return list.append(call, std::move(work), events);
+  return list.append(call, {.work = std::move(work),
+                            .waits = list.waits(call, events),
+                            .signal = list.signal(call, events.signal),
+                            .crosses_contexts = true});
+}
+
+ze_result_t zeCommandListAppendMemoryCopy(Call& call, ze_command_list_handle_t list, void* target,
+                                          const void* source, std::size_t size,
+                                          ze_event_handle_t signal, std::uint32_t wait_count,
+                                          ze_event_handle_t* waits) {
+  return append_copy(call, list, target, source, size, {signal, wait_count, waits}, false);
 }
 
 ze_result_t zeCommandListAppendMemoryCopyFromContext(Call& call, ze_command_list_handle_t list,
@@ -36,7 +46,7 @@ ze_result_t zeCommandListAppendMemoryCopyFromContext(Call& call, ze_command_list
                                                      std::uint32_t wait_count,
                                                      ze_event_handle_t* waits) {
   call.get<Context>(context);
-  return zeCommandListAppendMemoryCopy(call, list, target, source, size, signal, wait_count, waits);
+  return append_copy(call, list, target, source, size, {signal, wait_count, waits}, true);
 }
 
 /// A depth of 0 means two dimensions.

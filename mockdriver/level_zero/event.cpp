@@ -70,6 +70,9 @@ ze_result_t zeEventCreate(Call& call, ze_event_pool_handle_t pool_handle,
     if (pool.flags & ZE_EVENT_POOL_FLAG_HOST_VISIBLE) traits.counter_flags |= kCounterHostVisible;
     if (traits.timestamps) traits.counter_flags |= kCounterDeviceTimestamp;
   }
+  // Intel's driver puts timestamps and counters where the host can see them.
+  traits.host_visible = (pool.flags & ZE_EVENT_POOL_FLAG_HOST_VISIBLE) != 0 || traits.timestamps ||
+                        pool.counter_flags != 0;
   traits.index = desc->index;
   *handle = call.create<Event>(pool.context, &pool, traits).handle<ze_event_handle_t>();
   if (!pool.take(desc->index)) {
@@ -127,8 +130,18 @@ bool completed_out_of_turn(const Event& event) {
   return command && command->observed_out_of_turn();
 }
 
-ze_result_t zeEventHostSynchronize(Call& call, ze_event_handle_t handle, std::uint64_t timeout) {
-  const Ref<Event> event = &call.get<Event>(handle);
+void check_host_visible(Call& call, const Event& event) {
+  if (event.traits.host_visible) [[likely]] {
+    return;
+  }
+  call.report(api::misuse(ledger::Rule::kNotHostVisible,
+                          fmt::format("{} is from {}, which lacks ZE_EVENT_POOL_FLAG_HOST_VISIBLE",
+                                      event.name(), event.pool()->name()),
+                          Event::kKind.name));
+}
+
+/// Takes a Ref, because another thread may destroy the event during the wait.
+ze_result_t wait_for_event(Call& call, const Ref<Event>& event, std::uint64_t timeout) {
   const ze_result_t result = event->wait(call, timeout);
   if (result != ZE_RESULT_SUCCESS) return result;
   // Runtimes recycle a list's events in order, so one that completes out of turn may have to wait
@@ -137,8 +150,16 @@ ze_result_t zeEventHostSynchronize(Call& call, ze_event_handle_t handle, std::ui
   return result;
 }
 
+ze_result_t zeEventHostSynchronize(Call& call, ze_event_handle_t handle, std::uint64_t timeout) {
+  Event& event = call.get<Event>(handle);
+  check_host_visible(call, event);
+  return wait_for_event(call, &event, timeout);
+}
+
+/// It may ask about an event that is not host-visible, as Intel's adapter does: "not yet" is
+/// harmless.
 ze_result_t zeEventQueryStatus(Call& call, ze_event_handle_t event) {
-  return zeEventHostSynchronize(call, event, 0);
+  return wait_for_event(call, &call.get<Event>(event), 0);
 }
 
 ze_result_t zeEventQueryKernelTimestamp(Call& call, ze_event_handle_t handle,
@@ -284,6 +305,8 @@ void Event::add_wait(core::Submission& submission, const SignalPoint* point) {
 
 ze_result_t Event::wait(Call& call, core::Nanoseconds timeout) {
   if (capture) capture->refuse("waiting for a captured event on the host");
+  if (uses_ && uses_->signalled_again_by && !uses_->signalled_again_by->observed())
+    report_stale_wait(call);
   // Another thread may destroy or reuse the event during the wait.
   const Ref<Event> self = this;
   const Ref<SignalPoint> point = latest;
@@ -302,6 +325,8 @@ ze_result_t Event::wait(Call& call, core::Nanoseconds timeout) {
 void Event::reset_from_host(Call& call) {
   if (in_flight() && !host_holds_work_back()) call.check_idle(*this, "reset");
   call.engine().reset(*signal());
+  is_spent_ = signal_->has_pending_setter();
+  uses_.reset();
 }
 
 ze_synchronized_timestamp_data_ext_t Event::host_times(const SignalPoint* point) const {

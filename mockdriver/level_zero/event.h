@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 #include "mockdriver/core/command.h"
 #include "mockdriver/level_zero/event_pool.h"
@@ -44,7 +45,8 @@ class Event : public api::Object {
   struct Traits {
     std::uint8_t signal_scope = 0;
     std::uint8_t wait_scope = 0;
-    bool timestamps = false;
+    bool timestamps : 1 = false;
+    bool host_visible : 1 = true;
     /// ze_event_counter_based_flags_t; 0 for an ordinary event.
     std::uint8_t counter_flags = 0;
     std::uint32_t index = 0;  ///< In its pool.
@@ -72,6 +74,14 @@ class Event : public api::Object {
   /// The host's wait. A timeout of 0 polls.
   ze_result_t wait(Call& call, core::Nanoseconds timeout);
   void reset_from_host(Call& call);
+
+  // For the rules of an ordinary event's use. The first three are told of commands as submitted.
+
+  void note_wait(Call& call, const core::CommandRef& waiter);
+  void note_signal(const core::CommandRef& setter);
+  void note_reset();
+  /// `reset` is about to clear it. Reports a waiter that might have come too late to see it set.
+  void check_reset(const core::Command& reset);
   /// Of the command that signalled it; for a counter-based event, of `point`.
   [[nodiscard]] ze_synchronized_timestamp_data_ext_t host_times(const SignalPoint* point) const;
   /// The same times in ticks of the device's timer.
@@ -85,7 +95,19 @@ class Event : public api::Object {
   Capture* capture = nullptr;
 
  private:
+  /// Apart, and made only when it is needed.
+  struct Uses : core::Pooled {
+    core::Commands waiters;  ///< The first few since it was last cleared.
+    core::CommandRef signalled_again_by;
+  };
+
+  Uses& uses();
+  void report_stale_wait(Call& call) const;
+
   mutable Ref<core::Signal> signal_;
+  std::unique_ptr<Uses> uses_;
+  /// In the order of submission, there has been a signal since the last reset.
+  bool is_spent_ = false;
 };
 
 /// Throws unless the event records timestamps.

@@ -54,6 +54,12 @@ void Stream::check(const Device& device, const ze_command_queue_desc_t& desc) {
   }
 }
 
+void Stream::check_idle(Call& call, const Context& context) {
+  for (const Stream* each = newest_stream; each; each = each->older_) {
+    if (each->owner_.parent() == &context) call.check_idle(context, "destroyed", each->owner_);
+  }
+}
+
 ze_result_t Stream::synchronize_all(Call& call, const Device& device) {
   std::vector<std::pair<Ref<api::Object>, Stream*>> streams;
   for (Stream* each = newest_stream; each; each = each->older_) {
@@ -84,6 +90,9 @@ core::CommandRef Stream::submit(Call& call, const Step& step, api::Object* recor
     submission.needs.emplace_back(step.reset);
   }
   core::CommandRef command = enqueue(std::move(submission), step.order);
+  for (const EventUse& use : step.waits) use.event->note_wait(call, command);
+  if (step.signal.event) step.signal.event->note_signal(command);
+  if (step.reset) step.reset->note_reset();
   if (const Ref<SignalPoint>& point = step.signal.point) {
     point->command = command;
     if (point->moves_event) step.signal.event->latest = point;

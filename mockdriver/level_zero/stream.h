@@ -22,6 +22,7 @@ struct Step {
   EventUse signal;
   Ref<Event> reset;
   core::Commands after;
+  bool crosses_contexts = false;  ///< Its source may be memory of another context.
   /// Runs on the host in place of `work`.
   core::Callback host_function;
 };
@@ -37,6 +38,8 @@ class Stream {
 
   /// Throws unless `desc` is valid for the device.
   static void check(const Device& device, const ze_command_queue_desc_t& desc);
+  /// Reports the work that is pending as `context` is destroyed.
+  static void check_idle(Call& call, const Context& context);
   /// Waits for every stream of the device and its sub-devices.
   static ze_result_t synchronize_all(Call& call, const Device& device);
 

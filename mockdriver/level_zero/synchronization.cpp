@@ -38,8 +38,7 @@ ze_result_t zeCommandListAppendMemoryRangesBarrier(Call& call, ze_command_list_h
 // without waiting for the earlier ones to end.
 
 /// One write to memory, which under `timed` is over before the host's next call.
-Ref<core::Work> event_write(Call& call, core::CommandKind kind) {
-  Ref<core::Work> work = api::no_work(call, kind);
+Ref<core::Work> event_write(Ref<core::Work> work) {
   work->duration = 100;
   return work;
 }
@@ -48,7 +47,7 @@ ze_result_t zeCommandListAppendSignalEvent(Call& call, ze_command_list_handle_t 
                                            ze_event_handle_t event) {
   CommandList& list = CommandList::to_append_to(call, handle);
   list.event(call, event);
-  return list.append(call, event_write(call, core::CommandKind::kSignal), {event},
+  return list.append(call, event_write(api::no_work(call, core::CommandKind::kSignal)), {event},
                      core::kBeforeLater);
 }
 
@@ -60,6 +59,17 @@ ze_result_t zeCommandListAppendWaitOnEvents(Call& call, ze_command_list_handle_t
                      core::kBeforeLater);
 }
 
+class EventReset final : public core::Work {
+ public:
+  EventReset(Call& call, Event& event)
+      : Work(core::CommandKind::kReset, api::recording_stack(call)), event_(&event) {}
+
+  void perform(core::Execution& execution) override { event_->check_reset(execution.command); }
+
+ private:
+  Ref<Event> event_;
+};
+
 ze_result_t zeCommandListAppendEventReset(Call& call, ze_command_list_handle_t handle,
                                           ze_event_handle_t event_handle) {
   CommandList& list = CommandList::to_append_to(call, handle);
@@ -68,7 +78,7 @@ ze_result_t zeCommandListAppendEventReset(Call& call, ze_command_list_handle_t h
     api::invalid(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
                  fmt::format("{} is counter-based, and cannot be reset", event.name()));
   }
-  return list.append(call, {.work = event_write(call, core::CommandKind::kReset),
+  return list.append(call, {.work = event_write(core::make<EventReset>(call, event)),
                             .order = core::kBeforeLater,
                             .reset = &event});
 }

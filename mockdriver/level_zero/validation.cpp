@@ -83,9 +83,7 @@ void return_text(std::string_view text, std::size_t* size, char* target) {
 }
 
 void need_memory(Call& call, core::Work& work, const void* pointer, std::size_t size) {
-  if (auto* allocation = api::check_range(call, pointer, size, ZE_RESULT_ERROR_INVALID_ARGUMENT)) {
-    work.needs.emplace_back(allocation);
-  }
+  api::need_bytes(call, work, pointer, size, ZE_RESULT_ERROR_INVALID_ARGUMENT);
 }
 
 ze_result_t result_of(const Call& call, core::WaitResult result, core::Failure failure) {

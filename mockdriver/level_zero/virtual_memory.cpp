@@ -17,7 +17,8 @@ class PhysicalMemory : public api::Object {
         device(on_device),
         budget(call, *this, size, kDevicePageSize,
                device ? api::Storage::Place::kDevice : api::Storage::Place::kHost,
-               device ? ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY : ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY),
+               device ? ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY : ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY,
+               api::Storage::Use::kBudget),
         pages(size) {}
 
   [[nodiscard]] std::size_t size() const { return budget.range().size(); }

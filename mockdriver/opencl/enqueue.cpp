@@ -1,5 +1,6 @@
 #include "mockdriver/opencl/enqueue.h"
 
+#include "mockdriver/api/memory.h"
 #include "mockdriver/api/work.h"
 
 namespace mockdriver::opencl {
@@ -24,6 +25,7 @@ Enqueue::Enqueue(Call& call, Queue& target, cl_uint wait_count, const cl_event* 
 }
 
 core::CommandRef Enqueue::start(Operation operation) {
+  if (!operation.work->needs.empty()) api::check_context_of_memory(call_, *operation.work, context);
   operation.keeps.emplace_back(queue);
   return queue->commands().submit({.work = std::move(operation.work),
                                    .inputs = std::move(inputs_),

@@ -88,7 +88,8 @@ Mem& image_with_memory(Call& call, Context& context, cl_mem_flags flags, kernel:
   }
   if (flags & CL_MEM_COPY_HOST_PTR) size = lay_out(image, 0, 0);
   if (size > call.profile().max_allocation) api::answer(CL_MEM_OBJECT_ALLOCATION_FAILURE);
-  Mem& mem = call.create<Mem>(call, context, flags ? flags : CL_MEM_READ_WRITE, size, host_pointer);
+  Mem& mem = call.create<Mem>(call, context, flags ? flags : CL_MEM_READ_WRITE, size, host_pointer,
+                              host.region.end_offset(host.extent));
   for (size_t row = 0; (flags & CL_MEM_COPY_HOST_PTR) && row < host.rows(); ++row) {
     std::memcpy(mem.data() + row * image.row_pitch,
                 reinterpret_cast<const void*>(host.row(row).begin), image.row_pitch);
@@ -106,9 +107,10 @@ Mem& image_from_buffer(Call& call, Mem& buffer, cl_mem_flags flags, kernel::Imag
       api::decline(CL_INVALID_OPERATION, "the device cannot make a 2D image from a buffer");
     }
     const size_t alignment = kImagePitchAlignment * kernel::pixel_size(image.format);
-    require(image.row_pitch % alignment == 0 && buffer.range().begin % alignment == 0,
-            CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
-            "the row pitch or the buffer is not aligned as the device asks");
+    require(
+        image.row_pitch % alignment == 0 && core::address_of(buffer.host_data()) % alignment == 0,
+        CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+        "the row pitch or the buffer is not aligned as the device asks");
   }
   if (size > buffer.size) {
     api::invalid(CL_INVALID_IMAGE_SIZE, "the image is larger than " + buffer.name());

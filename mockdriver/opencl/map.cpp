@@ -1,11 +1,13 @@
 // Mapping. The program gets a pointer into the object's own memory, so nothing is copied; the
-// commands note the accesses that a copy would make, for the race check.
+// commands note the accesses that a copy would make, for the race check. Only an object that keeps
+// its own copy of the program's memory does copy.
 
 #include "mockdriver/opencl/map.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "mockdriver/opencl/enqueue.h"
 #include "mockdriver/opencl/handlers.h"
@@ -19,7 +21,7 @@ void* pointer_to(const Box& box) { return reinterpret_cast<void*>(box.row(0).beg
 /// Removes the latest mapping that gave the program `pointer`.
 std::optional<Mapping> take_mapping(std::vector<Mapping>& mappings, const void* pointer) {
   const auto found = std::find_if(mappings.rbegin(), mappings.rend(), [&](const Mapping& mapping) {
-    return pointer_to(mapping.box) == pointer;
+    return pointer_to(mapping.in_host) == pointer;
   });
   if (found == mappings.rend()) return std::nullopt;
   Mapping mapping = *found;
@@ -27,18 +29,44 @@ std::optional<Mapping> take_mapping(std::vector<Mapping>& mappings, const void* 
   return mapping;
 }
 
+void copy_rows(const Box& to, const Box& from) {
+  for (size_t row = 0; row < to.rows(); ++row) {
+    std::memcpy(reinterpret_cast<void*>(to.row(row).begin),
+                reinterpret_cast<const void*>(from.row(row).begin), to.extent[0]);
+  }
+}
+
 Ref<core::Work> access_work(Call& call, core::CommandKind kind, const Mapping& mapping) {
-  return api::custom_work(call, kind, [kind, mapping](core::Execution& execution) {
-    if (mapping.region && kind == core::CommandKind::kMap) mapping.region->open();
-    if (mapping.region && kind == core::CommandKind::kUnmap) mapping.region->close();
-    for (size_t row = 0; row < mapping.box.rows(); ++row) {
-      if (mapping.writes) {
-        execution.write(mapping.box.row(row));
-      } else if (kind == core::CommandKind::kMap) {
-        execution.read(mapping.box.row(row));
-      }
-    }
-  });
+  const Box& box = mapping.box;
+  const bool copies = pointer_to(box) != pointer_to(mapping.in_host);
+  core::Forecast forecast;
+  if (mapping.region && !copies) {
+    forecast.accesses = {
+        {{box.row(0).begin, box.row(box.rows() - 1).end}, core::AccessMode::kWrite}};
+  }
+  return api::custom_work(
+      call, kind,
+      [kind, mapping, copies](core::Execution& execution) {
+        if (copies && api::may_touch_program_memory()) {
+          if (kind == core::CommandKind::kMap) {
+            copy_rows(mapping.in_host, mapping.box);
+            for (size_t row = 0; row < mapping.box.rows(); ++row)
+              execution.write(mapping.in_host.row(row));
+          } else if (mapping.writes) {
+            copy_rows(mapping.box, mapping.in_host);
+          }
+        }
+        if (mapping.region && kind == core::CommandKind::kMap) mapping.region->open();
+        if (mapping.region && kind == core::CommandKind::kUnmap) mapping.region->close();
+        for (size_t row = 0; row < mapping.box.rows(); ++row) {
+          if (mapping.writes) {
+            execution.write(mapping.box.row(row));
+          } else if (kind == core::CommandKind::kMap) {
+            execution.read(mapping.box.row(row));
+          }
+        }
+      },
+      std::move(forecast));
 }
 
 void* map_object(Call& call, Enqueue& enqueue, cl_command_type type, Mem& object, const Box& box,
@@ -47,6 +75,8 @@ void* map_object(Call& call, Enqueue& enqueue, cl_command_type type, Mem& object
   if (mem->flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR)) call.rule_out(CL_MAP_FAILURE);
   Mapping mapping = mapping_of(box, flags);
   mapping.region = std::make_shared<api::MappedRegion>(call, *mem, box, mapping.writes);
+  mapping.in_host.region.base =
+      mem->host_data() + (static_cast<const std::byte*>(box.region.base) - mem->data());
   if (flags & CL_MAP_READ) mem->check_host_reads();
   if (mapping.writes) mem->check_host_writes();
   for (const Mapping& other : mem->mappings) {
@@ -58,7 +88,7 @@ void* map_object(Call& call, Enqueue& enqueue, cl_command_type type, Mem& object
   }
   enqueue.submit({type, map_work(call, mapping), {mem}}, blocking);
   mem->mappings.push_back(mapping);
-  return pointer_to(box);
+  return pointer_to(mapping.in_host);
 }
 
 }  // namespace

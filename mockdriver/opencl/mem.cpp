@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstring>
 
+#include "mockdriver/api/runtime.h"
 #include "mockdriver/opencl/handlers.h"
 #include "mockdriver/opencl/image.h"
 
@@ -22,10 +23,13 @@ bool narrows(cl_mem_flags source, cl_mem_flags derived) {
 }  // namespace
 
 Mem::Mem(Call& call, Context& owner, cl_mem_flags given_flags, std::size_t bytes,
-         void* host_pointer)
+         void* host_pointer, std::size_t host_bytes)
     : Object(kKind, &owner), context(owner), flags(given_flags), size(bytes) {
-  if (flags & CL_MEM_USE_HOST_PTR) {
-    data_ = static_cast<std::byte*>(host_pointer);
+  const bool uses_host = (flags & CL_MEM_USE_HOST_PTR) != 0;
+  data_ = host_data_ = static_cast<std::byte*>(host_pointer);
+  // A buffer over SVM must share its bytes.
+  if (uses_host && (!call.runtime().scenario().checks.has(ledger::OptionalCheck::kHostAccess) ||
+                    api::is_driver_memory(core::address_of(host_pointer)))) {
     return;
   }
   using Place = api::Storage::Place;
@@ -34,6 +38,12 @@ Mem::Mem(Call& call, Context& owner, cl_mem_flags given_flags, std::size_t bytes
                        flags & CL_MEM_ALLOC_HOST_PTR ? Place::kHost : Place::kDevice,
                        CL_MEM_OBJECT_ALLOCATION_FAILURE)
               .data();
+  if (host_pointer) storage_->mark_written();
+  if (uses_host) {
+    std::memcpy(data_, host_data_, host_bytes);
+  } else {
+    host_data_ = data_;
+  }
 }
 
 Mem::Mem(Mem& source, cl_mem_flags given_flags, std::size_t origin, std::size_t bytes)
@@ -43,10 +53,12 @@ Mem::Mem(Mem& source, cl_mem_flags given_flags, std::size_t origin, std::size_t 
       flags(given_flags),
       offset(origin),
       size(bytes),
-      data_(source.data_ + origin) {}
+      data_(source.data_ + origin),
+      host_data_(source.host_data_ + origin) {}
 
 Mem::~Mem() {
-  if ((flags & CL_MEM_USE_HOST_PTR) && !associated) api::forget_accesses(range());
+  if ((flags & CL_MEM_USE_HOST_PTR) && !associated)
+    api::forget_accesses(core::Range::of(host_data_, size));
 }
 
 void Mem::check_range(std::size_t origin, std::size_t bytes) const {
@@ -115,7 +127,7 @@ cl_mem clCreateBufferWithProperties(Call& call, cl_context handle, const cl_mem_
   check_host_pointer(flags, host_pointer);
   if (host_pointer) api::check_range(call, host_pointer, size, CL_INVALID_BUFFER_SIZE);
   Mem& buffer =
-      call.create<Mem>(call, context, flags ? flags : CL_MEM_READ_WRITE, size, host_pointer);
+      call.create<Mem>(call, context, flags ? flags : CL_MEM_READ_WRITE, size, host_pointer, size);
   buffer.properties = std::move(properties);
   if (flags & CL_MEM_COPY_HOST_PTR) std::memcpy(buffer.data(), host_pointer, size);
   return buffer.handle<cl_mem>();
@@ -152,7 +164,7 @@ cl_int clGetMemObjectInfo(Call& call, cl_mem handle, cl_mem_info name, size_t si
                           size_t* size_ret) {
   const Mem& mem = call.get<Mem>(handle);
   const Reply reply(size, value, size_ret);
-  void* const host_pointer = mem.flags & CL_MEM_USE_HOST_PTR ? mem.data() : nullptr;
+  void* const host_pointer = mem.flags & CL_MEM_USE_HOST_PTR ? mem.host_data() : nullptr;
   switch (name) {
     case CL_MEM_TYPE:
       return reply.as<cl_mem_object_type>(mem.image ? object_type(mem.image->type)

@@ -26,6 +26,7 @@ struct Mapping {
   Box box;
   bool writes = false;
   std::shared_ptr<api::MappedRegion> region;  ///< Null for SVM, which may be fine-grained.
+  Box in_host = box;                          ///< Where the program sees it.
 };
 
 /// A buffer, a sub-buffer or an image.
@@ -37,13 +38,18 @@ class Mem : public api::Object {
                                    .bad_error = CL_INVALID_MEM_OBJECT,
                                    .reference_counted = true};
 
-  /// Works in the program's own memory under CL_MEM_USE_HOST_PTR, and otherwise in new storage.
-  Mem(Call& call, Context& owner, cl_mem_flags given_flags, std::size_t bytes, void* host_pointer);
+  /// Works in new storage, or under CL_MEM_USE_HOST_PTR in the program's own memory. The
+  /// `host_access` check has it keep a copy of that, as a discrete GPU does. `host_bytes` of it
+  /// exist.
+  Mem(Call& call, Context& owner, cl_mem_flags given_flags, std::size_t bytes, void* host_pointer,
+      std::size_t host_bytes);
   /// Works in part of `source`.
   Mem(Mem& source, cl_mem_flags given_flags, std::size_t origin, std::size_t bytes);
   ~Mem() override;
 
   [[nodiscard]] std::byte* data() const { return data_; }
+  /// Where a map puts the bytes.
+  [[nodiscard]] std::byte* host_data() const { return host_data_; }
   [[nodiscard]] core::Range range() const { return core::Range::of(data_, size); }
 
   [[nodiscard]] api::Footprint footprint() const override {
@@ -68,6 +74,7 @@ class Mem : public api::Object {
  private:
   std::optional<api::Storage> storage_;
   std::byte* data_ = nullptr;
+  std::byte* host_data_ = nullptr;
 };
 
 Mem& get_buffer(Call& call, const Context& context, cl_mem handle);

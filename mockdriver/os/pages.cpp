@@ -42,6 +42,12 @@ Pages::~Pages() {
 
 void Pages::discard() { madvise(data_, size_, MADV_DONTNEED); }
 
+bool protect(std::uintptr_t begin, std::size_t size, Protection protection) {
+  const int readable = protection == Protection::kNone ? PROT_NONE : PROT_READ;
+  return mprotect(reinterpret_cast<void*>(begin), size,
+                  protection == Protection::kOpen ? readable | PROT_WRITE : readable) == 0;
+}
+
 std::size_t page_size() {
   static const auto size = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   return size;

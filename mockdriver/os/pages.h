@@ -36,4 +36,9 @@ class Pages {
 
 std::size_t page_size();
 
+enum class Protection : std::uint8_t { kNone, kReadOnly, kOpen };
+
+/// Of whole pages. False if the process has too many mappings already.
+bool protect(std::uintptr_t begin, std::size_t size, Protection protection);
+
 }  // namespace mockdriver::os

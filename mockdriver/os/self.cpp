@@ -17,6 +17,8 @@
 // NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" [[gnu::weak, gnu::visibility("default")]] void __tsan_acquire(void*);
 extern "C" [[gnu::weak, gnu::visibility("default")]] void __lsan_do_leak_check();
+extern "C" [[gnu::weak, gnu::visibility("default")]] void* __asan_region_is_poisoned(void*,
+                                                                                     std::size_t);
 // NOLINTEND(bugprone-reserved-identifier)
 
 namespace mockdriver::os {
@@ -70,6 +72,13 @@ bool is_in_leak_checker(const void* code) {
 }
 
 bool under_thread_sanitizer() { return __tsan_acquire != nullptr; }
+
+std::size_t addressable_bytes(std::uintptr_t begin, std::size_t size) {
+  const void* const bad = __asan_region_is_poisoned
+                              ? __asan_region_is_poisoned(reinterpret_cast<void*>(begin), size)
+                              : nullptr;
+  return bad ? std::min(size, reinterpret_cast<std::uintptr_t>(bad) - begin) : size;
+}
 
 void on_process_exit(void (*handler)(int status)) {
   on_exit([](int status, void* function) { reinterpret_cast<void (*)(int)>(function)(status); },

@@ -21,6 +21,8 @@ bool under_memory_checker();
 /// Whether `code` lies in the executable or library that holds LeakSanitizer.
 bool is_in_leak_checker(const void* code);
 bool under_thread_sanitizer();
+/// How many bytes from `begin` on AddressSanitizer lets the program touch; `size` without it.
+std::size_t addressable_bytes(std::uintptr_t begin, std::size_t size);
 
 /// `handler` gets the status when the process calls exit() or returns from main.
 void on_process_exit(void (*handler)(int status));

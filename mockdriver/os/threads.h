@@ -3,7 +3,9 @@
 // The threads of the process that the driver lives in, as the kernel sees them.
 
 #include <pthread.h>
+#include <sched.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdint>
@@ -63,6 +65,31 @@ class Rendezvous {
 
  private:
   Parker parker_;
+};
+
+/// For hooks that run in the middle of the program's code, and hold it only briefly. The preloaded
+/// library does not see it taken. Readers can nest, as a signal handler may make them.
+class SpinLock {
+ public:
+  void lock() {
+    for (int free = 0; !holders_.compare_exchange_weak(free, -1, std::memory_order_acquire);
+         free = 0)
+      relax();
+  }
+  void unlock() { holders_.store(0, std::memory_order_release); }
+  void lock_shared() {
+    for (int count = holders_.load(std::memory_order_relaxed);;) {
+      count = std::max(count, 0);
+      if (holders_.compare_exchange_weak(count, count + 1, std::memory_order_acquire)) return;
+      relax();
+    }
+  }
+  void unlock_shared() { holders_.fetch_sub(1, std::memory_order_release); }
+
+ private:
+  static void relax() { sched_yield(); }
+
+  std::atomic<int> holders_ = 0;  ///< Or -1 for a writer.
 };
 
 /// A pointer for each thread, with a function that gets it as the thread ends: after the

@@ -30,6 +30,17 @@ struct Walk {
   return walk.found.size() < walk.limit ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
+_Unwind_Reason_Code visit_interrupted_frame(_Unwind_Context* context, void* argument) {
+  auto& walk = *static_cast<Walk*>(argument);
+  int interrupted = 0;
+  const std::uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
+  if (address == 0) return _URC_END_OF_STACK;
+  if (walk.found.empty() && interrupted == 0) return _URC_NO_REASON;
+  // Readers take one off a return address, to get into the call.
+  walk.found.push_back({address + (interrupted != 0 ? 1 : 0)});
+  return walk.found.size() < walk.limit ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
 constexpr const char* kProgram = "/proc/self/exe";
 
 std::string resolved(const std::string& path) {
@@ -61,6 +72,12 @@ std::vector<ReturnAddress> unwind_from(const void* frame, std::size_t limit) {
   Walk walk{reinterpret_cast<std::uintptr_t>(frame), limit, {}};
   walk.found.reserve(limit);
   _Unwind_Backtrace(&visit_frame, &walk);
+  return std::move(walk.found);
+}
+
+std::vector<ReturnAddress> unwind_from_signal(std::size_t limit) {
+  Walk walk{0, limit, {}};
+  _Unwind_Backtrace(&visit_interrupted_frame, &walk);
   return std::move(walk.found);
 }
 

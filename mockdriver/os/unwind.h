@@ -18,6 +18,9 @@ struct ReturnAddress {
 /// frames.
 std::vector<ReturnAddress> unwind_from(const void* frame, std::size_t limit);
 
+/// In a signal handler: the instruction that was interrupted, as a return address, and its callers.
+std::vector<ReturnAddress> unwind_from_signal(std::size_t limit);
+
 struct CodeLocation {
   std::string module;  ///< An absolute path; empty for code that belongs to no module.
   std::uint64_t offset = 0;

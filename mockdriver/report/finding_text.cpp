@@ -87,7 +87,8 @@ std::string parties_text(const Finding& finding, const TextStyle& style) {
 std::string repetition(const Finding& finding) {
   using ledger::FindingKind;
   const std::uint64_t count = finding.facts.count;
-  if (finding.kind() == FindingKind::kHeapLeak) return "";
+  if (finding.kind() == FindingKind::kHeapLeak || finding.kind() == FindingKind::kHeapGrowth)
+    return "";
   if (finding.kind() == FindingKind::kLeak || finding.kind() == FindingKind::kGrowth) {
     return finding.merged > 1 ? fmt::format("  {} in all\n", counted(count, "object")) : "";
   }

@@ -190,6 +190,14 @@ std::vector<std::string> notes_on(const Outcome& outcome, const Policy& policy) 
   std::vector<std::string> notes = outcome.notes;
   for (const Process& process : outcome.processes) {
     std::ranges::move(thread_notes(process.snapshot.summary), std::back_inserter(notes));
+    if (process.snapshot.summary.pages_given_up != 0) {
+      notes.emplace_back(
+          "host_access did not check all accesses to some pages, as there were too many");
+    }
+    if (process.snapshot.summary.debugged != 0) {
+      notes.emplace_back(
+          "under a debugger, host_access checks only the pages that a command uses whole");
+    }
   }
   if (asks_for_heap_leaks(policy) && !outcome.heap_checked) {
     notes.emplace_back("heap_leak is looked for only under --heap-leaks");

@@ -71,7 +71,8 @@ void check_for_real(const Scenario& scenario) {
   if (scenario.device_clock) refuse_on_real("'device_clock'", "it has its own clock");
   for (const std::string_view name :
        scenario.checks.without(ledger::Checks::by_default()).names()) {
-    refuse_on_real(fmt::format("the check '{}'", name), "its kernels run out of sight");
+    refuse_on_real(fmt::format("the check '{}'", name),
+                   "its kernels and its memory are out of sight");
   }
   for (const Rule& rule : scenario.rules) check_for_real(rule);
 }

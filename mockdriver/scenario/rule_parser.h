@@ -6,9 +6,10 @@
 namespace mockdriver::scenario {
 
 /// The keys of a scenario that are not tables, and so must come before its first rule.
-inline constexpr std::array<std::string_view, 11> kSettingKeys = {
-    "format",       "device",        "timing",           "seed",  "choices", "threads", "switches",
-    "device_clock", "wall_timeouts", "flush_when_stuck", "checks"};
+inline constexpr std::array<std::string_view, 12> kSettingKeys = {
+    "format",        "device",           "timing",   "seed",
+    "choices",       "threads",          "switches", "device_clock",
+    "wall_timeouts", "flush_when_stuck", "checks",   "polled_flags"};
 
 /// Reads one [[rule]] table. Refuses keys that make no sense together.
 Rule parse_rule(const Value& table);

@@ -80,6 +80,7 @@ Scenario parse_scenario(std::string_view text, const std::string& origin) {
   if (const Value* wall = root.find("wall_timeouts")) scenario.wall_timeouts = wall->boolean();
   if (const Value* flush = root.find("flush_when_stuck"))
     scenario.flush_when_stuck = flush->boolean();
+  if (const Value* flags = root.find("polled_flags")) scenario.polled_flags = flags->boolean();
   if (const Value* checks = root.find("checks")) {
     for (const Value& check : checks->elements()) {
       const std::string name = check.word();
@@ -98,7 +99,7 @@ ledger::Checks checks_named(std::string_view name) {
   names.emplace_back("all");
   const std::size_t index = choose("check", name, names);
   return names[index] == "all" ? ledger::Checks::all()
-                               : ledger::Checks().with(ledger::kOptionalChecks.at(index));
+                               : ledger::Checks().with(static_cast<ledger::OptionalCheck>(index));
 }
 
 Scenario load_scenario(const std::string& path) { return parse_scenario(read_input(path), path); }
@@ -125,11 +126,15 @@ Scenario scenario_from_environment() {
       }
     }
   });
-  apply_variable(kWallTimeoutsVariable, [&](const char* text) {
-    const std::optional<bool> truth = truth_of(text);
-    if (!truth) throw InputError(cite(text) + " is not 1 or 0");
-    scenario.wall_timeouts = *truth;
-  });
+  const auto apply_switch = [](const char* variable, bool& setting) {
+    apply_variable(variable, [&](const char* text) {
+      const std::optional<bool> truth = truth_of(text);
+      if (!truth) throw InputError(cite(text) + " is not 1 or 0");
+      setting = *truth;
+    });
+  };
+  apply_switch(kWallTimeoutsVariable, scenario.wall_timeouts);
+  apply_switch(kPolledFlagsVariable, scenario.polled_flags);
   return scenario;
 }
 

@@ -72,6 +72,7 @@ struct Scenario {
   std::optional<std::int64_t> device_clock;
   bool wall_timeouts = false;     ///< A wait that times out also lasts that long in wall time.
   bool flush_when_stuck = false;  ///< A wait that lacks only a flush is reported, and goes on.
+  bool polled_flags = false;      ///< See api/polled_flags.h.
   ledger::Checks checks = ledger::Checks::by_default();
   std::vector<Rule> rules;
   std::optional<Recording> recording;  ///< Of a replay file. to_toml leaves it out.
@@ -101,6 +102,7 @@ inline constexpr const char* kTimingVariable = "MOCKDRIVER_TIMING";
 inline constexpr const char* kThreadsVariable = "MOCKDRIVER_THREADS";
 inline constexpr const char* kSeedVariable = "MOCKDRIVER_SEED";
 inline constexpr const char* kChecksVariable = "MOCKDRIVER_CHECKS";
+inline constexpr const char* kPolledFlagsVariable = "MOCKDRIVER_POLLED_FLAGS";
 inline constexpr const char* kWallTimeoutsVariable = "MOCKDRIVER_WALL_TIMEOUTS";
 
 /// Set to 1, the driver adds a trace of every call and command to its ledger.

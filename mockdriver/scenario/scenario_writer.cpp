@@ -89,6 +89,7 @@ std::string scenario_text(const Scenario& scenario, bool locations) {
   if (scenario.device_clock) text += fmt::format("device_clock = {}\n", *scenario.device_clock);
   if (scenario.wall_timeouts) text += "wall_timeouts = true\n";
   if (scenario.flush_when_stuck) text += "flush_when_stuck = true\n";
+  if (scenario.polled_flags) text += "polled_flags = true\n";
   if (const auto names = scenario.checks.without(ledger::Checks::by_default()).names();
       !names.empty()) {
     text += fmt::format("checks = [\"{}\"]\n", fmt::join(names, "\", \""));

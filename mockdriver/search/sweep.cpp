@@ -97,6 +97,10 @@ class Planner {
   std::vector<Fault> calls_;
 };
 
+bool is_growth(const Symptom& symptom) {
+  return symptom.kind == FindingKind::kGrowth || symptom.kind == FindingKind::kHeapGrowth;
+}
+
 Response response_to(const Symptom& symptom) {
   if (symptom.type == Symptom::Type::kSignal) return Response::kCrashed;
   if (symptom.type == Symptom::Type::kTimeout) return Response::kHung;
@@ -104,7 +108,7 @@ Response response_to(const Symptom& symptom) {
   if (symptom.kind == FindingKind::kCrash) return Response::kCrashed;
   if (symptom.kind == FindingKind::kDeadlock) return Response::kHung;
   const bool leak = symptom.kind == FindingKind::kLeak || symptom.kind == FindingKind::kHeapLeak ||
-                    symptom.kind == FindingKind::kGrowth;
+                    is_growth(symptom);
   return leak ? Response::kLeaked : Response::kMisused;
 }
 
@@ -114,7 +118,7 @@ FaultResult judge_fault(const Sweep& sweep, const Fault& fault, Trial& trial) {
   const bool gave_up = trial.shows(Symptom::Type::kExit) || trial.shows(Symptom::Type::kSignal);
   for (const Symptom& symptom : trial.symptoms) {
     if (sweep.fault_free.shows(symptom.key)) continue;
-    if (gave_up && symptom.kind == FindingKind::kGrowth) continue;
+    if (gave_up && is_growth(symptom)) continue;
     result.response = std::max(result.response, response_to(symptom));
     result.symptoms.push_back(symptom);
   }

@@ -13,7 +13,8 @@ class Growth : public LevelZeroPolicyTest {
   }
 
   ze_event_handle_t new_event() {
-    const ze_event_pool_desc_t pool_desc{ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, nullptr, 0, 2048};
+    const ze_event_pool_desc_t pool_desc{ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, nullptr,
+                                         ZE_EVENT_POOL_FLAG_HOST_VISIBLE, 2048};
     if (!pool_) {
       EXPECT_OK(zeEventPoolCreate(context, &pool_desc, 0, nullptr, &pool_));
       own(pool_, zeEventPoolDestroy);

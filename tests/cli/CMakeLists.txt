@@ -23,10 +23,22 @@ if(NOT MOCKDRIVER_SANITIZE)
   add_executable(verdict_subject verdict_subject.cpp)
   target_link_libraries(verdict_subject PRIVATE opencl::loader Threads::Threads)
   target_compile_options(verdict_subject PRIVATE -O0 -g)
-  mockdriver_gtest(verdict_test SOURCES checks_test.cpp crash_test.cpp runner_test.cpp
-                   verdict_test.cpp
+  foreach(subject host_access_subject host_access_subject_asan host_access_subject_no_pie)
+    add_executable(${subject} host_access_subject.cpp)
+    target_include_directories(${subject} PRIVATE ${PROJECT_SOURCE_DIR})
+    target_link_libraries(${subject} PRIVATE mockdriver_control opencl::loader Threads::Threads)
+    target_compile_options(${subject} PRIVATE -O0 -g1)
+  endforeach()
+  target_compile_options(host_access_subject_asan PRIVATE -fsanitize=address)
+  target_link_options(host_access_subject_asan PRIVATE -fsanitize=address)
+  target_compile_options(host_access_subject_no_pie PRIVATE -fno-pie)
+  target_link_options(host_access_subject_no_pie PRIVATE -no-pie)
+  set_target_properties(host_access_subject_no_pie PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+  mockdriver_gtest(verdict_test SOURCES checks_test.cpp crash_test.cpp host_access_test.cpp
+                   runner_test.cpp verdict_test.cpp
                    LINKS mockdriver_report)
   add_dependencies(verdict_test mockdriver_cli cli_subject cli_subject_asan level_zero_test planted
+                   host_access_subject host_access_subject_asan host_access_subject_no_pie
                    verdict_subject)
   add_dependencies(cli_test cli_subject_asan)
   if(MOCKDRIVER_INSTALL)

@@ -11,12 +11,12 @@ constexpr const char* kRacy = " -- planted cl_reads_tile_too_early bug";
 
 TEST_F(ChecksOption, APassingRunSaysWhichWereOff) {
   EXPECT_THAT(sh(std::string("mockdriver run --report r.json") + kRacy),
-              Gives(0, "; checks off: kernel_race"));
-  EXPECT_EQ(json(".checks_off"), R"(["kernel_race"])");
+              Gives(0, "; checks off: host_access, kernel_race, uninitialized, heap_growth"));
+  EXPECT_EQ(json(".checks_off"), R"(["host_access","kernel_race","uninitialized","heap_growth"])");
   EXPECT_THAT(sh("mockdriver run --checks all -- planted cl_reads_tile_too_early fixed"),
               AllOf(Gives(0, "no findings"), Not(Gives(0, "checks off"))));
   EXPECT_THAT(sh(std::string("mockdriver run --expect kernel_race") + kRacy),
-              Gives(1, "; checks off: kernel_race"));
+              Gives(1, "; checks off: host_access, kernel_race"));
 }
 
 TEST_F(ChecksOption, ARaceIsDataWithBothLines) {
@@ -38,6 +38,14 @@ TEST_F(ChecksOption, ComesFromAScenarioAVariableOrAReplayFile) {
                  "planted cl_reads_tile_too_early bug; mockdriver report ledgers")
                   .status,
               1);
+}
+
+TEST_F(ChecksOption, IsNotNeededToWarnOfAppendsThatNothingOrders) {
+  const std::string run =
+      "mockdriver run --threads turns --fail-on invalid_usage -- planted "
+      "ze_shares_list_between_threads ";
+  EXPECT_THAT(sh(run + "bug"), Gives(1, "rule: invalid_usage/unordered-appends"));
+  EXPECT_THAT(sh(run + "fixed"), Gives(0, "no findings"));
 }
 
 TEST_F(ChecksOption, RefusesWhatIsNoCheck) {

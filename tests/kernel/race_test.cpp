@@ -132,6 +132,43 @@ TEST_P(WorkItems, OneCanReleaseForItsGroupOnlyAfterABarrier) {
   EXPECT_THAT(races_in(last_group_reads("")), ElementsAre(RaceKind::kReadWrite));
 }
 
+TEST_P(WorkItems, AnyBarrierPassesOnWhatOneOfTheGroupHasReleased) {
+  const auto last_group_reads = [](const std::string& order) {
+    return "local int is_last; if (item == 0) { data[1 + id / 64] = id;"
+           "is_last = atomic_fetch_add_explicit((global atomic_int*)data, 1, memory_order_" +
+           order +
+           ", memory_scope_device); } barrier(CLK_LOCAL_MEM_FENCE);"
+           "if (is_last) data[512 + item] = data[1 + item % 2];";
+  };
+  EXPECT_THAT(races_in(last_group_reads("acq_rel")), IsEmpty());
+  EXPECT_THAT(races_in(last_group_reads("relaxed")), ElementsAre(RaceKind::kReadWrite));
+}
+
+TEST_P(WorkItems, AGroupAcquiresNothingOfAnothersByReleasing) {
+  const auto reads = [](const std::string& index) {
+    return "for (int i = 0; i < 2; ++i) { barrier(CLK_GLOBAL_MEM_FENCE);"
+           "atomic_inc(data + (id ^ i)); }"
+           "barrier(CLK_GLOBAL_MEM_FENCE); data[512 + id] = data[" +
+           index + "];";
+  };
+  EXPECT_THAT(races_in(reads("item")), ElementsAre(RaceKind::kReadWrite));
+  EXPECT_THAT(races_in(reads("id ^ 1")), IsEmpty());
+}
+
+TEST_P(WorkItems, APageThatIsWrittenAtManyTimesKeepsEachWriter) {
+  const auto second_group_reads = [](const std::string& read) {
+    return "for (int i = 0; i < 200; ++i) { if (id == i % 64) data[i] = i;"
+           "barrier(CLK_GLOBAL_MEM_FENCE); }\nif (id == 64) data[999] = " +
+           read + ";";
+  };
+  for (const std::string read : {"data[5]", "data[197]", "((global char*)data)[277]"}) {
+    const Outcome outcome = outcome_of(second_group_reads(read));
+    ASSERT_EQ(outcome.races.size(), 1U) << read;
+    EXPECT_THAT(outcome.races.front().earlier.work_item, ElementsAre(5, 0, 0)) << read;
+  }
+  EXPECT_THAT(races_in(second_group_reads("data[200]")), IsEmpty());
+}
+
 TEST_P(WorkItems, APlainReadOfACounterIsARaceButAFirstGuessIsToldApart) {
   EXPECT_THAT(races_in("atomic_inc(data); data[1 + id] = data[0];"),
               ElementsAre(RaceKind::kReadWrite));

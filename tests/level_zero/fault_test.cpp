@@ -29,10 +29,11 @@ TEST_P(Faults, AFailedCommandShowsInTheFenceOfItsExecution) {
   driver.add_rules("[[rule]]\ncommand = 'fill'\nnth = 2\nfail = 'ZE_RESULT_ERROR_UNKNOWN'");
   auto* queue = make_queue();
   auto *first = make_fence(queue), *second = make_fence(queue);
-  auto* list = make_list();
-  fill(list, make_ints(), 1);
-  execute(queue, list, first);
-  execute(queue, list, second);
+  for (auto* fence : {first, second}) {
+    auto* list = make_list();
+    fill(list, make_ints(), 1);
+    execute(queue, list, fence);
+  }
   EXPECT_OK(zeFenceHostSynchronize(first, kForever));
   EXPECT_EQ(zeFenceHostSynchronize(second, kForever), ZE_RESULT_ERROR_UNKNOWN);
 }

@@ -47,8 +47,10 @@ TEST_F(Kernels, AKernelOfAnotherContextIsReportedAndRuns) {
   EXPECT_THAT(driver.take_findings(), IsEmpty());
   context = make_context();
   launch(make_immediate(0, ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS), kernel, 4);
-  EXPECT_THAT(driver.take_findings(),
-              ElementsAre(IsFinding("invalid_usage", "belongs to context#1, not to context#2")));
+  EXPECT_THAT(
+      driver.take_findings(),
+      ElementsAre(IsFinding("invalid_usage", "kernel#1 belongs to context#1, not to context#2"),
+                  IsFinding("invalid_usage", "memory#1 belongs to context#1, not to context#2")));
   EXPECT_THAT(data, Each(6));
 }
 

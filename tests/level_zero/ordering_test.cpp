@@ -369,6 +369,8 @@ TEST_F(Timing, AWaitCanOvertakeAResetOnAnotherQueueButNotUnderTimed) {
   };
   EXPECT_EQ(value_after_wait(), 1);
   EXPECT_EQ(value_after_wait(), 1);
+  EXPECT_THAT(driver.take_findings(),
+              ElementsAre(IsFinding("invalid_usage", "may then still be waiting")));
   driver.set_timing("timed");
   EXPECT_EQ(value_after_wait(), 3);
 }

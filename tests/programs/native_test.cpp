@@ -40,7 +40,7 @@ TEST_P(NativeProgram, OfAnEverydayShapePassesUnderEveryPolicy) {
   const Words modes = modes_of(program);
   ASSERT_GE(modes.size(), 22U);
   for (const std::string& mode : modes) {
-    for (const Words& policy : flags_of_every_policy()) {
+    for (const Words& policy : flags_of_every_policy_and_check()) {
       const Result result = run(policy, {built(program), mode});
       EXPECT_EQ(result.exit, 0) << result.err;
       EXPECT_EQ(result.out, "right\n") << result.err;

@@ -119,4 +119,11 @@ std::vector<Words> flags_of_every_policy() {
           {"--timing", "random", "--seed", "2"}};
 }
 
+std::vector<Words> flags_of_every_policy_and_check() {
+  std::vector<Words> flags = flags_of_every_policy();
+  flags.push_back({"--timing", "lazy", "--checks", "all"});
+  flags.push_back({"--timing", "instant", "--checks", "all"});
+  return flags;
+}
+
 }  // namespace mockdriver::programs

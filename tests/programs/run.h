@@ -58,5 +58,7 @@ Words modes_of(const std::string& program, const Variables& variables = {});
 
 /// The flags of `instant`, `lazy`, `timed` and two seeds of `random`.
 std::vector<Words> flags_of_every_policy();
+/// Those, and two more with `--checks all`.
+std::vector<Words> flags_of_every_policy_and_check();
 
 }  // namespace mockdriver::programs

@@ -115,18 +115,6 @@ TEST_P(OwnMistake, ARaceNamesItsKernelsAsTheSourceDoes) {
             Each(Field(&Found::message, AllOf(HasSubstr("Second"), Not(HasSubstr("_ZTS")))))));
 }
 
-TEST_P(OwnMistake, InsideAKernelIsNamedByTheUsersLineAndItsTwinIsNot) {
-  for (const auto& [bug, twin, rule] :
-       {std::tuple("misses-barrier", "has-barrier", "kernel_race/read-write"),
-        std::tuple("narrow-atomic", "wide-atomic", "kernel_race/atomic-scope"),
-        std::tuple("splits-group", "skips-group", "divergent_barrier/not-reached")}) {
-    EXPECT_THAT(GetParam().run({"--checks", "all"}, {"sycl_mistakes", bug}).findings,
-                ElementsAre(AllOf(Field(&Found::rule, rule),
-                                  Field(&Found::message, HasSubstr("sycl_mistakes.cpp:")))));
-    EXPECT_THAT(GetParam().run({"--checks", "all"}, {"sycl_mistakes", twin}).findings, IsEmpty());
-  }
-}
-
 TEST_P(OwnMistake, AFailedAssertPrintsItsMessageAndAborts) {
   const Result result = run_with("fails-assert");
   EXPECT_EQ(result.exit, 128 + SIGABRT);

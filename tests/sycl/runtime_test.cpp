@@ -67,7 +67,7 @@ TEST_P(SyclProgram, InAnEverydayShapePassesUnderEveryPolicy) {
   const Words modes = modes_of("everyday_sycl", GetParam().variables);
   ASSERT_GE(modes.size(), 24U);
   for (const std::string& mode : modes) {
-    for (Words flags : flags_of_every_policy()) {
+    for (Words flags : flags_of_every_policy_and_check()) {
       const std::string timing = flags[1];
       // It takes seconds.
       if (mode == "long-host-task-pipeline" && timing != "timed") continue;

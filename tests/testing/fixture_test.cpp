@@ -54,6 +54,26 @@ std::vector<std::string> failures_of_test(const std::function<void(Driver&, ClDe
   EXPECT_EQ(clReleaseMemObject(buffer), CL_INVALID_MEM_OBJECT);
 }
 
+TEST(Verdict, HasTheChecksThatTheVariableNamesForEachTestAnew) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "ThreadSanitizer holds signals back";
+#endif
+  const auto reads_result = [](bool waits) {
+    return failures_of([&] {
+      const Driver driver;
+      ZeDevice ze;
+      ze_event_handle_t filled = ze.fill(0, 7);
+      if (waits) zeEventHostSynchronize(filled, UINT64_MAX);
+      EXPECT_EQ(*static_cast<volatile int*>(ze.cells) == 7, waits);
+    });
+  };
+  setenv("MOCKDRIVER_CHECKS", "all", 1);
+  EXPECT_THAT(reads_result(false), ElementsAre(HasSubstr("[host_access]")));
+  EXPECT_THAT(reads_result(true), IsEmpty());
+  unsetenv("MOCKDRIVER_CHECKS");
+  EXPECT_THAT(reads_result(false), IsEmpty());
+}
+
 TEST(Verdict, PassesATestThatCleansUp) {
   EXPECT_THAT(failures_of_test([](Driver&, ClDevice& cl) { cl.fill(0, 1); }), IsEmpty());
 }

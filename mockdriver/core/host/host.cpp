@@ -70,7 +70,12 @@ bool Host::enter_slowly(ThisThread& here) {
   return true;
 }
 
+bool Host::is_inside() { return this_thread_.inside && *this_thread_.inside; }
+
 void Host::leave() {
+  if (listener_.watches_memory) [[unlikely]] {
+    listener_.leaving();
+  }
   bool* const inside = current_here_->inside;
   const os::Parker* const to_wake = std::exchange(to_wake_, nullptr);
   current_ = nullptr;

@@ -72,6 +72,8 @@ class Host {
   /// thread is inside already: a signal handler has interrupted it.
   [[nodiscard]] bool enter();
   void leave();
+  /// Whether the calling thread runs the engine's code, and not the program's. Needs no lock.
+  [[nodiscard]] static bool is_inside();
   /// For a thread that ends now, and must not touch the engine on its way out.
   void leave_for_good();
   /// Makes the allocations of a new thread's first enter(). Its creator waits for that, and whoever

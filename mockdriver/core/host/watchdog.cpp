@@ -73,6 +73,7 @@ void Watchdog::run() {
     watching_ = quiet_looks < kLooksBeforeParking;
     if (++looks_ % kLooksPerSurvey == 0) look_at_waits();
     look_at_device(lock);
+    if (listener_.watches_memory) listener_.leaving();
     if (host_.takes_turns()) look_at_turn(lock);
   }
   thread_ = os::ThreadId::kNone;
