@@ -113,10 +113,10 @@ class KernelLaunch final : public core::Work {
       ledger::Recorder& recorder = work_.state_.journal.recorder();
       recorder.summary().running_kernel = work_.state_.journal.lasting_text(work_.name_);
       recorder.summary().running_kernel_stack = work_.stack;
-      const std::optional<kernel::Outcome> outcome = invocation_.run_slice();
-      if (!outcome) return false;
+      kernel::Outcome outcome;
+      if (!invocation_.run_slice(outcome)) return false;
       recorder.summary().running_kernel = ledger::TextId::kNone;
-      work_.conclude(*outcome, execution);
+      work_.conclude(outcome, execution);
       return true;
     }
 
@@ -177,13 +177,13 @@ class KernelLaunch final : public core::Work {
     kernel::Launch launch = launch_;
     launch.work_limit = kWorkOfAbandonedLaunch;
     const DriverMemory memory(state_.engine.memory());
-    std::optional<kernel::Outcome> outcome =
-        kernel::Invocation(kernel_, launch, memory).run_slice();
-    state_.data_is_missing = !outcome || outcome->work > launch.work_limit;
+    kernel::Outcome outcome;
+    state_.data_is_missing = !kernel::Invocation(kernel_, launch, memory).run_slice(outcome) ||
+                             outcome.work > launch.work_limit;
     if (state_.data_is_missing) return;
-    outcome->printed.clear();
-    outcome->failed_assert.clear();
-    conclude(*outcome, execution);
+    outcome.printed.clear();
+    outcome.failed_assert.clear();
+    conclude(outcome, execution);
   }
 
   void conclude(const kernel::Outcome& outcome, core::Execution& execution) {
@@ -211,6 +211,7 @@ class KernelLaunch final : public core::Work {
     if (!outcome.failed_assert.empty()) {
       state_.events.failed_assert(execution.command, outcome.failed_assert);
     }
+    if (outcome.accesses.empty()) return;
     check_pieces(outcome.accesses, execution.command);
     note_allocations(outcome.accesses, execution.command);
     execution.accesses.insert(execution.accesses.end(), outcome.accesses.begin(),

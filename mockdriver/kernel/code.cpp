@@ -170,8 +170,11 @@ std::vector<std::uint64_t> lay_out_locals(const Library& library, const Needs& n
 }
 
 const Executable& Code::executable() const {
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the flag says that it is there.
+  if (is_assembled_.load(std::memory_order_acquire)) return *executable_;
   const std::lock_guard lock(assembling_);
   if (!executable_) executable_ = Assembler(*library, function).assemble();
+  is_assembled_.store(true, std::memory_order_release);
   return *executable_;
 }
 

@@ -6,6 +6,7 @@
 // reach.
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -259,6 +260,7 @@ struct Code {
   // C++ library keeps for each thread.
   mutable std::mutex assembling_;
   mutable std::optional<Executable> executable_;
+  mutable std::atomic<bool> is_assembled_ = false;
 };
 
 /// The offset of each of `needs.locals`, and then their total size.

@@ -116,29 +116,33 @@ Invocation::Invocation(const Kernel& kernel, const Launch& launch,
 
 Invocation::~Invocation() = default;
 
-std::optional<Outcome> Invocation::run_slice() {
-  if (!machine_) return Outcome{.fault = std::move(refusal_)};
+bool Invocation::run_slice(Outcome& outcome) {
+  if (!machine_) {
+    outcome.fault = std::move(refusal_);
+    return true;
+  }
   const FloatEnvironment environment;
-  std::optional<Outcome> outcome = machine_->run_slice();
-  if (outcome && machine_->capacity() <= kMaxKeptBytes) {
+  if (!machine_->run_slice(outcome)) return false;
+  if (machine_->capacity() <= kMaxKeptBytes) {
     machine_.reset(spare_machine.exchange(machine_.release()));
   }
-  return outcome;
+  return true;
 }
 
 Outcome run(const Kernel& kernel, const Launch& launch, const core::AddressSpace& memory) {
   Invocation invocation(kernel, launch, memory);
-  while (true) {
-    if (std::optional<Outcome> outcome = invocation.run_slice()) return std::move(*outcome);
+  Outcome outcome;
+  while (!invocation.run_slice(outcome)) {
   }
+  return outcome;
 }
 
-std::optional<Outcome> Machine::run_slice() {
+bool Machine::run_slice(Outcome& outcome) {
   try {
     while (next_block_ != kDone || begin_batch()) {
       const bool ended = run_batch();
       settle_diversions();
-      if (!ended) return std::nullopt;
+      if (!ended) return false;
       flush_printed();
     }
   } catch (const Stopped&) {
@@ -147,7 +151,8 @@ std::optional<Outcome> Machine::run_slice() {
     straddling_.clear();
     flush_printed();
   }
-  Outcome outcome{.accesses = memory_.take_accesses(), .work = work_};
+  outcome.accesses = memory_.take_accesses();
+  outcome.work = work_;
   if (races_) outcome.races = found_races();
   races_.reset();
   if (undefined_) outcome.undefined_uses = undefined_->take_uses();
@@ -160,10 +165,10 @@ std::optional<Outcome> Machine::run_slice() {
   outcome.may_signal_host = std::exchange(may_signal_host, false);
   if (misalignment_) outcome.misalignment.swap(misalignment_);
   if (divergence_) outcome.divergence.swap(divergence_);
-  outcome.printed.swap(printed_);
-  outcome.fault.swap(fault_);
-  outcome.failed_assert.swap(failed_assert);
-  return outcome;
+  if (!printed_.empty()) outcome.printed.swap(printed_);
+  if (fault_) outcome.fault.swap(fault_);
+  if (!failed_assert.empty()) outcome.failed_assert.swap(failed_assert);
+  return true;
 }
 
 void Machine::begin(const Kernel& kernel, const Launch& launch, const core::AddressSpace& memory) {

@@ -154,8 +154,9 @@ class Invocation {
   ~Invocation();
 
   /// Runs until the launch ends, or until it has long looked at memory that does not change, and so
-  /// is probably waiting for the host or for another launch. Then there is no outcome yet.
-  std::optional<Outcome> run_slice();
+  /// is probably waiting for the host or for another launch. Returns whether it has ended, and only
+  /// then fills `outcome`, which must be new.
+  bool run_slice(Outcome& outcome);
 
  private:
   std::unique_ptr<Machine> machine_;

@@ -27,7 +27,7 @@ class Machine {
 
   void begin(const Kernel& kernel, const Launch& launch, const core::AddressSpace& memory);
   /// See Invocation::run_slice().
-  std::optional<Outcome> run_slice();
+  bool run_slice(Outcome& outcome);
   /// The bytes that it keeps for later launches.
   [[nodiscard]] std::size_t capacity() const { return registers_.capacity() + memory_.capacity(); }
 
