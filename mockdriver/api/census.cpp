@@ -4,6 +4,7 @@
 #include <array>
 #include <tuple>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "mockdriver/api/runtime_state.h"
 #include "mockdriver/checks/ownership.h"
@@ -20,6 +21,8 @@ constexpr std::size_t kMostBytesSearched = std::size_t{256} << 20U;
 
 class OwnMemory final : public checks::HostMemory {
  public:
+  explicit OwnMemory(const core::Memory& device) : device_(device) {}
+
   [[nodiscard]] std::span<const os::Span> heap_blocks() const override { return heap.blocks(); }
   [[nodiscard]] std::optional<os::Span> block_at(std::uintptr_t address) const override {
     return heap.block_at(address);
@@ -35,13 +38,39 @@ class OwnMemory final : public checks::HostMemory {
           os::read_words(at, std::span(room).first(std::min(room.size(), (end - at) / kWord)));
       if (words.empty()) return;
       for (const std::uintptr_t word : words) {
-        if (word >= kLowestAddress) visit(word);
+        if (word >= kLowestAddress && !is_pools_note(at, word)) visit(word);
+        at += kWord;
       }
-      at += words.size_bytes();
     }
   }
 
+  /// A pool notes where each of its blocks begins, which is also where the first piece does. Its
+  /// records lie in anonymous pages of its own, which are all that its globals lead to there.
+  void find_pool_pages(std::vector<os::Span> work) {
+    std::unordered_set<std::uintptr_t> pages;
+    const auto visit = [&](std::uintptr_t word) {
+      const std::uintptr_t page = word & page_mask_;
+      if (heap.block_at(word) && !os::span_at(heap.blocks(), word) && !device_.find(word) &&
+          pages.insert(page).second) {
+        work.push_back({page, page + os::page_size()});
+      }
+    };
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows on the way.
+    for (std::size_t next = 0; next < work.size(); ++next) for_each_word(work[next], visit);
+    pool_pages_ = std::move(pages);
+  }
+
   os::HeapMap heap;
+
+ private:
+  [[nodiscard]] bool is_pools_note(std::uintptr_t at, std::uintptr_t word) const {
+    return !pool_pages_.empty() && pool_pages_.contains(at & page_mask_) &&
+           device_.find_piece(word);
+  }
+
+  const core::Memory& device_;
+  const std::uintptr_t page_mask_ = ~(os::page_size() - 1);
+  std::unordered_set<std::uintptr_t> pool_pages_;
 };
 
 void add_module_roots(const Runtime::State& state, checks::Census& census) {
@@ -55,6 +84,13 @@ void add_module_roots(const Runtime::State& state, checks::Census& census) {
     std::vector<os::Span>& roots = is_below_program ? census.driver_roots : census.program_roots;
     roots.insert(roots.end(), module.spans.begin(), module.spans.end());
   }
+}
+
+std::vector<os::Span> globals_of_pool() {
+  for (os::ModuleData& module : os::data_of_modules()) {
+    if (ledger::is_memory_pool(module.path)) return std::move(module.spans);
+  }
+  return {};
 }
 
 os::Span span_of(const std::vector<std::uintptr_t>& words) {
@@ -129,13 +165,17 @@ std::vector<checks::LiveObject> described(const std::vector<const Object*>& obje
 }
 
 void find_holders(Runtime::State& state, Ending ending) {
-  OwnMemory memory;
+  OwnMemory memory(state.engine.memory());
   const std::vector<const Object*> objects = counted_objects(state.registry);
   checks::Census census{.objects = described(objects, state.engine.memory()),
                         .driver_holds_handles = state.journal.has_real_driver()};
   add_module_roots(state, census);
   memory.heap.leave_out(census.driver_roots);
   add_driver_addresses(state, census);
+  // Where the heap's blocks cannot be listed, they cannot be told from such pages.
+  if (state.engine.memory().has_pieces() && !memory.heap.blocks().empty()) {
+    memory.find_pool_pages(globals_of_pool());
+  }
   const std::vector<std::uintptr_t> specific = os::thread_specific_values();
   const os::ExitingFrames frames =
       ending == Ending::kProcess ? os::exiting_frames() : os::ExitingFrames();

@@ -270,6 +270,7 @@ class KernelLaunch final : public core::Work {
 
   /// Then the free has been reported already.
   [[nodiscard]] bool was_argument(const Block& block) const {
+    if (block.kind == Piece::kKind.name) return false;
     return std::any_of(needs.begin(), needs.end(), [&](const Ref<core::Object>& need) {
       return static_cast<const Object&>(*need).footprint().addresses == block.range;
     });

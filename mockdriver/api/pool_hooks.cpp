@@ -14,10 +14,14 @@ namespace {
 /// Opaque, as in the framework's own header.
 struct UmfPool;
 enum class UmfResult : int { kSuccess = 0 };
+/// The same, of Unified Runtime.
+struct UrContext;
+enum class UrResult : int { kSuccess = 0 };
 
 void* (*next_pool_malloc)(UmfPool*, std::size_t, std::size_t) = nullptr;
 UmfResult (*next_pool_free)(UmfPool*, void*) = nullptr;
 UmfResult (*next_usable_size)(UmfPool*, const void*, std::size_t*) = nullptr;
+UrResult (*next_usm_free)(UrContext*, void*) = nullptr;
 
 /// The engine's lock, for a hook. It is no driver call: it costs no time, and no thread runs first.
 class PoolEvent {
@@ -33,6 +37,14 @@ class PoolEvent {
     const core::Memory::Block* const piece =
         lock_ ? memory.find_piece(core::address_of(pointer)) : nullptr;
     return piece && piece->range.begin == core::address_of(pointer) ? piece : nullptr;
+  }
+
+  /// Returns whether the piece at `pointer` has been freed before.
+  [[nodiscard]] bool report_second_free(const void* pointer) const {
+    const core::Memory::Block* const piece = piece_at(pointer);
+    if (!piece || piece->owner) return false;
+    state.journal.report(checks::ended_twice(epitaph_of(*piece), "freed", stack()));
+    return true;
   }
 
   Runtime::State& state = Runtime::instance().state();
@@ -68,11 +80,8 @@ bool free_piece(const void* pointer, const void* frame) {
   const PoolEvent event(frame);
   const core::Memory::Block* const block = event.piece_at(pointer);
   if (!block) return true;
+  if (event.report_second_free(pointer)) return false;
   Runtime::State& state = event.state;
-  if (!block->owner) {
-    state.journal.report(checks::ended_twice(epitaph_of(*block), "freed", event.stack()));
-    return false;
-  }
   const Ref<Piece> piece = static_cast<Piece*>(block->owner);
   core::History& history = state.engine.history();
   piece->last_command = history.last_command();
@@ -94,6 +103,12 @@ UmfResult on_pool_free(UmfPool* pool, void* pointer) {
   // A second free could damage the pool.
   return free_piece(pointer, __builtin_dwarf_cfa()) ? next_pool_free(pool, pointer)
                                                     : UmfResult::kSuccess;
+}
+
+/// A large piece took its block with it, so the adapter finds no pool for a second free.
+UrResult on_usm_free(UrContext* context, void* pointer) {
+  if (PoolEvent(__builtin_dwarf_cfa()).report_second_free(pointer)) return UrResult::kSuccess;
+  return next_usm_free(context, pointer);
 }
 
 /// An adapter asks this of a new piece for its statistics. It also asks as it keeps a piece that
@@ -126,7 +141,12 @@ void watch_pools() {
                           [](std::string_view module) {
                             return ledger::is_one_of(module, {"libur_adapter_level_zero"});
                           });
-  if (!scenario::real_device() && has_known_framework()) hooks->install();
+  static auto* const runtime_hooks = new os::ImportHooks(
+      {{"urUSMFree", on_usm_free, next_usm_free}},
+      [](std::string_view module) { return ledger::is_one_of(module, {"libsycl."}); });
+  if (scenario::real_device() || !has_known_framework()) return;
+  hooks->install();
+  runtime_hooks->install();
 }
 
 }  // namespace mockdriver::api

@@ -10,7 +10,9 @@ namespace mockdriver::os {
 
 namespace {
 
-constexpr std::uintptr_t kFirstPage = std::uintptr_t{0x20} << 40U;
+/// Not a round number: libraries' constants would then seem to point to the first allocations, and
+/// hide their leaks.
+constexpr std::uintptr_t kFirstPage = std::uintptr_t{0x2350} << 32U;
 constexpr std::uintptr_t kPageRoom = std::uintptr_t{0x10} << 40U;
 
 /// Runtimes keep allocations in trees by address, and take more or fewer locks accordingly. So the

@@ -37,8 +37,8 @@ class Unwritten : public KernelTest, public ::testing::WithParamInterface<const 
   std::vector<Use> uses_in(const std::string& body) {
     const Outcome outcome = outcome_of(body);
     EXPECT_FALSE(outcome.fault);
-    std::vector<Use> uses;
-    for (const UndefinedUse& use : outcome.undefined_uses) uses.push_back(use.kind);
+    std::vector<Use> uses(outcome.undefined_uses.size());
+    std::ranges::transform(outcome.undefined_uses, uses.begin(), &UndefinedUse::kind);
     return uses;
   }
 
@@ -73,8 +73,7 @@ TEST_P(Unwritten, MayBeCopiedOrMaskedOrComputedWithInVain) {
            "data[id] = fresh[id];",
            "((global int4*)data)[id] = ((global int4*)fresh)[id].wzyx;",
            "Padded p; p.c = 1; p.i = id; ((global Padded*)data)[id] = p;",
-           "((global char*)fresh)[4 * id] = 1; if (((volatile global int*)fresh)[id] & 1) data[id] "
-           "= 1;",
+           "((global char*)fresh)[4 * id] = 1; if (((volatile global int*)fresh)[id] & 1) *data=1;",
            "int sum = fresh[id] + 1; data[id] = data[64 + id] ? sum : 0;",
            "data[id] = fresh[id] * data[64 + id];",
            "if ((fresh[id] > 0) & (data[64 + id] > 0)) data[id] = 1;",

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <cstring>
+
 #include "tests/sycl/adapter.h"
 
 namespace mockdriver::programs {
@@ -25,8 +27,12 @@ constexpr auto kSyclBugs = std::to_array<SyclBug>({
     {"copies_too_much", "out_of_bounds/command", false},
     {"uses_after_free", "use_after_destroy/by-command", false},
     {"frees_twice", "use_after_destroy/twice", false},
+    {"frees_twice/large", "use_after_destroy/twice", false},
+    {"frees_in_flight/large", "destroy_in_flight/too-early", false},
     {"frees_in_flight", "destroy_in_flight/too-early", false},
     {"leaks_allocations", "leak/lost", false},
+    {"leaks_only_allocation", "leak/lost", false},
+    {"leaks_only_allocation/large", "leak/lost", false},
     {"splits_group", "divergent_barrier/not-reached", false},
     {"reads_shared_before_wait", "host_access/early-load"},
     {"reads_through_table_before_wait", "host_access/early-load"},
@@ -45,6 +51,7 @@ INSTANTIATE_TEST_SUITE_P(Intel, PlantedSyclBug, ::testing::Values(v1(), v2(), op
 
 TEST_P(PlantedSyclBug, IsNamedWithTheUsersStackAndItsTwinIsNot) {
   for (const SyclBug& bug : kSyclBugs) {
+    const std::string function(bug.name, std::strcspn(bug.name, "/"));
     for (const char* timing : {"instant", "lazy"}) {
       SCOPED_TRACE(std::string(bug.name) + ' ' + timing);
       const Words all = {"--timing", timing, "--checks", "all"};
@@ -52,11 +59,11 @@ TEST_P(PlantedSyclBug, IsNamedWithTheUsersStackAndItsTwinIsNot) {
       EXPECT_EQ(twin.exit, 0) << twin.err;
       EXPECT_THAT(twin.findings, IsEmpty());
       // That adapter's free waits for the work.
-      if (GetParam().name == "opencl" && std::string_view(bug.name) == "frees_in_flight") continue;
+      if (GetParam().name == "opencl" && function == "frees_in_flight") continue;
       const Result result = GetParam().run(bug.needs_checks ? all : Words{"--timing", timing},
                                            {"planted_sycl", bug.name, "bug"});
       EXPECT_THAT(result.findings, ElementsAre(AllOf(Field(&Found::rule, bug.rule),
-                                                     Field(&Found::frames, HasSubstr(bug.name)))))
+                                                     Field(&Found::frames, HasSubstr(function)))))
           << result.err;
     }
   }
