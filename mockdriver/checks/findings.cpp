@@ -53,19 +53,22 @@ void link_growth_to_leaks(std::vector<Finding>& findings) {
   }
 }
 
-/// A pool's blocks pile up when the allocations in them do.
-void link_slabs_to_pieces(const ledger::Snapshot& snapshot, std::vector<Finding>& findings) {
-  const auto pieces = std::ranges::find_if(findings, [](const Finding& finding) {
-    return finding.kind() == FindingKind::kGrowth && finding.object == ledger::kPieceKind;
+/// A pool's blocks pile up, or are left over, when the allocations in them are.
+void link_slabs_to_pieces(const ledger::Snapshot& snapshot, FindingKind kind,
+                          std::vector<Finding>& findings) {
+  const auto pieces = std::ranges::find_if(findings, [&](const Finding& finding) {
+    return finding.kind() == kind && finding.cause.findings.empty() &&
+           finding.object == ledger::kPieceKind;
   });
   if (pieces == findings.end()) return;
   for (Finding& slabs : findings) {
-    if (slabs.kind() == FindingKind::kGrowth &&
+    if (slabs.kind() == kind && slabs.cause.findings.empty() &&
+        slabs.object != ledger::kPieceKind &&
         std::ranges::any_of(snapshot.stack(slabs.parties.front().stack),
                             [&](const ledger::Frame& frame) {
                               return ledger::is_memory_pool(snapshot.text(frame.module));
                             })) {
-      slabs.cause = {{static_cast<std::size_t>(pieces - findings.begin())}};
+      slabs.cause = {{static_cast<std::size_t>(pieces - findings.begin())}, true};
     }
   }
 }
@@ -82,10 +85,11 @@ std::vector<Finding> findings_of(const ledger::Snapshot& snapshot) {
   std::vector<Finding> growth = growth_of(snapshot);
   std::ranges::stable_sort(growth, std::greater(), &Finding::count);
   findings.insert(findings.end(), growth.begin(), growth.end());
-  link_slabs_to_pieces(snapshot, findings);
+  link_slabs_to_pieces(snapshot, FindingKind::kGrowth, findings);
   std::ranges::move(heap_growth_of(snapshot, findings.size()), std::back_inserter(findings));
   if (snapshot.summary.exited != 0 && !deadlocked && snapshot.summary.refused_in_handler == 0) {
     add_leaks(snapshot, findings);
+    link_slabs_to_pieces(snapshot, FindingKind::kLeak, findings);
     link_growth_to_leaks(findings);
   }
   return findings;
