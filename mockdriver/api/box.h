@@ -20,6 +20,8 @@ struct Box {
   /// Its `index`th row, counting through the slices.
   [[nodiscard]] core::Range row(std::size_t index) const;
   [[nodiscard]] std::size_t rows() const { return extent[1] * extent[2]; }
+  /// From its first byte to its last, with the gaps between rows.
+  [[nodiscard]] core::Range span() const { return {row(0).begin, row(rows() - 1).end}; }
   /// Whether the two share a byte. It may miss one if the rows of either do not ascend.
   [[nodiscard]] bool overlaps(const Box& other) const;
 };

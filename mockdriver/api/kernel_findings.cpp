@@ -135,7 +135,7 @@ std::vector<ledger::Finding> trespasses_in(const kernel::Outcome& outcome,
   std::vector<ledger::Finding> findings;
   for (const MappedRegion* region : mapped) {
     const Box& box = region->box;
-    const core::Range all{box.row(0).begin, box.row(box.rows() - 1).end};
+    const core::Range all = box.span();
     const auto found = std::ranges::find_if(outcome.accesses, [&](const core::Access& access) {
       return (region->writes || core::is_write(access.mode)) && access.range.overlaps(all) &&
              box.overlaps(Box::of(reinterpret_cast<const void*>(access.range.begin), 0,

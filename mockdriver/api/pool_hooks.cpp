@@ -39,9 +39,8 @@ class PoolEvent {
     return piece && piece->range.begin == core::address_of(pointer) ? piece : nullptr;
   }
 
-  /// Returns whether the piece at `pointer` has been freed before.
-  [[nodiscard]] bool report_second_free(const void* pointer) const {
-    const core::Memory::Block* const piece = piece_at(pointer);
+  /// Returns whether `piece`, which may be null, has been freed before.
+  [[nodiscard]] bool report_second_free(const core::Memory::Block* piece) const {
     if (!piece || piece->owner) return false;
     state.journal.report(checks::ended_twice(epitaph_of(*piece), "freed", stack()));
     return true;
@@ -80,7 +79,7 @@ bool free_piece(const void* pointer, const void* frame) {
   const PoolEvent event(frame);
   const core::Memory::Block* const block = event.piece_at(pointer);
   if (!block) return true;
-  if (event.report_second_free(pointer)) return false;
+  if (event.report_second_free(block)) return false;
   Runtime::State& state = event.state;
   const Ref<Piece> piece = static_cast<Piece*>(block->owner);
   core::History& history = state.engine.history();
@@ -107,7 +106,10 @@ UmfResult on_pool_free(UmfPool* pool, void* pointer) {
 
 /// A large piece took its block with it, so the adapter finds no pool for a second free.
 UrResult on_usm_free(UrContext* context, void* pointer) {
-  if (PoolEvent(__builtin_dwarf_cfa()).report_second_free(pointer)) return UrResult::kSuccess;
+  if (const PoolEvent event(__builtin_dwarf_cfa());
+      event.report_second_free(event.piece_at(pointer))) {
+    return UrResult::kSuccess;
+  }
   return next_usm_free(context, pointer);
 }
 

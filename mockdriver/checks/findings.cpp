@@ -63,11 +63,7 @@ void link_slabs_to_pieces(const ledger::Snapshot& snapshot, FindingKind kind,
   if (pieces == findings.end()) return;
   for (Finding& slabs : findings) {
     if (slabs.kind() == kind && slabs.cause.findings.empty() &&
-        slabs.object != ledger::kPieceKind &&
-        std::ranges::any_of(snapshot.stack(slabs.parties.front().stack),
-                            [&](const ledger::Frame& frame) {
-                              return ledger::is_memory_pool(snapshot.text(frame.module));
-                            })) {
+        slabs.object != ledger::kPieceKind && is_by_pool(snapshot, slabs.parties.front().stack)) {
       slabs.cause = {{static_cast<std::size_t>(pieces - findings.begin())}, true};
     }
   }

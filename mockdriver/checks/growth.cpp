@@ -44,10 +44,6 @@ bool is_substantial(const SiteRecord& site, std::uint64_t surplus) {
          (surplus >= kSubstantialLargeObjects && site.least_bytes >= kSubstantialBytes / surplus);
 }
 
-std::uint64_t rise_of(const SiteRecord& site) {
-  return site.live_at_last_rise - site.live_at_first_rise;
-}
-
 ledger::Finding judge_site(const ledger::Snapshot& snapshot, const SiteRecord& site,
                            Surplus surplus) {
   namespace field = ledger::field;
@@ -76,6 +72,10 @@ ledger::Finding judge_site(const ledger::Snapshot& snapshot, const SiteRecord& s
 }
 
 }  // namespace
+
+std::uint64_t rise_of(const SiteRecord& site) {
+  return site.live_at_last_rise - site.live_at_first_rise;
+}
 
 bool levelled_off(const ledger::Snapshot& snapshot, const SiteRecord& site) {
   if (site.on_heap == 0 &&

@@ -105,6 +105,7 @@ class GrowthTracker {
   bool marked_ = false;
 };
 
+std::uint64_t rise_of(const ledger::SiteRecord& site);
 /// Whether the program's loop went on without a rise.
 bool levelled_off(const ledger::Snapshot& snapshot, const ledger::SiteRecord& site);
 /// Whether no frame of the site's stack is the program's own.

@@ -132,7 +132,7 @@ std::vector<ledger::Finding> heap_growth_of(const ledger::Snapshot& snapshot,
   const bool marked = snapshot.summary.marked_rounds != 0;
   std::vector<ledger::Finding> findings;
   for (const auto& [id, site] : snapshot.sites) {
-    const std::uint64_t rise = site.live_at_last_rise - site.live_at_first_rise;
+    const std::uint64_t rise = rise_of(site);
     if (site.on_heap == 0 || levelled_off(snapshot, site) ||
         (!marked && (rise < kLeastRise || site.round < kLeastRounds))) {
       continue;

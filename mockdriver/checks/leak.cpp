@@ -90,10 +90,7 @@ class Leaks {
 
   [[nodiscard]] bool is_in_reachable_pool(RecordId id) const {
     return leaked_.at(id).census.parent_reachable &&
-           std::ranges::any_of(snapshot_.stack(snapshot_.sites.at(record(id).site).stack),
-                               [&](const ledger::Frame& frame) {
-                                 return ledger::is_memory_pool(snapshot_.text(frame.module));
-                               });
+           is_by_pool(snapshot_, snapshot_.sites.at(record(id).site).stack);
   }
 
   void sort_by_age(std::vector<RecordId>& objects) const {
@@ -186,6 +183,12 @@ class Leaks {
 };
 
 }  // namespace
+
+bool is_by_pool(const ledger::Snapshot& snapshot, ledger::StackId stack) {
+  return std::ranges::any_of(snapshot.stack(stack), [&](const ledger::Frame& frame) {
+    return ledger::is_memory_pool(snapshot.text(frame.module));
+  });
+}
 
 void add_leaks(const ledger::Snapshot& snapshot, std::vector<ledger::Finding>& findings) {
   Leaks(snapshot).add_to(findings);

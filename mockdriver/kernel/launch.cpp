@@ -156,10 +156,11 @@ bool Machine::run_slice(Outcome& outcome) {
   if (races_) outcome.races = found_races();
   races_.reset();
   if (undefined_) outcome.undefined_uses = undefined_->take_uses();
-  // Its later stores were not followed.
-  for (const core::Access& access : outcome.accesses) {
-    if (undefined_ && fault_ && core::is_write(access.mode))
-      launch_->undefined->define(access.range);
+  if (undefined_ && fault_) {
+    // Its later stores were not followed.
+    for (const core::Access& access : outcome.accesses) {
+      if (core::is_write(access.mode)) launch_->undefined->define(access.range);
+    }
   }
   undefined_.reset();
   outcome.may_signal_host = std::exchange(may_signal_host, false);

@@ -41,8 +41,7 @@ Ref<core::Work> access_work(Call& call, core::CommandKind kind, const Mapping& m
   const bool copies = pointer_to(box) != pointer_to(mapping.in_host);
   core::Forecast forecast;
   if (mapping.region && !copies) {
-    forecast.accesses = {
-        {{box.row(0).begin, box.row(box.rows() - 1).end}, core::AccessMode::kWrite}};
+    forecast.accesses = {{box.span(), core::AccessMode::kWrite}};
   }
   return api::custom_work(
       call, kind,

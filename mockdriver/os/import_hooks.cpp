@@ -1,7 +1,6 @@
 #include "mockdriver/os/import_hooks.h"
 
 #include <link.h>
-#include <sys/mman.h>
 
 #include <cstring>
 #include <span>
@@ -104,8 +103,7 @@ class DynamicSection {
           if (section.span().contains(*slot + module.dlpi_addr)) return false;
           continue;
         }
-        if (mprotect(reinterpret_cast<void*>(address / page_size() * page_size()), page_size(),
-                     PROT_READ | PROT_WRITE) == 0) {
+        if (protect(address / page_size() * page_size(), page_size(), Protection::kOpen)) {
           __atomic_store_n(slot, hook.replacement, __ATOMIC_RELEASE);
         }
       }
