@@ -3,18 +3,33 @@
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 
-# scripts/setup unpacks newer Level Zero headers into .deps where the system's are too old.
-find_path(MOCKDRIVER_LEVEL_ZERO_INCLUDE_DIR level_zero/ze_ddi.h
-          HINTS ${PROJECT_SOURCE_DIR}/.deps/level-zero/usr/include
-          DOC "The folder that holds level_zero/ze_api.h, of specification 1.12 or later")
-if(MOCKDRIVER_LEVEL_ZERO_INCLUDE_DIR)
-  file(STRINGS ${MOCKDRIVER_LEVEL_ZERO_INCLUDE_DIR}/level_zero/ze_api.h ze_is_recent
-       REGEX "ZE_API_VERSION_1_12 =")
+# The driver is built on the headers of specification 1.17. The programs that use it may have any.
+function(mockdriver_choose_level_zero_headers)
+  find_path(system level_zero/ze_ddi.h NO_CACHE)
+  foreach(folder ${MOCKDRIVER_LEVEL_ZERO_INCLUDE_DIR}
+                 ${PROJECT_SOURCE_DIR}/.deps/level-zero/usr/include ${system}
+                 ${PROJECT_BINARY_DIR}/level-zero/usr/include)
+    if(EXISTS ${folder}/level_zero/ze_api.h)
+      file(STRINGS ${folder}/level_zero/ze_api.h ze_is_recent REGEX "ZE_API_VERSION_1_17 =")
+    endif()
+    if(ze_is_recent)
+      set(MOCKDRIVER_LEVEL_ZERO_INCLUDE_DIR ${folder} CACHE PATH
+          "The folder that holds level_zero/ze_api.h, of specification 1.17" FORCE)
+      break()
+    endif()
+  endforeach()
+  set(ze_is_recent "${ze_is_recent}" PARENT_SCOPE)
+endfunction()
+set(ze_is_recent "")
+mockdriver_choose_level_zero_headers()
+if(NOT ze_is_recent)
+  execute_process(COMMAND ${PROJECT_SOURCE_DIR}/scripts/level-zero-headers
+                          ${PROJECT_BINARY_DIR}/level-zero)
+  mockdriver_choose_level_zero_headers()
 endif()
 if(NOT ze_is_recent)
-  unset(MOCKDRIVER_LEVEL_ZERO_INCLUDE_DIR CACHE)
-  message(FATAL_ERROR "Level Zero headers of specification 1.12 or later were not found. "
-                      "Run scripts/setup, or set MOCKDRIVER_LEVEL_ZERO_INCLUDE_DIR.")
+  message(FATAL_ERROR "Level Zero headers of specification 1.17 (Level Zero 1.32) were not found. "
+                      "Set MOCKDRIVER_LEVEL_ZERO_INCLUDE_DIR to the folder that holds level_zero/.")
 endif()
 find_library(MOCKDRIVER_LEVEL_ZERO_LOADER NAMES ze_loader libze_loader.so.1 REQUIRED)
 find_path(MOCKDRIVER_OPENCL_INCLUDE_DIR CL/cl_icd.h REQUIRED)

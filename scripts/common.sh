@@ -3,6 +3,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 deps=$root/.deps
 sycl_root=${MOCKDRIVER_SYCL_ROOT:-$deps/sycl}
+intel_root=$deps/intel
 
 say() { printf '\n== %s\n' "$*" >&2; }
 die() {
@@ -41,32 +42,35 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# unpack_level_zero_headers SUITE FOLDER
-# Unpacks libze-dev of another release of this distribution. apt gets a private state for that, so
-# the system's sources and packages stay as they are.
-unpack_level_zero_headers() {
-  local suite=$1 folder=$2 distribution=debian component=main mirror state
-  [ ! -e "$folder/usr/include/level_zero/ze_api.h" ] || return 0
-  say "Unpacking the Level Zero headers of $suite into $folder"
-  if is_ubuntu; then distribution=ubuntu component=universe; fi
-  update_package_lists
+# unpack_packages SUITE FOLDER PACKAGE...
+# Unpacks packages of another release of this distribution. apt gets a private state for that, so it
+# needs no root, and the system's sources and packages stay as they are.
+unpack_packages() (
+  suite=$1 folder=$2 distribution=debian component=main
+  shift 2
+  say "Unpacking $* of $suite into $folder"
+  command -v apt-get >/dev/null || die "this needs Debian or Ubuntu; see docs/building.md"
+  if is_ubuntu; then distribution=ubuntu component='main universe'; fi
   # The main archive is the one whose suites have no suffix, such as -security.
-  mirror=$(apt-get indextargets --format '$(ORIGIN) $(SUITE) $(REPO_URI)' |
-    awk '/^(Debian|Ubuntu) / && $2 !~ /-/ && !found { print $3; found = 1 }')
-  [ -n "$mirror" ] || die "apt knows no Debian or Ubuntu mirror to take libze-dev from"
+  mirror=$(apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)' |
+    awk -v own="$(. /etc/os-release && echo "$VERSION_CODENAME")" \
+      '$1 !~ /-/ && (!found || $1 == own && !exact) { found = $2; exact = $1 == own }
+       END { print found }')
+  [ -n "$mirror" ] || die "apt knows no Debian or Ubuntu mirror to take $1 from"
 
   state=$(mktemp -d)
+  trap 'rm -rf "$state"' EXIT
   mkdir -p "$state/lists/partial" "$state/cache" "$folder"
   echo "deb [signed-by=/usr/share/keyrings/$distribution-archive-keyring.gpg]" \
     "$mirror $suite $component" >"$state/sources.list"
-  local apt=(apt-get -qq -o "Dir::Etc::sourcelist=$state/sources.list"
+  apt=(apt-get -qq -o "Dir::Etc::sourcelist=$state/sources.list"
     -o Dir::Etc::sourceparts=/dev/null -o "Dir::State::lists=$state/lists"
-    -o "Dir::Cache=$state/cache" -o "APT::Sandbox::User=$(id -un)" -o Acquire::Languages=none)
-  (cd "$state" && "${apt[@]}" update && "${apt[@]}" download "libze-dev/$suite") ||
-    die "could not download libze-dev of $suite"
-  dpkg-deb -x "$state"/libze-dev_*.deb "$folder"
-  rm -rf "$state"
-}
+    -o Dir::State::status=/dev/null -o "Dir::Cache=$state/cache"
+    -o "APT::Sandbox::User=$(id -un)" -o Acquire::Languages=none)
+  (cd "$state" && "${apt[@]}" update && "${apt[@]}" download "$@") ||
+    die "could not download $* of $suite"
+  for package in "$state"/*.deb; do dpkg-deb -x "$package" "$folder"; done
+)
 
 # Parsing headers is most of the cost of compiling and of clang-tidy, so targets build as units.
 unity=(-DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=32)

@@ -1,10 +1,8 @@
 // The library as the loader's one Level Zero driver, in front of the real one.
 
+#include <level_zero/zer_ddi.h>
 #include <level_zero/zes_ddi.h>
 #include <level_zero/zet_ddi.h>
-#if __has_include(<level_zero/zer_ddi.h>)
-#include <level_zero/zer_ddi.h>
-#endif
 
 #include <algorithm>
 #include <string_view>

@@ -187,7 +187,6 @@ ze_result_t zeCommandListIsImmediate(Call& call, ze_command_list_handle_t list,
   return give(call.get<CommandList>(list).stream.has_value(), is_immediate, "pIsImmediate");
 }
 
-#if MOCKDRIVER_ZE_1_17
 ze_result_t zeCommandListImmediateAppendCommandListsWithParameters(
     Call& call, ze_command_list_handle_t list, std::uint32_t count, ze_command_list_handle_t* lists,
     const void* next, ze_event_handle_t signal, std::uint32_t wait_count,
@@ -217,7 +216,6 @@ ze_result_t zeCommandListImmediateGetPriority(Call& call, ze_command_list_handle
                                               ze_command_queue_priority_t* priority) {
   return give(immediate_list(call, list).stream->desc().priority, priority, "pPriority");
 }
-#endif
 
 }  // namespace
 
@@ -375,16 +373,12 @@ void bind_command_list(Bindings& bindings) {
       MOCKDRIVER_ZE_ENTRY(zeCommandListGetOrdinal),
       MOCKDRIVER_ZE_ENTRY(zeCommandListImmediateGetIndex),
       MOCKDRIVER_ZE_ENTRY(zeCommandListIsImmediate),
-  });
-#if MOCKDRIVER_ZE_1_17
-  bindings.add({
       MOCKDRIVER_ZE_ENTRY(zeCommandListImmediateAppendCommandListsWithParameters),
       MOCKDRIVER_ZE_ENTRY(zeCommandListGetFlags),
       MOCKDRIVER_ZE_ENTRY(zeCommandListImmediateGetFlags),
       MOCKDRIVER_ZE_ENTRY(zeCommandListImmediateGetMode),
       MOCKDRIVER_ZE_ENTRY(zeCommandListImmediateGetPriority),
   });
-#endif
 }
 
 }  // namespace mockdriver::level_zero

@@ -78,7 +78,6 @@ ze_result_t zeCommandQueueGetIndex(Call& call, ze_command_queue_handle_t queue,
   return give(queue_desc(call, queue).index, index, "pIndex");
 }
 
-#if MOCKDRIVER_ZE_1_17
 ze_result_t zeCommandQueueGetFlags(Call& call, ze_command_queue_handle_t queue,
                                    ze_command_queue_flags_t* flags) {
   return give(queue_desc(call, queue).flags, flags, "pFlags");
@@ -97,7 +96,6 @@ ze_result_t zeCommandQueueGetPriority(Call& call, ze_command_queue_handle_t queu
 ze_result_t zeDeviceSynchronize(Call& call, ze_device_handle_t device) {
   return Stream::synchronize_all(call, call.get<Device>(device));
 }
-#endif
 
 }  // namespace
 
@@ -109,15 +107,11 @@ void bind_command_queue(Bindings& bindings) {
       MOCKDRIVER_ZE_ENTRY(zeCommandQueueSynchronize),
       MOCKDRIVER_ZE_ENTRY(zeCommandQueueGetOrdinal),
       MOCKDRIVER_ZE_ENTRY(zeCommandQueueGetIndex),
-  });
-#if MOCKDRIVER_ZE_1_17
-  bindings.add({
       MOCKDRIVER_ZE_ENTRY(zeCommandQueueGetFlags),
       MOCKDRIVER_ZE_ENTRY(zeCommandQueueGetMode),
       MOCKDRIVER_ZE_ENTRY(zeCommandQueueGetPriority),
       MOCKDRIVER_ZE_ENTRY(zeDeviceSynchronize),
   });
-#endif
 }
 
 }  // namespace mockdriver::level_zero

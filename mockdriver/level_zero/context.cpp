@@ -70,7 +70,6 @@ ze_result_t zeContextEvictMemory(Call& call, ze_context_handle_t context, ze_dev
   return zeContextMakeMemoryResident(call, context, device, pointer, size);
 }
 
-#if MOCKDRIVER_ZE_1_17
 /// The driver's own, which the program neither creates nor destroys.
 class DefaultContext final : public Context {
  public:
@@ -93,7 +92,6 @@ ze_context_handle_t zeDriverGetDefaultContext(Call& call, ze_driver_handle_t dri
   call.get<Driver>(driver);
   return zerGetDefaultContext(call);
 }
-#endif
 
 }  // namespace
 
@@ -124,13 +122,9 @@ void bind_context(Bindings& bindings) {
       MOCKDRIVER_ZE_ENTRY(zeContextSystemBarrier),
       MOCKDRIVER_ZE_ENTRY(zeContextMakeMemoryResident),
       MOCKDRIVER_ZE_ENTRY(zeContextEvictMemory),
-  });
-#if MOCKDRIVER_ZE_1_17
-  bindings.add({
       MOCKDRIVER_ZE_ENTRY(zeDriverGetDefaultContext),
       MOCKDRIVER_ZE_ENTRY(zerGetDefaultContext),
   });
-#endif
 }
 
 }  // namespace mockdriver::level_zero

@@ -101,10 +101,8 @@ ze_result_t zeCommandListAppendMemoryFill(Call& call, ze_command_list_handle_t h
                  fmt::format("the pattern has {} bytes, and its queue group takes up to {}",
                              pattern_size, limit));
   }
-#if MOCKDRIVER_ZE_1_17
   api::require(size % pattern_size == 0, ZE_RESULT_ERROR_INVALID_SIZE,
                "the size is not a multiple of the pattern's");
-#endif
   // Nothing else bounds the pattern, so the range is checked before it is read.
   api::check_range(call, target, size, kBadRange);
   const std::span bytes(static_cast<const std::byte*>(pattern),
@@ -133,7 +131,6 @@ ze_result_t zeCommandListAppendMemAdvise(Call& call, ze_command_list_handle_t li
   return zeCommandListAppendMemoryPrefetch(call, list, pointer, size);
 }
 
-#if MOCKDRIVER_ZE_1_17
 ze_result_t zeCommandListAppendMemoryCopyWithParameters(Call& call, ze_command_list_handle_t list,
                                                         void* target, const void* source,
                                                         std::size_t size, const void* next,
@@ -156,7 +153,6 @@ ze_result_t zeCommandListAppendMemoryFillWithParameters(Call& call, ze_command_l
   return zeCommandListAppendMemoryFill(call, list, target, pattern, pattern_size, size, signal,
                                        wait_count, waits);
 }
-#endif
 
 }  // namespace
 
@@ -168,13 +164,9 @@ void bind_copy(Bindings& bindings) {
       MOCKDRIVER_ZE_ENTRY(zeCommandListAppendMemoryFill),
       MOCKDRIVER_ZE_ENTRY(zeCommandListAppendMemoryPrefetch),
       MOCKDRIVER_ZE_ENTRY(zeCommandListAppendMemAdvise),
-  });
-#if MOCKDRIVER_ZE_1_17
-  bindings.add({
       MOCKDRIVER_ZE_ENTRY(zeCommandListAppendMemoryCopyWithParameters),
       MOCKDRIVER_ZE_ENTRY(zeCommandListAppendMemoryFillWithParameters),
   });
-#endif
 }
 
 }  // namespace mockdriver::level_zero

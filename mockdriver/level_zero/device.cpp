@@ -46,7 +46,6 @@ ze_result_t zeDeviceGetProperties(Call& call, ze_device_handle_t device,
                           ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_FLAG_SYNCHRONIZED;
     }
   }
-#if MOCKDRIVER_ZE_1_17
   if (auto* graphs = find_in_chain<ze_record_replay_graph_ext_properties_t>(
           properties->pNext, ZE_STRUCTURE_TYPE_RECORD_REPLAY_GRAPH_EXT_PROPERTIES)) {
     cleared(*graphs);
@@ -58,7 +57,6 @@ ze_result_t zeDeviceGetProperties(Call& call, ze_device_handle_t device,
           properties->pNext, ZE_STRUCTURE_TYPE_DEVICE_EVENT_PROPERTIES)) {
     cleared(*events);
   }
-#endif
   return ZE_RESULT_SUCCESS;
 }
 

@@ -115,7 +115,6 @@ ze_result_t zeIntelGetDriverVersionString(Call& call, ze_driver_handle_t driver,
   return ZE_RESULT_SUCCESS;
 }
 
-#if MOCKDRIVER_ZE_1_17
 ze_result_t zerGetLastErrorDescription(Call& /*call*/, const char** text) {
   return give(describe_last_error(), text, "ppString");
 }
@@ -133,7 +132,6 @@ ze_device_handle_t zerTranslateIdentifierToDeviceHandle(Call& call, std::uint32_
   if (identifier >= devices.size()) api::answer(ZE_RESULT_ERROR_INVALID_ARGUMENT);
   return devices[identifier]->handle<ze_device_handle_t>();
 }
-#endif
 
 }  // namespace
 
@@ -181,14 +179,10 @@ void bind_driver(Bindings& bindings) {
       MOCKDRIVER_ZE_ENTRY(zeDriverGetExtensionFunctionAddress),
       MOCKDRIVER_ZE_ENTRY(zeDriverGetLastErrorDescription),
       MOCKDRIVER_ZE_VENDOR_ENTRY(zeIntelGetDriverVersionString),
-  });
-#if MOCKDRIVER_ZE_1_17
-  bindings.add({
       MOCKDRIVER_ZE_ENTRY(zerGetLastErrorDescription),
       MOCKDRIVER_ZE_ENTRY(zerTranslateDeviceHandleToIdentifier),
       MOCKDRIVER_ZE_ENTRY(zerTranslateIdentifierToDeviceHandle),
   });
-#endif
 }
 
 }  // namespace mockdriver::level_zero

@@ -4,6 +4,7 @@
 // takes a Call& first, listed with MOCKDRIVER_ZE_ENTRY at the end of its file.
 
 #include <level_zero/ze_api.h>
+#include <level_zero/zer_api.h>
 
 #include <cstdint>
 #include <initializer_list>
@@ -12,14 +13,6 @@
 #include <type_traits>
 
 #include "mockdriver/api/entry_point.h"
-
-// Whether the headers declare the entry points of specifications 1.13 to 1.17.
-#if defined(ZE_API_VERSION_CURRENT_M) && ZE_API_VERSION_CURRENT_M >= ZE_MAKE_VERSION(1, 17)
-#define MOCKDRIVER_ZE_1_17 1
-#include <level_zero/zer_api.h>
-#else
-#define MOCKDRIVER_ZE_1_17 0
-#endif
 
 namespace mockdriver::level_zero {
 

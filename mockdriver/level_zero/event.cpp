@@ -236,7 +236,6 @@ ze_result_t zeEventGetWaitScope(Call& call, ze_event_handle_t handle,
   return ZE_RESULT_SUCCESS;
 }
 
-#if MOCKDRIVER_ZE_1_17
 ze_result_t zeEventCounterBasedCreate(Call& call, ze_context_handle_t context,
                                       ze_device_handle_t device,
                                       const ze_event_counter_based_desc_t* desc,
@@ -258,7 +257,6 @@ ze_result_t zeEventGetCounterBasedFlags(Call& call, ze_event_handle_t handle,
   required(flags, "pFlags") = event.traits.counter_flags;
   return ZE_RESULT_SUCCESS;
 }
-#endif
 
 }  // namespace
 
@@ -369,13 +367,9 @@ void bind_event(Bindings& bindings) {
       MOCKDRIVER_ZE_ENTRY(zeEventGetEventPool),
       MOCKDRIVER_ZE_ENTRY(zeEventGetSignalScope),
       MOCKDRIVER_ZE_ENTRY(zeEventGetWaitScope),
-  });
-#if MOCKDRIVER_ZE_1_17
-  bindings.add({
       MOCKDRIVER_ZE_ENTRY(zeEventCounterBasedCreate),
       MOCKDRIVER_ZE_ENTRY(zeEventGetCounterBasedFlags),
   });
-#endif
 }
 
 }  // namespace mockdriver::level_zero

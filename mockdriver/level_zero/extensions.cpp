@@ -47,11 +47,9 @@ constexpr Extension kExtensions[] = {
     {"ZE_extension_pci_properties", {"PciGetPropertiesExt"}},
     {"ZE_extension_subgroups"},
     {"ZE_intel_get_driver_version_string", {"GetDriverVersionString"}},
-#if MOCKDRIVER_ZE_1_17
     {"ZE_extension_image_format_support"},
     {"ZE_extension_record_replay_graph", {"Graph"}},
     {"ZE_extension_relaxed_allocation_limits"},
-#endif
 };
 
 }  // namespace

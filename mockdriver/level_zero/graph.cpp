@@ -11,8 +11,6 @@
 
 namespace mockdriver::level_zero {
 
-#if MOCKDRIVER_ZE_1_17
-
 namespace {
 
 class ExecutableGraph : public api::Object {
@@ -326,11 +324,5 @@ void bind_graph(Bindings& bindings) {
       MOCKDRIVER_ZE_ENTRY(zeCommandListAppendGraphExt),
   });
 }
-
-#else
-
-void bind_graph(Bindings& /*bindings*/) {}
-
-#endif
 
 }  // namespace mockdriver::level_zero

@@ -10,8 +10,6 @@
 
 namespace mockdriver::level_zero {
 
-#if MOCKDRIVER_ZE_1_17
-
 /// The commands that were appended to immediate lists while they captured. Each list is a lane;
 /// the first began the capture, and the others forked from it by waiting for its events.
 class Graph final : public api::Object, public Capture {
@@ -58,7 +56,5 @@ class Graph final : public api::Object, public Capture {
   bool capturing_ = false;
   std::map<Event*, Mark> marks_;
 };
-
-#endif
 
 }  // namespace mockdriver::level_zero

@@ -106,12 +106,10 @@ ze_result_t zeImageGetProperties(Call& call, ze_device_handle_t handle, const ze
   if (supported && desc->format.type > ZE_IMAGE_FORMAT_TYPE_SINT) {
     flags |= ZE_IMAGE_SAMPLER_FILTER_FLAG_LINEAR;
   }
-#if MOCKDRIVER_ZE_1_17
   if (auto* support = find_in_chain<ze_image_format_support_ext_properties_t>(
           properties->pNext, ZE_STRUCTURE_TYPE_IMAGE_FORMAT_SUPPORT_EXT_PROPERTIES)) {
     support->supported = supported;
   }
-#endif
   return ZE_RESULT_SUCCESS;
 }
 

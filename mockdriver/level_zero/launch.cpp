@@ -126,7 +126,6 @@ ze_result_t zeCommandListAppendLaunchMultipleKernelsIndirect(
   return ZE_RESULT_SUCCESS;
 }
 
-#if MOCKDRIVER_ZE_1_17
 void check_launch_parameters(const void* next, const ze_group_count_t& groups) {
   for (Chain chain(next); !chain.done(); chain.next()) {
     if (chain.type() != ZE_STRUCTURE_TYPE_COMMAND_LIST_APPEND_PARAM_COOPERATIVE_DESC) {
@@ -173,7 +172,6 @@ ze_result_t zeCommandListAppendLaunchKernelWithArguments(
   return append_launch(call, list, {&kernel, std::move(state), groups},
                        {signal, wait_count, waits});
 }
-#endif
 
 void require_complete(const Kernel& kernel, const KernelState& state) {
   const kernel::KernelInfo& info = kernel.code.info;
@@ -215,13 +213,9 @@ void bind_launch(Bindings& bindings) {
       MOCKDRIVER_ZE_ENTRY(zeCommandListAppendLaunchCooperativeKernel),
       MOCKDRIVER_ZE_ENTRY(zeCommandListAppendLaunchKernelIndirect),
       MOCKDRIVER_ZE_ENTRY(zeCommandListAppendLaunchMultipleKernelsIndirect),
-  });
-#if MOCKDRIVER_ZE_1_17
-  bindings.add({
       MOCKDRIVER_ZE_ENTRY(zeCommandListAppendLaunchKernelWithParameters),
       MOCKDRIVER_ZE_ENTRY(zeCommandListAppendLaunchKernelWithArguments),
   });
-#endif
 }
 
 }  // namespace mockdriver::level_zero

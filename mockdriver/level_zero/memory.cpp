@@ -25,19 +25,17 @@ struct MemoryRequest {
 
 /// Returns whether the chain lifts the limit on an allocation's size.
 bool read_allocation_chain(const void* next) {
-  constexpr std::uint32_t kRelaxedLimitsExt = 0x10016;  // Newer than the oldest headers.
-  constexpr std::uint32_t kSystemMemoryMapping = 0x20037;
   bool relaxed = false;
   for (Chain chain(next); !chain.done(); chain.next()) {
     switch (static_cast<std::uint32_t>(chain.type())) {
       case ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC:
-      case kRelaxedLimitsExt:
+      case ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXT_DESC:
         relaxed = chain.as<ze_relaxed_allocation_limits_exp_desc_t>().flags != 0;
         break;
       case ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC:
       case ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD:
       case ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_WIN32:
-      case kSystemMemoryMapping:
+      case ZE_STRUCTURE_TYPE_EXTERNAL_MEMMAP_SYSMEM_EXT_DESC:
         api::unsupported(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "external memory");
       default:
         break;

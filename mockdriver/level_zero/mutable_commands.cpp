@@ -176,12 +176,10 @@ ze_result_t zeCommandListUpdateMutableCommandWaitEventsExp(Call& call,
   return ZE_RESULT_SUCCESS;
 }
 
-#if MOCKDRIVER_ZE_1_17
 ze_result_t zeCommandListIsMutableExp(Call& call, ze_command_list_handle_t list,
                                       ze_bool_t* is_mutable) {
   return give(call.get<CommandList>(list).mutations.has_value(), is_mutable, "pIsMutable");
 }
-#endif
 
 }  // namespace
 
@@ -227,12 +225,8 @@ void bind_mutable_commands(Bindings& bindings) {
       MOCKDRIVER_ZE_ENTRY(zeCommandListUpdateMutableCommandKernelsExp),
       MOCKDRIVER_ZE_ENTRY(zeCommandListUpdateMutableCommandSignalEventExp),
       MOCKDRIVER_ZE_ENTRY(zeCommandListUpdateMutableCommandWaitEventsExp),
-  });
-#if MOCKDRIVER_ZE_1_17
-  bindings.add({
       MOCKDRIVER_ZE_ENTRY(zeCommandListIsMutableExp),
   });
-#endif
 }
 
 }  // namespace mockdriver::level_zero

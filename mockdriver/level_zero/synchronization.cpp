@@ -139,7 +139,6 @@ ze_result_t zeCommandListAppendQueryKernelTimestamps(Call& call, ze_command_list
   return list.append(call, work, {signal, wait_count, waits});
 }
 
-#if MOCKDRIVER_ZE_1_17
 ze_result_t zeCommandListAppendHostFunction(Call& call, ze_command_list_handle_t handle,
                                             ze_host_function_callback_t function, void* data,
                                             const void* next, ze_event_handle_t signal,
@@ -152,7 +151,6 @@ ze_result_t zeCommandListAppendHostFunction(Call& call, ze_command_list_handle_t
                             .signal = list.signal(call, signal),
                             .host_function = [=] { function(data); }});
 }
-#endif
 
 }  // namespace
 
@@ -165,10 +163,8 @@ void bind_synchronization(Bindings& bindings) {
       MOCKDRIVER_ZE_ENTRY(zeCommandListAppendEventReset),
       MOCKDRIVER_ZE_ENTRY(zeCommandListAppendWriteGlobalTimestamp),
       MOCKDRIVER_ZE_ENTRY(zeCommandListAppendQueryKernelTimestamps),
+      MOCKDRIVER_ZE_ENTRY(zeCommandListAppendHostFunction),
   });
-#if MOCKDRIVER_ZE_1_17
-  bindings.add({MOCKDRIVER_ZE_ENTRY(zeCommandListAppendHostFunction)});
-#endif
 }
 
 }  // namespace mockdriver::level_zero

@@ -195,7 +195,6 @@ ze_result_t zeVirtualMemGetAccessAttribute(Call& call, ze_context_handle_t conte
   return ZE_RESULT_SUCCESS;
 }
 
-#if MOCKDRIVER_ZE_1_17
 ze_result_t zePhysicalMemGetProperties(Call& call, ze_context_handle_t context,
                                        ze_physical_mem_handle_t handle,
                                        ze_physical_mem_properties_t* properties) {
@@ -204,7 +203,6 @@ ze_result_t zePhysicalMemGetProperties(Call& call, ze_context_handle_t context,
   properties->size = memory.size();
   return ZE_RESULT_SUCCESS;
 }
-#endif
 
 }  // namespace
 
@@ -224,12 +222,8 @@ void bind_virtual_memory(Bindings& bindings) {
       MOCKDRIVER_ZE_ENTRY(zeVirtualMemUnmap),
       MOCKDRIVER_ZE_ENTRY(zeVirtualMemSetAccessAttribute),
       MOCKDRIVER_ZE_ENTRY(zeVirtualMemGetAccessAttribute),
-  });
-#if MOCKDRIVER_ZE_1_17
-  bindings.add({
       MOCKDRIVER_ZE_ENTRY(zePhysicalMemGetProperties),
   });
-#endif
 }
 
 }  // namespace mockdriver::level_zero

@@ -44,8 +44,6 @@ TEST_P(NewerApi, ACounterBasedEventNeedsNoPool) {
   EXPECT_EQ(driver.objects("ze_event_pool").created, 0U);
 }
 
-#if defined(ZE_API_VERSION_CURRENT_M) && ZE_API_VERSION_CURRENT_M >= ZE_MAKE_VERSION(1, 17)
-
 TEST_P(NewerApi, ALaunchBringsItsArguments) {
   const ze_event_counter_based_desc_t desc{ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_DESC};
   ze_event_handle_t event = nullptr;
@@ -183,8 +181,6 @@ TEST_P(Graphs, MisuseOfACaptureIsRefused) {
   EXPECT_INVALID(end(), GRAPH_UNJOINED_FORKS, "forked");
   EXPECT_EQ(NEWER(zeGraphIsEmptyExt)(graph), ZE_RESULT_ERROR_INVALID_GRAPH);
 }
-
-#endif
 
 }  // namespace
 }  // namespace mockdriver::level_zero_test
