@@ -24,14 +24,18 @@ function(mockdriver_gtest name)
   endif()
 endfunction()
 
-# mockdriver_sycl_program(NAME SOURCE [OPTIONS flag...] [DEPENDS header...])
-# Builds bin/NAME with the DPC++ compiler of MOCKDRIVER_SYCL_ROOT.
+# mockdriver_sycl_program(NAME SOURCE [OPTIONS flag...] [DEPENDS header...] [TOOLS folder])
+# Builds bin/NAME with the DPC++ compiler of MOCKDRIVER_SYCL_ROOT. TOOLS goes first in its PATH.
 function(mockdriver_sycl_program name source)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "OPTIONS;DEPENDS")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "TOOLS" "OPTIONS;DEPENDS")
   get_filename_component(source ${source} ABSOLUTE)
   set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name})
+  set(icpx ${MOCKDRIVER_SYCL_ROOT}/bin/icpx)
+  if(arg_TOOLS)
+    list(PREPEND icpx ${CMAKE_COMMAND} -E env "PATH=${arg_TOOLS}:$ENV{PATH}")
+  endif()
   add_custom_command(OUTPUT ${program} DEPENDS ${source} ${arg_DEPENDS} VERBATIM
-    COMMAND ${MOCKDRIVER_SYCL_ROOT}/bin/icpx -fsycl -std=c++20 -O2 ${arg_OPTIONS}
+    COMMAND ${icpx} -fsycl -std=c++20 -O2 ${arg_OPTIONS}
             -I${PROJECT_SOURCE_DIR} -Wl,-rpath,${MOCKDRIVER_SYCL_ROOT}/lib ${source} -o ${program})
   add_custom_target(${name}_sycl ALL DEPENDS ${program})
 endfunction()

@@ -11,6 +11,7 @@
 #include "mockdriver/api/program_hooks.h"
 #include "mockdriver/api/runtime_state.h"
 #include "mockdriver/scenario/catalog.h"
+#include "mockdriver/scenario/entry_table.h"
 #include "mockdriver/scenario/real.h"
 
 namespace mockdriver::api {
@@ -18,16 +19,12 @@ namespace {
 
 using TraceType = ledger::TraceRecord::Type;
 
-bool contains_any(std::string_view name, std::initializer_list<std::string_view> words) {
-  return std::any_of(words.begin(), words.end(),
-                     [&](std::string_view word) { return name.find(word) != name.npos; });
-}
-
 /// OpenCL specifies how each query is refused, so a program may count on that. Level Zero does not.
 bool only_asks(std::string_view call, const ledger::Finding& finding) {
   // A finding that names a kind of object is about a handle that is none.
-  return call.starts_with("clGet") && finding.kind() == ledger::FindingKind::kInvalidUsage &&
-         finding.object.empty();
+  return scenario::api_of(call) == scenario::Api::kOpenCl &&
+         scenario::entry_info(call).action == scenario::Action::kAsk &&
+         finding.kind() == ledger::FindingKind::kInvalidUsage && finding.object.empty();
 }
 
 /// Whether it is what a program does next when it has not heeded a failure.
@@ -37,16 +34,13 @@ bool can_follow_failure(ledger::Rule rule) {
 }
 
 [[gnu::cold]] void bind(Entry& entry, Runtime::State& state) {
-  const bool enqueues = contains_any(entry.name, {"Append", "Enqueue"});
-  const bool ends = !enqueues && contains_any(entry.name, {"Destroy", "Release", "Free"});
-  const bool asks = !enqueues && contains_any(entry.name, {"Get", "Init", "Retain"});
+  const scenario::EntryInfo& info = scenario::entry_info(entry.name);
   ledger::Recorder& recorder = state.journal.recorder();
-  entry.state = &state.entries.emplace_back(EntryState{
-      .record = &recorder.add(ledger::CallRecord{.name = recorder.intern(entry.name)}),
-      .tears_down = ends || contains_any(entry.name, {"Reset"}),
-      .provides = enqueues ||
-                  contains_any(entry.name, {"Create", "Alloc", "Build", "Compile", "Link", "Arg"}),
-      .needs_device = !ends && !asks});
+  entry.state = &state.entries.emplace_back(
+      EntryState{.record = &recorder.add(ledger::CallRecord{.name = recorder.intern(entry.name)}),
+                 .tears_down = info.tears_down(),
+                 .provides = info.provides(),
+                 .needs_device = info.needs_device()});
   entry.generation = state.journal.generation();
   // Above the sites of the C library's calls, and even, so that each end of a call has its own.
   entry.site = static_cast<std::uint32_t>(0x1000 + 2 * state.entries.size());

@@ -12,6 +12,7 @@
 #include "mockdriver/api/runtime_state.h"
 #include "mockdriver/api/work.h"
 #include "mockdriver/core/memory.h"
+#include "mockdriver/kernel/cooperative.h"
 
 namespace mockdriver::api {
 namespace {
@@ -93,12 +94,19 @@ class KernelLaunch final : public core::Work {
     launch_.undefined = state_.fresh ? &state_.fresh->bytes : nullptr;
     if (state_.winding_down) return perform_for_the_checks(execution);
     if (update_) update_(launch_, execution);
-    auto run = std::make_unique<Run>(*this);
-    if (!run->resume(execution)) execution.rest = std::move(run);
+    if (launch_.cooperative) return start<kernel::CooperativeInvocation>(execution);
+    start<kernel::Invocation>(execution);
   }
 
  private:
+  template <typename Invocation>
+  void start(core::Execution& execution) {
+    auto run = std::make_unique<Run<Invocation>>(*this);
+    if (!run->resume(execution)) execution.rest = std::move(run);
+  }
+
   /// One execution of the launch. Its command keeps the Work alive.
+  template <typename Invocation>
   class Run final : public core::Continuation, public core::Pooled {
    public:
     explicit Run(KernelLaunch& work)
@@ -124,7 +132,7 @@ class KernelLaunch final : public core::Work {
     KernelLaunch& work_;
     std::optional<kernel::Launch> own_launch_;
     DriverMemory memory_;
-    kernel::Invocation invocation_;
+    Invocation invocation_;
   };
 
   /// Also visits what may be a pointer inside a struct, as a SYCL kernel's lambda holds them.
@@ -243,6 +251,9 @@ class KernelLaunch final : public core::Work {
       const bool is_new = !last || !last->range.contains(access.range.begin);
       if (is_new) last = memory.find(access.range.begin);
       if (!last) continue;
+      if (access.mode == core::AccessMode::kAtomic && !state_.profile.host_atomics) {
+        note_atomics(*last, command);
+      }
       bool is_reported = false;
       if (last->is_slab && !(last_piece && last_piece->range.contains(access.range))) {
         for (const auto& [begin, piece] : memory.pieces_in(access.range)) {
@@ -252,6 +263,16 @@ class KernelLaunch final : public core::Work {
       }
       if (is_new && !is_reported) note_use(*last, command);
     }
+  }
+
+  void note_atomics(const Block& block, const core::Command& command) {
+    const auto* const allocation = dynamic_cast<const Allocation*>(block.owner);
+    if (!allocation || allocation->storage.place() != Storage::Place::kHost) return;
+    const std::string what = "atomics in a host allocation";
+    if (!state_.used_beyond_device.insert(what).second) return;
+    state_.journal.report({.rule = ledger::Rule::kBeyondDevice,
+                           .fields = {ledger::field::kFeature(what)},
+                           .parties = {command.party()}});
   }
 
   void note_use(const Block& block, core::Command& command) {

@@ -5,6 +5,7 @@
 #include <new>
 #include <utility>
 
+#include <cstring>
 #include "mockdriver/api/host_access/host_access.h"
 #include "mockdriver/api/runtime_state.h"
 #include "mockdriver/core/memory.h"
@@ -42,16 +43,20 @@ checks::Epitaph epitaph_of(const Block& block) {
 }
 
 Storage::Storage(Call& call, Object& owner, std::size_t size, std::size_t alignment, Place place,
-                 Code exhausted, Use use)
+                 Homes homes, Code exhausted, Use use)
     : owner_(owner),
       place_(place),
       budgeted_(place == Place::kReserved ? 0 : size),
       holds_data_(use == Use::kData && place != Place::kReserved) {
   Runtime::State& state = call.runtime().state();
-  const std::uint64_t on_device = place == Place::kDevice ? size : 0;
-  if (core::saturating_add(state.device_bytes_allocated, on_device) >
-          state.profile.global_memory * state.profile.devices ||
-      !state.rules->on_allocation(core::saturating_add(state.bytes_allocated, budgeted_))) {
+  if (place == Place::kDevice && !homes.empty()) {
+    const auto home = std::ranges::find_if(homes, [&](const scenario::DevicePlace& device) {
+      return state.device_memory.has_room(device, size);
+    });
+    if (home == homes.end()) answer(exhausted);
+    home_ = *home;
+  }
+  if (!state.rules->on_allocation(core::saturating_add(state.bytes_allocated, budgeted_))) {
     answer(exhausted);
   }
   try {
@@ -61,7 +66,7 @@ Storage::Storage(Call& call, Object& owner, std::size_t size, std::size_t alignm
   }
   state.races.forget(range_);
   state.bytes_allocated += budgeted_;
-  state.device_bytes_allocated += on_device;
+  if (home_) state.device_memory.take(*home_, size);
   if (!holds_data_) return;
   if (state.host_access) state.host_access->allocated(range_);
   if (!state.fresh) return;
@@ -73,11 +78,28 @@ void Storage::mark_written() const {
   if (auto& fresh = Runtime::instance().state().fresh) fresh->bytes.define(range_);
 }
 
+void Storage::share(const os::SharedPages& pages, bool keep_data) const {
+  Runtime::State& state = Runtime::instance().state();
+  const std::size_t page = os::page_size();
+  const std::size_t size = (range_.size() + page - 1) / page * page;
+  if (state.host_access) state.host_access->lend_to_engine(range_);
+  for (std::size_t offset = 0; keep_data && offset < size; offset += page) {
+    // Pages that nobody has touched stay free.
+    const std::span bytes(data() + offset, page);
+    if (bytes.front() != std::byte{0} || std::memcmp(&bytes[0], &bytes[1], page - 1) != 0) {
+      pages.write(offset, bytes);
+    }
+  }
+  pages.map(0, size, data());
+  // Nothing tells us what another process writes.
+  if (state.fresh) state.fresh->bytes.remove(range_.begin);
+}
+
 void Storage::free() {
   if (std::exchange(freed_, true)) return;
   Runtime::State& state = Runtime::instance().state();
   state.bytes_allocated -= budgeted_;
-  if (place_ == Place::kDevice) state.device_bytes_allocated -= range_.size();
+  if (home_) state.device_memory.give_back(*home_, range_.size());
   state.engine.memory().free(range_, owner_.Object::name(), owner_.kind().name,
                              owner_.destroyed_at(), state.engine.history().last_command());
   if (state.host_access && holds_data_) state.host_access->freed(range_);
@@ -131,6 +153,11 @@ void free_allocation(core::Execution& execution, Allocation& allocation) {
 
 bool is_driver_memory(core::Address address) {
   return Runtime::instance().engine().memory().find(address) != nullptr;
+}
+
+bool is_in_devices_reach(Call& call, const void* pointer) {
+  const core::Address address = core::address_of(pointer);
+  return call.engine().memory().find_near(address) || call.runtime().foreign_memory().find(address);
 }
 
 void forget_accesses(core::Range range) { Runtime::instance().state().races.forget(range); }

@@ -5,6 +5,8 @@
 
 #include "mockdriver/api/call.h"
 #include "mockdriver/core/access.h"
+#include "mockdriver/os/shared_pages.h"
+#include "mockdriver/scenario/topology.h"
 
 namespace mockdriver::api {
 
@@ -17,10 +19,12 @@ class Storage {
   /// Some storage only counts memory that lies elsewhere.
   enum class Use : std::uint8_t { kData, kBudget };
 
-  /// Answers `exhausted` when the budget, or the memory of the profile's devices, would be
-  /// exceeded.
+  /// Device memory is taken from the first of these that has room. With none it is another's.
+  using Homes = std::span<const scenario::DevicePlace>;
+
+  /// Answers `exhausted` when the budget, or the memory of the devices, would be exceeded.
   Storage(Call& call, Object& owner, std::size_t size, std::size_t alignment, Place place,
-          Code exhausted, Use use = Use::kData);
+          Homes homes, Code exhausted, Use use = Use::kData);
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;
   ~Storage() { free(); }
@@ -30,6 +34,8 @@ class Storage {
   [[nodiscard]] Place place() const { return place_; }
   /// The driver has copied the program's data into all of it.
   void mark_written() const;
+  /// Puts the start of `pages` in its place, for good. With `keep_data` they get its bytes first.
+  void share(const os::SharedPages& pages, bool keep_data) const;
   /// Commands submitted before this still find their data.
   void free();
 
@@ -37,6 +43,7 @@ class Storage {
   Object& owner_;
   core::Range range_;
   Place place_;
+  std::optional<scenario::DevicePlace> home_;
   std::size_t budgeted_;
   bool holds_data_;
   bool freed_ = false;
@@ -47,10 +54,10 @@ class Storage {
 class Allocation : public Object {
  public:
   Allocation(Call& call, const Kind& kind, Object& context, Object* on_device, std::size_t size,
-             std::size_t alignment, Storage::Place place, Code exhausted)
+             std::size_t alignment, Storage::Place place, Storage::Homes homes, Code exhausted)
       : Object(kind, &context),
         device(on_device),
-        storage(call, *this, size, alignment, place, exhausted) {}
+        storage(call, *this, size, alignment, place, homes, exhausted) {}
 
   [[nodiscard]] Footprint footprint() const override {
     return {storage.range(), storage.range().size(), storage.place() != Storage::Place::kDevice};
@@ -76,6 +83,10 @@ void free_allocation(core::Execution& execution, Allocation& allocation);
 
 /// Whether `address` is in memory that the driver has handed out, and not in the program's own.
 bool is_driver_memory(core::Address address);
+
+/// Whether a device can write at `pointer` with no copy in between: it is the driver's, a
+/// variable's, or imported.
+bool is_in_devices_reach(Call& call, const void* pointer);
 
 /// Tells the race check that the program has its own memory back, and may reuse the addresses.
 void forget_accesses(core::Range range);

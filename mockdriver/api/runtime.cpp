@@ -115,7 +115,12 @@ void follow_forks() {
 }  // namespace
 
 Runtime::State::State(scenario::Scenario initial, scenario::Profile device)
-    : scenario(std::move(initial)), profile(std::move(device)), engine(scenario.schedule, events) {
+    : scenario(std::move(initial)),
+      profile(std::move(device)),
+      // A real driver reads the variables for itself.
+      topology(scenario::real_device() ? scenario::Topology()
+                                       : scenario::topology_from_environment(profile)),
+      engine(scenario.schedule, events) {
   open_ledger();
 }
 
@@ -132,6 +137,7 @@ void Runtime::State::open_ledger() {
   rules.emplace(engine, journal.recorder(), scenario.schedule.seed);
   for (const scenario::Rule& rule : scenario.rules) rules->add(rule);
   entries.clear();
+  used_beyond_device.clear();
 }
 
 void Runtime::State::restart() {
@@ -199,6 +205,9 @@ Runtime::Runtime() {
 
 core::Engine& Runtime::engine() { return state_->engine; }
 const scenario::Profile& Runtime::profile() const { return state_->profile; }
+const scenario::Topology& Runtime::topology() const { return state_->topology; }
+const DeviceMemory& Runtime::device_memory() const { return state_->device_memory; }
+ForeignMemory& Runtime::foreign_memory() { return state_->foreign_memory; }
 const scenario::Scenario& Runtime::scenario() const { return state_->scenario; }
 ledger::Recorder& Runtime::recorder() { return state_->journal.recorder(); }
 Registry& Runtime::registry() { return state_->registry; }
@@ -275,7 +284,7 @@ std::uint64_t device_ticks(core::Nanoseconds time, std::uint32_t bits) {
   const Runtime::State& state = Runtime::instance().state();
   const auto start =
       static_cast<std::uint64_t>(state.scenario.device_clock.value_or(kDefaultStart));
-  const std::uint64_t ticks = start + time / state.profile.timer_resolution_ns;
+  const std::uint64_t ticks = start + state.profile.ticks_in(time);
   return bits >= 64 ? ticks : ticks & ((std::uint64_t{1} << bits) - 1);
 }
 

@@ -7,6 +7,7 @@
 
 #include "mockdriver/api/call.h"
 #include "mockdriver/scenario/scenario.h"
+#include "mockdriver/scenario/topology.h"
 
 namespace mockdriver::ledger {
 class Recorder;
@@ -14,6 +15,8 @@ class Recorder;
 
 namespace mockdriver::api {
 
+class DeviceMemory;
+class ForeignMemory;
 class Registry;
 
 /// The process's one engine, ledger and scenario, set up from the environment on first use and
@@ -28,6 +31,9 @@ class Runtime {
 
   core::Engine& engine();
   [[nodiscard]] const scenario::Profile& profile() const;
+  [[nodiscard]] const scenario::Topology& topology() const;
+  [[nodiscard]] const DeviceMemory& device_memory() const;
+  ForeignMemory& foreign_memory();
   [[nodiscard]] const scenario::Scenario& scenario() const;
   ledger::Recorder& recorder();
   Registry& registry();

@@ -7,7 +7,9 @@
 #include <optional>
 
 #include "mockdriver/api/device_clock.h"
+#include "mockdriver/api/device_memory.h"
 #include "mockdriver/api/engine_events.h"
+#include "mockdriver/api/foreign_memory.h"
 #include "mockdriver/api/fresh_memory.h"
 #include "mockdriver/api/journal.h"
 #include "mockdriver/api/mapped_region.h"
@@ -26,9 +28,10 @@ class HostAccess;
 struct EntryState {
   ledger::CallRecord* record = nullptr;
   RuleBook::CallRules rules;
-  bool tears_down = false;    ///< It destroys, releases, frees or resets.
-  bool provides = false;      ///< Later calls depend on what it makes, builds or sets.
-  bool needs_device = false;  ///< It fails once the device is lost.
+  // From its scenario::EntryInfo.
+  bool tears_down = false;
+  bool provides = false;
+  bool needs_device = false;
 };
 
 struct Runtime::State {
@@ -59,6 +62,7 @@ struct Runtime::State {
 
   scenario::Scenario scenario;
   const scenario::Profile profile;
+  const scenario::Topology topology;
   EngineEvents events{*this};
   core::Engine engine;
   core::Host& host = engine.host();
@@ -76,7 +80,9 @@ struct Runtime::State {
   bool hooks_program = false;
 
   std::uint64_t bytes_allocated = 0;
-  std::uint64_t device_bytes_allocated = 0;
+  DeviceMemory device_memory{profile};
+  ForeignMemory foreign_memory;
+  std::set<std::string> used_beyond_device;
   /// Virtual time before the last restart. The program's own clocks go on across one.
   core::Nanoseconds earlier_time = 0;
   bool forked = false;

@@ -184,7 +184,8 @@ MOCKDRIVER_API void mockdriver_wind_down(void);
 /// Names the test that the findings since the reset belong to, for a `mockdriver run` around it.
 MOCKDRIVER_API mockdriver_status mockdriver_name_test(const char* name);
 
-/// The findings since the reset. Free the list with mockdriver_free.
+/// The findings since the reset, but for unsupported/beyond-device, which only the report has. Free
+/// the list with mockdriver_free.
 MOCKDRIVER_API mockdriver_status mockdriver_findings(unsigned flags,
                                                      const mockdriver_finding_list** list);
 

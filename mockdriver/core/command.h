@@ -192,6 +192,9 @@ class Command : public Counted {
 /// lock, so it may capture them.
 using Callback = std::function<void()>;
 
+/// What holds a command up that the engine does not know of, such as "waits for event#1"; or empty.
+using OutsideCause = std::function<std::string(const Command&)>;
+
 enum class WaitResult : std::uint8_t {
   kDone,
   kNotReady,

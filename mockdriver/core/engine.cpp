@@ -7,6 +7,7 @@
 #include "mockdriver/core/host/dispatcher.h"
 #include "mockdriver/core/host/watchdog.h"
 #include "mockdriver/core/invariant.h"
+#include "mockdriver/core/wait_graph.h"
 
 namespace mockdriver::core {
 namespace {
@@ -47,6 +48,9 @@ Engine::~Engine() {
 
 void Engine::begin_call() {
   state_->scheduler.advance_by(kCallCost);
+  if (state_->graph.has_shared_signals()) [[unlikely]] {
+    state_->graph.read_shared_signals();
+  }
   if (state_->graph.oldest_pending()) state_->run_device_before_call();
 }
 
@@ -74,6 +78,7 @@ void Engine::State::run_device_after_call() {
     Goal goal(commands);
     force(graph, goal, {.flush = true});
   }
+  if (graph.has_shared_signals()) stepper.serve_other_processes();
   do {
     stepper.complete_unforced();
   } while (host.dispatcher().deliver());
@@ -112,6 +117,7 @@ void Engine::complete_host_command(Command& command, Failure failure) {
 
 void Engine::set(Signal& signal) { state_->graph.set(signal); }
 void Engine::reset(Signal& signal) { Graph::reset(signal); }
+void Engine::share(const SharedSignal& signal) { state_->graph.share(signal); }
 
 WaitResult Engine::wait(std::span<const CommandRef> commands, Nanoseconds timeout) {
   Goal goal(commands);
@@ -137,6 +143,12 @@ void Engine::release(Command& command) { state_->graph.release(command); }
 void Engine::lose_device() { state_->graph.lose_device(); }
 
 std::vector<CommandRef> Engine::pending() const { return state_->graph.pending(); }
+
+ledger::Stall Engine::describe_wait(std::span<const CommandRef> commands, const char* waiter,
+                                    OutsideCause cause) {
+  const Goal goal(commands);
+  return WaitGraph(state_->graph, goal, std::move(cause)).describe(waiter);
+}
 
 bool Engine::complete(Command& command) {
   const CommandRef kept = &command;

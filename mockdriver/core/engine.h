@@ -15,6 +15,7 @@ class History;
 class Host;
 class Listener;
 class Memory;
+class SharedSignal;
 
 /// Commands, the host's threads and the virtual clock. Every method needs a Lock. Waits and
 /// scheduling points give the lock up meanwhile, so hold a Ref to what you use afterwards.
@@ -71,6 +72,8 @@ class Engine {
   void complete_host_command(Command& command, Failure failure = {});
   void set(Signal& signal);
   void reset(Signal& signal);
+  /// From now on it follows what other processes do to `signal`.
+  void share(const SharedSignal& signal);
 
   /// The host's waits and queries. Success is an observation: it orders all that is submitted
   /// later. A timeout of 0 polls. A command that failed is done too: look at Command::failure().
@@ -83,6 +86,10 @@ class Engine {
   bool poll(Signal& signal) { return wait(signal, 0) == WaitResult::kDone; }
   /// Waits for every command that needs `object`, as a blocking free does.
   WaitResult wait_for_users(const Object& object);
+
+  /// What stands before `commands`, which another driver runs.
+  ledger::Stall describe_wait(std::span<const CommandRef> commands, const char* waiter,
+                              OutsideCause cause);
 
   /// Delivers `callback` once `command` has reached `state`, which it may have already. Delivery
   /// for kComplete is an observation.

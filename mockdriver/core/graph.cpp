@@ -7,6 +7,15 @@
 #include "mockdriver/core/invariant.h"
 
 namespace mockdriver::core {
+namespace {
+
+void publish_if_shared(const Signal& signal, bool is_set) {
+  if (signal.is_shared()) [[unlikely]] {
+    static_cast<const SharedSignal&>(signal).publish(is_set);
+  }
+}
+
+}  // namespace
 
 using Cause = Failure::Cause;
 
@@ -42,6 +51,12 @@ CommandRef Graph::submit(Submission&& submission, QueueName queue) {
     signal->pending().setters.push_back(command.get());
     note_change(signal->awaited_);
     node.sets.push_back(std::move(signal));
+  }
+  if (has_shared_signals()) [[unlikely]] {
+    const auto is_shared = [](const Ref<Signal>& signal) { return signal->is_shared(); };
+    if (std::ranges::any_of(node.sets, is_shared) || std::ranges::any_of(node.resets, is_shared)) {
+      shared_writers_.push_back(command);
+    }
   }
   for (const CommandRef& earlier : submission.after) add_predecessor(*command, earlier, false);
   for (const CommandRef& earlier : submission.inputs) add_predecessor(*command, earlier, true);
@@ -155,6 +170,7 @@ void Graph::try_admit(Command& command, Nanoseconds time) {
 void Graph::set(Signal& signal) {
   signal.host_set_time_ = scheduler_.now();
   history_.publish_to_driver();
+  publish_if_shared(signal, true);
   set_signal(signal, nullptr, scheduler_.now());
   settle();
 }
@@ -179,9 +195,46 @@ void Graph::set_signal(Signal& signal, Command* setter, Nanoseconds time) {
 }
 
 void Graph::reset(Signal& signal) {
+  publish_if_shared(signal, false);
+  clear_signal(signal);
+}
+
+void Graph::clear_signal(Signal& signal) {
   signal.set_ = false;
   signal.setter_ = nullptr;
   signal.failed_polls_ = 0;
+}
+
+void Graph::share(const SharedSignal& signal) {
+  if (std::ranges::count(shared_, signal.among()) == 0) shared_.push_back(signal.among());
+  read_shared_signals();
+}
+
+bool Graph::read_shared_signals() {
+  bool any_set = false;
+  for (const Ref<SharedSignals>& signals : std::vector(shared_)) {
+    const SharedSignals::Changes changes = signals->look();
+    for (const Ref<Signal>& signal : changes.reset) clear_signal(*signal);
+    if (changes.set.empty()) continue;
+    any_set = true;
+    listener_.lost_control(Lapse::kSharedWait);
+    // The other process may have waited for these first, and so be passing their completion on.
+    for (const CommandRef& writer : shared_writers_) {
+      if (writer->complete()) history_.observe(*writer);
+    }
+    history_.publish_to_driver();
+    for (const Ref<Signal>& signal : changes.set) set_signal(*signal, nullptr, scheduler_.now());
+    settle();
+  }
+  std::erase_if(shared_writers_, [](const CommandRef& writer) { return writer->observed(); });
+  std::erase_if(shared_, [](const Ref<SharedSignals>& signals) { return !signals->is_in_use(); });
+  return any_set;
+}
+
+std::vector<CommandRef> Graph::pending_shared_writers() {
+  std::vector<CommandRef> writers = shared_writers_;
+  std::erase_if(writers, [](const CommandRef& writer) { return writer->complete(); });
+  return writers;
 }
 
 void Graph::post(Callback callback, CommandRef observes) {
@@ -312,6 +365,7 @@ void Graph::write_signals(Command& command) {
   for (const Ref<Signal>& signal : node.sets) {
     signal->pending_->setters.erase_first(&command);
     signal->drop_pending_if_idle();
+    publish_if_shared(*signal, true);
     set_signal(*signal, &command, command.times_.ended);
   }
   node.resets.clear();

@@ -8,6 +8,7 @@
 #include "mockdriver/core/callback_queue.h"
 #include "mockdriver/core/history.h"
 #include "mockdriver/core/scheduler.h"
+#include "mockdriver/core/shared_signals.h"
 
 namespace mockdriver::core {
 
@@ -25,6 +26,14 @@ class Graph {
   void release(Command& command);
   void set(Signal& signal);
   static void reset(Signal& signal);
+
+  void share(const SharedSignal& signal);
+  [[nodiscard]] bool has_shared_signals() const { return !shared_.empty(); }
+  /// Takes over what other processes have done to them. True if they have set one.
+  [[gnu::cold]] bool read_shared_signals();
+  /// The commands that will change one.
+  std::vector<CommandRef> pending_shared_writers();
+
   void watch(Command& command, Command::State state, Callback callback);
   void post(Callback callback, CommandRef observes);
 
@@ -71,6 +80,7 @@ class Graph {
   }
   void tell_watchers(Command& command);
   void set_signal(Signal& signal, Command* setter, Nanoseconds time);
+  static void clear_signal(Signal& signal);
   void execute(Command& command);
   /// False if the work is not done yet.
   bool run_work(Command& command);
@@ -96,6 +106,8 @@ class Graph {
   /// Admitted commands that only mark a batch, and so complete at once under every policy.
   std::vector<CommandRef> immediate_;
   std::vector<CommandRef> suspended_;
+  std::vector<Ref<SharedSignals>> shared_;
+  std::vector<CommandRef> shared_writers_;  ///< Until they are observed.
   std::vector<Access> accesses_;
   std::array<std::uint64_t, kCommandKindNames.size()> counts_{};
   std::uint64_t changes_ = 0;

@@ -99,7 +99,15 @@ const Memory::Block* Memory::find_near(Address address) const {
   const auto after = blocks_.upper_bound(address);
   if (after == blocks_.begin()) return nullptr;
   const Block& block = std::prev(after)->second;
-  return Range::of(block.pages.data(), block.pages.size()).contains(address) ? &block : nullptr;
+  const Range padded = Range::of(block.pages.data(), block.pages.size());
+  return block.range.contains(address) || padded.contains(address) ? &block : nullptr;
+}
+
+Range Memory::add_stand_in(std::size_t size, Object& owner) {
+  const Range range{next_stand_in_, next_stand_in_ + size};
+  next_stand_in_ = range.end + 1;
+  blocks_.emplace(range.begin, Block{.range = range, .owner = &owner});
+  return range;
 }
 
 const Memory::Block* Memory::find(Address address) const {

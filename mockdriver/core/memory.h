@@ -43,6 +43,10 @@ class Memory {
             std::uint64_t last_command);
   void defer_free(Range range) { blocks_.at(range.begin).deferred = true; }
 
+  /// Addresses that no process has, to stand in findings for memory that a real driver holds.
+  Range add_stand_in(std::size_t size, Object& owner);
+  void remove_stand_in(Range range) { blocks_.erase(range.begin); }
+
   /// `range` must lie in a live block.
   void cut_piece(Range range, Object& owner, ledger::StackId stack);
   /// Of a live piece, up to where the next one begins.
@@ -78,6 +82,7 @@ class Memory {
   std::deque<Address> freed_;
   std::deque<Address> quarantine_;
   std::uint64_t quarantined_bytes_ = 0;
+  Address next_stand_in_ = Address{1} << 60U;
 };
 
 }  // namespace mockdriver::core

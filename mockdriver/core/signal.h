@@ -31,6 +31,8 @@ class Signal : public Counted {
     return pending_ ? std::span<Command* const>(pending_->setters) : std::span<Command* const>();
   }
   [[nodiscard]] bool host_can_set() const { return host_can_set_; }
+  /// Whether it is a SharedSignal.
+  [[nodiscard]] bool is_shared() const { return shared_; }
   [[nodiscard]] std::string name() const { return owner_ ? owner_->name() : "a destroyed event"; }
   /// Call when the owner dies.
   void disown() { owner_ = nullptr; }
@@ -39,6 +41,7 @@ class Signal : public Counted {
   friend class Graph;
   friend class Goal;
   friend class WaitGraph;
+  friend class SharedSignal;
 
   /// Apart, because programs keep idle events by the million.
   struct Pending : Pooled {
@@ -54,9 +57,10 @@ class Signal : public Counted {
     if (pending_ && pending_->setters.empty() && pending_->waiters.empty()) pending_.reset();
   }
 
-  std::uint32_t failed_polls_ : 28 = 0;
+  std::uint32_t failed_polls_ : 27 = 0;
   bool set_ : 1 = false;
   bool host_can_set_ : 1;
+  bool shared_ : 1 = false;
   bool deadlock_reported_ : 1 = false;
   bool awaited_ : 1 = false;  ///< A blocked thread depends on it.
   const Object* owner_;

@@ -75,6 +75,14 @@ void Stepper::complete_overdue() {
   force(graph_, goal, {.deadline = scheduler_.now()});
 }
 
+bool Stepper::serve_other_processes() {
+  const bool signalled = graph_.read_shared_signals();
+  if (scheduler_.timing().by_hand) return signalled;
+  const std::vector<CommandRef> writers = graph_.pending_shared_writers();
+  Goal goal(writers);
+  return force(graph_, goal, {}) || signalled;
+}
+
 void Stepper::restart() {
   has_helped_ = false;
   idle_ = idle_behind_ = overdue_up_to_ = 0;

@@ -43,6 +43,9 @@ class Stepper {
   bool step_while_idle(Nanoseconds end);
   /// Completes what could have completed when it was last called. Call it rarely.
   [[gnu::cold]] void complete_overdue();
+  /// Takes over what other processes have signalled, and completes what they may be waiting for.
+  /// True if anything moved.
+  bool serve_other_processes();
   void restart();
 
  private:

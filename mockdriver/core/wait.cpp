@@ -84,6 +84,7 @@ class Wait {
     const WaitGraph graph(engine_.graph, goal_);
     if (graph.held() && engine_.stepper.step_any(limit())) return std::nullopt;
     host_.announce_changes();
+    if (graph.other_process_can_help()) return await_other_process(graph);
     return host_.current().takes_turns ? block_in_turn(graph) : block_freely(graph);
   }
 
@@ -101,6 +102,25 @@ class Wait {
       engine_.scheduler.advance_to(std::min(deadline_, engine_.scheduler.now() + kSuspendedRound));
       host_.block({.wall_limit = std::chrono::nanoseconds(kSuspendedRound)});
     }
+    return std::nullopt;
+  }
+
+  /// It acts in wall time, and tells us nothing.
+  std::optional<WaitResult> await_other_process(const WaitGraph& graph) {
+    if (blocked_since_ == WallClock::time_point()) blocked_since_ = WallClock::now();
+    if (bounded() && WallClock::now() - blocked_since_ >= wall_timeout()) return time_out(graph);
+    if (!std::exchange(explained_, true)) host_.post_wait_graph(graph.describe());
+    const std::chrono::nanoseconds round(kSuspendedRound);
+    if (host_.current().takes_turns) {
+      host_.yield();
+      host_.wait_outside([&] {
+        os::Parker alone;
+        alone.sleep(alone.ticket(), round);
+      });
+    } else {
+      host_.block({.wall_limit = round});
+    }
+    engine_.stepper.serve_other_processes();
     return std::nullopt;
   }
 

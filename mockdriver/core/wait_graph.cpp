@@ -12,7 +12,10 @@ constexpr std::size_t kCausesShown = 8;
 constexpr std::size_t kParties = 4;
 
 std::string describe_signal(const Signal& signal) {
-  if (!signal.has_pending_setter()) return signal.name() + ", which no submitted command signals";
+  if (!signal.has_pending_setter()) {
+    return signal.name() + (signal.is_shared() ? ", which another process may signal"
+                                               : ", which no submitted command signals");
+  }
   return fmt::format("{}, which {} signals", signal.name(),
                      signal.pending_setters().front()->describe());
 }
@@ -30,8 +33,11 @@ std::string describe_blockers(const Command::Node& node) {
 
 }  // namespace
 
-WaitGraph::WaitGraph(Graph& graph, const Goal& goal)
-    : goal_(goal), by_hand_(graph.timing().by_hand), visit_(graph.new_visit()) {
+WaitGraph::WaitGraph(Graph& graph, const Goal& goal, OutsideCause outside)
+    : goal_(goal),
+      outside_(std::move(outside)),
+      by_hand_(graph.timing().by_hand),
+      visit_(graph.new_visit()) {
   if (goal.signal()) add(*goal.signal());
   for (const CommandRef& command : goal.commands()) add(command.get());
   // NOLINTNEXTLINE(modernize-loop-convert): the list grows on the way.
@@ -47,6 +53,7 @@ void WaitGraph::add(Command* command) {
 
 void WaitGraph::add(Signal& signal) {
   signal.awaited_ = true;
+  other_process_can_help_ |= signal.is_shared();
   host_can_help_ |= signal.host_can_set() || !signal.has_pending_setter();
   for (Command* setter : signal.pending_setters()) add(setter);
 }
@@ -70,8 +77,12 @@ std::string WaitGraph::cause_of(const Command& command) const {
   const Command::Node& node = *command.node();
   if (command.kind() == CommandKind::kHost) return "has not been completed by the host";
   if (node.continuation) return "is running, and waits in a loop for memory to change";
+  if (is_held(node.plan)) return fmt::format("is held by the rule at {}", node.plan.held_by);
   if (node.plan.hang) return fmt::format("hangs, by the rule at {}", node.plan.held_by);
-  if (node.plan.holds != 0) return fmt::format("is held by the rule at {}", node.plan.held_by);
+  if (outside_) {
+    std::string cause = outside_(command);
+    return cause.empty() && node.incomplete_predecessors == 0 ? "was not seen to complete" : cause;
+  }
   if (command.state() == Command::State::kQueued) return "is queued, and its queue was not flushed";
   if (node.admitted && by_hand_) {
     return "is ready, but under manual timing only the test completes it";
@@ -102,7 +113,7 @@ ledger::Stall WaitGraph::describe(const char* waiter) const {
     lines.push_back(fmt::format("{} {}", command->describe(),
                                 cause.empty() ? describe_blockers(*command->node()) : cause));
     const Plan& plan = command->node()->plan;
-    if (plan.holds != 0 && !plan.hang) stall.held_by.emplace_back(plan.held_by);
+    if (is_held(plan)) stall.held_by.emplace_back(plan.held_by);
   }
   if (commands.size() < commands_.size()) {
     lines.push_back(

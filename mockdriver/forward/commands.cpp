@@ -4,8 +4,10 @@
 #include <utility>
 
 #include "mockdriver/api/registry.h"
-#include "mockdriver/api/work.h"
 #include "mockdriver/core/history.h"
+#include "mockdriver/forward/host_wait.h"
+#include "mockdriver/forward/mirrored_work.h"
+#include "mockdriver/forward/untraced.h"
 
 namespace mockdriver::forward {
 namespace {
@@ -13,37 +15,16 @@ namespace {
 using core::CommandKind;
 using core::CommandRef;
 
-class MirroredWork final : public core::Work {
- public:
-  MirroredWork(Call& call, CommandKind of_kind, std::string_view function)
-      : Work(of_kind, api::recording_stack(call)), function_(function) {}
-
-  [[nodiscard]] std::string_view name() const override { return function_; }
-
- private:
-  std::string_view function_;
-};
-
-/// A command that waited for an event, and the later one that came to signal it. The engine orders
-/// commands only after earlier ones.
-struct LateSignal {
-  CommandRef waiter;
-  CommandRef signaller;
-};
-
-std::vector<LateSignal>& late_signals() {
-  static auto* const signals = new std::vector<LateSignal>;
-  return *signals;
-}
-
-/// OpenCL keeps its counted objects alive by itself.
+/// OpenCL keeps its counted objects alive by itself, and a counter outlives its event.
 void need(std::vector<Ref<Shadow>>& needs, Shadow* object) {
-  if (object && !object->kind().reference_counted) needs.emplace_back(object);
+  if (object && !object->kind().reference_counted && !object->traits.counter_based) {
+    needs.emplace_back(object);
+  }
 }
 
 void need_memory(const Crossing& crossing, Step& step) {
   // These take no pointer that they use later, and a fill copies its pattern at once.
-  const CommandKind kind = crossing.route.command;
+  const CommandKind kind = crossing.info.command;
   if (kind == CommandKind::kMigrate || kind == CommandKind::kFree || kind == CommandKind::kKernel) {
     return;
   }
@@ -58,25 +39,14 @@ bool complete(core::Engine& engine, const CommandRef& command) {
   return !command || command->complete() || engine.complete(*command);
 }
 
-void observe_late_signals(core::Engine& engine) {
-  std::vector<LateSignal>& signals = late_signals();
-  const auto is_due = [](const LateSignal& signal) { return signal.waiter->observed(); };
-  for (auto due = std::ranges::find_if(signals, is_due); due != signals.end();
-       due = std::ranges::find_if(signals, is_due)) {
-    const CommandRef signaller = due->signaller;
-    signals.erase(due);
-    complete(engine, signaller);
-    engine.history().observe(*signaller);
-  }
-}
-
 }  // namespace
 
 Step step_of(Crossing& crossing, const api::Kind& event, const api::Kind& kernel) {
   Step step;
   Shadow* const launched = crossing.shadow(kernel);
-  step.work = core::make<MirroredWork>(crossing.call, crossing.route.command,
-                                       launched ? launched->function : std::string_view());
+  step.work =
+      core::make<MirroredWork>(crossing, launched ? launched->function : std::string_view());
+  step.waits_unseen = crossing.lists_unseen;
   for (std::size_t index = 1; index < crossing.roles.size(); ++index) {
     need(step.needs, crossing.shadow(index));
   }
@@ -91,35 +61,36 @@ Step step_of(Crossing& crossing, const api::Kind& event, const api::Kind& kernel
       need(step.needs, Shadows::instance().allocation_at(pointer));
     }
   }
-  (crossing.route.command == CommandKind::kReset ? step.reset : step.signal) =
+  (crossing.info.command == CommandKind::kReset ? step.reset : step.signal) =
       crossing.shadow(event);
   return step;
 }
 
 Step batch_step(Call& call, core::Order order) {
-  return {.work = core::make<MirroredWork>(call, CommandKind::kBatch, ""), .order = order};
+  return {.work = core::make<MirroredWork>(call, CommandKind::kBatch), .order = order};
 }
 
-void Mirror::submit(const Step& step, Shadow* recorded_in) {
+void Mirror::submit(const Step& step, core::Order order, Shadow* recorded_in) {
   core::Submission submission{.work = step.work};
   for (const Ref<Shadow>& event : step.waits) submission.after.push_back(event->signaller);
-  const CommandRef command = queue_.stream->queue->submit(std::move(submission), step.order);
+  const CommandRef command = queue_.stream->queue->submit(std::move(submission), order);
 
+  UntracedWaits& untraced = UntracedWaits::instance();
+  if (step.waits_unseen) untraced.add(command, nullptr);
   for (const Ref<Shadow>& event : step.waits) {
-    if (event->signaller || event->host_signalled || event->kind().reference_counted) continue;
-    std::erase_if(event->early_waiters, [](const CommandRef& old) { return old->observed(); });
-    event->early_waiters.push_back(command);
+    // A recorded wait is for the value that the counter's event had when it was recorded.
+    if (event->traits.outside_counter || (recorded_in && event->traits.counter_based)) {
+      untraced.add(command, nullptr);
+    } else if (!event->signaller && !event->host_signalled) {
+      untraced.add(command, event.get());
+    }
   }
+  if (!untraced.knows_order()) command->skip();
   if (step.reset) {
     step.reset->signaller = nullptr;
     step.reset->host_signalled = false;
   }
-  if (step.signal) {
-    step.signal->signaller = command;
-    for (CommandRef& waiter : std::exchange(step.signal->early_waiters, {})) {
-      if (!waiter->observed()) late_signals().push_back({std::move(waiter), command});
-    }
-  }
+  if (step.signal) untraced.signal(*step.signal, command);
 
   Submitted& submitted = commands_.emplace_back(Submitted{command, step.needs});
   // A program that has seen the last command of a batch complete may destroy all of these.
@@ -131,7 +102,13 @@ void Mirror::submit(const Step& step, Shadow* recorded_in) {
 
 void Mirror::replay(Shadow& list) {
   if (!list.stream) return;
-  for (const Step& step : list.stream->recorded) submit(step, &list);
+  const std::vector<Step>& steps = list.stream->recorded;
+  for (const Step& step : steps) {
+    // An in-order list orders its own commands, and not those of the lists around it.
+    core::Order order = step.order;
+    order.before_all_later |= list.stream->in_order && &step != &steps.back();
+    submit(step, order, &list);
+  }
 }
 
 bool Mirror::is_delayed() const {
@@ -144,6 +121,12 @@ void Mirror::delay_behind(std::shared_ptr<Gate> gate) const {
   commands.reserve(commands_.size());
   for (const Submitted& each : commands_) commands.push_back(each.command);
   Gates::instance().add(call_.engine(), std::move(gate), std::move(commands), queue_.owner());
+}
+
+void Mirror::withdraw() const {
+  for (const Submitted& each : commands_) {
+    if (!each.command->complete()) each.command->skip();
+  }
 }
 
 void Mirror::confirm() const {
@@ -173,13 +156,15 @@ void observe(core::Engine& engine, std::span<const CommandRef> commands, bool bl
     if (!complete(engine, command)) return observe_everything(engine);
   }
   engine.wait(commands, blocking ? core::kForever : 0);
-  if (!late_signals().empty()) observe_late_signals(engine);
+  while (const CommandRef signaller = UntracedWaits::instance().take_implied_signaller()) {
+    complete(engine, signaller);
+    engine.history().observe(*signaller);
+  }
 }
 
 void observe_everything(core::Engine& engine) {
   engine.complete_all();
   engine.history().observe_all();
-  late_signals().clear();
 }
 
 void finish_queue(Crossing& crossing) {
@@ -191,6 +176,8 @@ void finish_queue(Crossing& crossing) {
   // Those that other threads submit during the wait are not covered.
   const std::vector<CommandRef> commands = queue->stream->queue->tails();
   const bool blocking = crossing.roles.size() == 1 || crossing.argument<std::uint64_t>(1) != 0;
+  std::optional<HostWait> wait;
+  if (blocking) wait.emplace(commands, nullptr);
   if (crossing.forward()) observe(crossing.call.engine(), commands, blocking);
 }
 

@@ -22,7 +22,7 @@ class Mirror {
   Mirror(Call& call, Shadow& queue, Shadow* fence = nullptr)
       : call_(call), queue_(queue), fence_(fence) {}
 
-  void submit(const Step& step, Shadow* recorded_in = nullptr);
+  void submit(const Step& step) { submit(step, step.order, nullptr); }
   /// Submits what `list` has recorded.
   void replay(Shadow& list);
 
@@ -31,6 +31,8 @@ class Mirror {
 
   /// The real driver has taken the commands, and so they need their objects from now on.
   void confirm() const;
+  /// It has refused them, and so they touch no memory.
+  void withdraw() const;
   [[nodiscard]] const core::CommandRef& last() const { return commands_.back().command; }
 
  private:
@@ -38,6 +40,8 @@ class Mirror {
     core::CommandRef command;
     std::vector<Ref<Shadow>> needs;
   };
+
+  void submit(const Step& step, core::Order order, Shadow* recorded_in);
 
   Call& call_;
   Shadow& queue_;

@@ -4,61 +4,28 @@
 
 #include "mockdriver/api/runtime.h"
 #include "mockdriver/forward/gates.h"
-#include "mockdriver/os/glob.h"
+#include "mockdriver/scenario/catalog.h"
 
 namespace mockdriver::forward {
 namespace {
 
-using core::CommandKind;
-
 constexpr std::int32_t kClInvalidEventWaitList = -57;
-
-CommandKind command_named(const char* name) {
-  return first_match<CommandKind>(name,
-                                  {{"*Timestamp*", CommandKind::kTimestamp},
-                                   {"*Kernel*", CommandKind::kKernel},
-                                   {"*Task", CommandKind::kKernel},
-                                   {"*Fill*", CommandKind::kFill},
-                                   {"*Memset*", CommandKind::kFill},
-                                   {"*Copy*", CommandKind::kCopy},
-                                   {"*Memcpy*", CommandKind::kCopy},
-                                   {"*Read*", CommandKind::kCopy},
-                                   {"*Write*", CommandKind::kCopy},
-                                   {"*Barrier*", CommandKind::kBarrier},
-                                   {"*Signal*", CommandKind::kSignal},
-                                   {"*Wait[OFE]*", CommandKind::kWait},
-                                   {"*Reset", CommandKind::kReset},
-                                   {"*Unmap*", CommandKind::kUnmap},
-                                   {"*Map*", CommandKind::kMap},
-                                   {"*Migrate*", CommandKind::kMigrate},
-                                   {"*Prefetch*", CommandKind::kMigrate},
-                                   {"*Advise*", CommandKind::kMigrate},
-                                   {"*Free", CommandKind::kFree}},
-                                  CommandKind::kMarker);
-}
-
-void work_out(Route& route) {
-  const char* const name = route.entry.name;
-  route.handler = route.choose(name);
-  route.creates = matches_any(name, {"*Create*", "*Clone*", "*Link*", "*Open*", "clEnqueue*"});
-  route.may_block = matches_any(name, {"clEnqueueRead*", "clEnqueueWrite*", "clEnqueueMap*",
-                                       "clEnqueueSVMMap", "clEnqueue*Memcpy*"});
-  route.command = command_named(name);
-}
 
 }  // namespace
 
-bool matches_any(const char* name, std::initializer_list<const char*> globs) {
-  return std::ranges::any_of(globs, [&](const char* glob) { return os::glob_matches(glob, name); });
+Handler handler_named(std::string_view name, std::initializer_list<NamedHandler> handlers) {
+  const auto* const found = std::ranges::find(handlers, name, &NamedHandler::name);
+  return found == handlers.end() ? nullptr : found->handler;
 }
 
 void cross(Route& route, const Signature& signature, const void* frame, void* const* arguments,
            void* result) noexcept {
   Call call(route.entry, frame);
+  if (!route.info) route.info = &scenario::entry_info(route.entry.name);
   Crossing crossing(call, route, signature, arguments, result);
   try {
     if (!route.handler) {
-      work_out(route);
+      route.handler = route.choose(*route.info);
       call.runtime().note_real_driver(reinterpret_cast<const void*>(route.real));
     }
     const api::Code injected = call.begin();
@@ -78,8 +45,9 @@ void cross(Route& route, const Signature& signature, const void* frame, void* co
 // Level Zero does not mark its arrays const: there a count before one tells that it is read.
 bool Crossing::is_list(std::size_t index) const {
   if (index == 0 || roles[index - 1].shape != Role::kNumber) return false;
-  return roles[index].shape == Role::kHandleList || (roles[index].shape == Role::kHandlePlaces &&
-                                                     route.entry.name[0] == 'z' && !route.creates);
+  return roles[index].shape == Role::kHandleList ||
+         (roles[index].shape == Role::kHandlePlaces &&
+          scenario::api_of(route.entry.name) == scenario::Api::kLevelZero);
 }
 
 void Crossing::resolve_handles() {
@@ -95,8 +63,9 @@ void Crossing::resolve_handles() {
     for (const void* real :
          std::span(argument<void**>(index), argument<std::uint32_t>(index - 1))) {
       const api::Code error = is_wait_list ? kClInvalidEventWaitList : kind->bad_error;
-      if (Shadow* const found = shadows.resolve(call, real, *kind, error))
-        listed.emplace_back(found);
+      Shadow* const found = shadows.resolve(call, real, *kind, error);
+      if (found) listed.emplace_back(found);
+      lists_unseen |= !found;
     }
   }
 }
@@ -143,6 +112,7 @@ bool Crossing::forward() {
 Shadow* Crossing::adopt(Shadow* parent) {
   Shadows& shadows = Shadows::instance();
   Shadow* first = nullptr;
+  const bool creates = info.gives_objects() || info.adds_commands();
   const auto take = [&](const api::Kind& kind, void* real, bool made) {
     if (!real) return;
     if (!made) return shadows.mark_valid(real);
@@ -150,12 +120,12 @@ Shadow* Crossing::adopt(Shadow* parent) {
     if (!first) first = &shadow;
   };
   // A link that fails still returns a program.
-  if (signature_.result.kind) take(*signature_.result.kind, returned(), route.creates);
+  if (signature_.result.kind) take(*signature_.result.kind, returned(), creates);
   for (std::size_t index = 0; index < roles.size(); ++index) {
     if (roles[index].shape != Role::kHandlePlaces || is_list(index)) continue;
     // After a failure the place may hold anything, a build log among it.
     if (void** place = argument<void**>(index)) {
-      take(*roles[index].kind, *place, route.creates && succeeded_);
+      take(*roles[index].kind, *place, creates && succeeded_);
     }
   }
   return first;

@@ -22,6 +22,7 @@ class Crossing {
   Crossing(Call& in, Route& by, const Signature& type, void* const* arguments, void* result)
       : call(in),
         route(by),
+        info(*by.info),
         roles(type.parameters),
         signature_(type),
         arguments_(arguments),
@@ -62,9 +63,12 @@ class Crossing {
 
   Call& call;
   Route& route;
+  const scenario::EntryInfo& info;
   const std::span<const Role> roles;
   /// The shadows of the handles in all arrays.
   std::vector<Ref<Shadow>> listed;
+  /// Whether an array holds a handle that has none.
+  bool lists_unseen = false;
 
  private:
   static constexpr std::size_t kMostParameters = 18;
@@ -80,21 +84,13 @@ class Crossing {
   bool succeeded_ = false;
 };
 
-template <typename Value>
-struct ByName {
-  const char* glob;
-  Value value;
+struct NamedHandler {
+  std::string_view name;
+  Handler handler;
 };
 
-bool matches_any(const char* name, std::initializer_list<const char*> globs);
-
-/// The value of the first row whose glob matches.
-template <typename Value>
-Value first_match(const char* name, std::initializer_list<ByName<Value>> rows, Value otherwise) {
-  for (const ByName<Value>& row : rows) {
-    if (matches_any(name, {row.glob})) return row.value;
-  }
-  return otherwise;
-}
+/// For the entry points whose arguments need more reading than the table describes. Null for
+/// others.
+Handler handler_named(std::string_view name, std::initializer_list<NamedHandler> handlers);
 
 }  // namespace mockdriver::forward

@@ -99,7 +99,6 @@ void Gates::update_entries(core::Engine& engine) {
   to_destroy.clear();
 }
 
-// For the report of a run that times out.
 void Gates::describe_holds() const {
   constexpr std::size_t kMostLines = 8;
   ledger::Stall stall;

@@ -36,6 +36,8 @@ class Gates {
       update_entries(engine);
     }
   }
+  /// For the report of a run that times out.
+  void describe_holds() const;
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -49,7 +51,6 @@ class Gates {
   };
 
   void update_entries(core::Engine& engine);
-  void describe_holds() const;
   void keep_time();
 
   std::vector<Entry> entries_;

@@ -36,15 +36,29 @@ template <> inline constexpr const api::Kind* kKindOf<ze_sampler_handle_t> = &le
 template <> inline constexpr const api::Kind* kKindOf<ze_physical_mem_handle_t> = &kZePhysicalMemory;
 // clang-format on
 
-/// The tables of the real driver that gates use.
+/// What we call of the real driver ourselves.
 struct RealLevelZero {
   ze_command_list_dditable_t list;
   ze_event_pool_dditable_t pool;
   ze_event_dditable_t event;
+  ze_kernel_dditable_t kernel;
+  ze_mem_dditable_t memory;
+  ze_result_t (*get_argument_size)(ze_kernel_handle_t, std::uint32_t,
+                                   std::uint32_t*);  ///< Or null.
 };
+/// Call with no lock held, and only once the program has initialised the driver.
 const RealLevelZero& real_level_zero();
 
-/// The handler of any call but those that find devices and functions.
-Handler level_zero_handler(const char* name);
+/// The library that stands behind ours; null if no device of this API is wanted.
+void* real_library();
+/// The handler of a call that finds drivers or devices; null for any other.
+Handler level_zero_device_handler(const scenario::EntryInfo& info);
+/// The handler of any other but those that find functions.
+Handler level_zero_handler(const scenario::EntryInfo& info);
+/// The handler of one that is not about commands.
+Handler level_zero_object_handler(const scenario::EntryInfo& info);
+
+/// Notes the arguments of a launch that comes with the addresses of their values.
+void take_arguments(const Crossing& crossing, void* const* values);
 
 }  // namespace mockdriver::forward

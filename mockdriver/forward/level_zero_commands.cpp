@@ -2,15 +2,23 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
+#include <set>
+#include <utility>
 
+#include "mockdriver/api/runtime.h"
 #include "mockdriver/forward/commands.h"
+#include "mockdriver/forward/host_wait.h"
 #include "mockdriver/forward/level_zero.h"
 #include "mockdriver/forward/objects.h"
+#include "mockdriver/forward/untraced.h"
+#include "mockdriver/level_zero/ordering.h"
 
 namespace mockdriver::forward {
 namespace {
 
 constexpr const api::Kind& kZeEvent = *kKindOf<ze_event_handle_t>;
+constexpr const api::Kind& kZeKernel = *kKindOf<ze_kernel_handle_t>;
 constexpr const api::Kind& kZeList = *kKindOf<ze_command_list_handle_t>;
 
 class EventGate final : public Gate {
@@ -82,25 +90,61 @@ void submit_to(Crossing& crossing, const Shadow& target, const Mirror& mirror) {
     }
     mirror.delay_behind(gate);
   }
-  if (!crossing.forward()) return;
+  std::optional<HostWait> wait;
+  if (target.stream->synchronous) wait.emplace(std::span(&mirror.last(), 1), nullptr);
+  if (!crossing.forward()) return mirror.withdraw();
   mirror.confirm();
   if (target.stream->synchronous) observe(crossing.call.engine(), {&mirror.last(), 1}, true);
 }
 
-core::Order list_order(const Stream& list, const Step& step) {
-  using core::CommandKind;
-  const CommandKind kind = step.work->kind;
-  // A driver may make even a barrier with a wait list wait for all earlier commands.
-  if (list.in_order || kind == CommandKind::kBarrier) return core::kFullBarrier;
-  const bool blocks = kind == CommandKind::kWait || kind == CommandKind::kSignal ||
-                      kind == CommandKind::kReset || kind == CommandKind::kMigrate;
-  return blocks ? core::kBeforeLater : core::kUnordered;
+bool is_capturing(const std::shared_ptr<bool>& capture) { return capture && *capture; }
+
+/// Whether `step` goes into a graph, and not to the device. A list that waits for an event which
+/// a graph signals joins that graph.
+bool capture(Stream& list, const Step& step) {
+  for (const Ref<Shadow>& event : step.waits) {
+    if (!is_capturing(list.capture)) list.capture = event->capture;
+  }
+  if (!is_capturing(list.capture)) return false;
+  if (step.signal) {
+    step.signal->capture = list.capture;
+    step.signal->signaller = nullptr;
+  }
+  return true;
 }
 
-void append(Crossing& crossing) {
+void begin_capture(Crossing& crossing) {
+  const Shadow* const list = crossing.shadow(0);
+  if (crossing.forward() && list && list->stream)
+    list->stream->capture = std::make_shared<bool>(true);
+}
+
+void end_capture(Crossing& crossing) {
+  const Shadow* const list = crossing.shadow(0);
+  if (crossing.forward() && list && list->stream && list->stream->capture)
+    *list->stream->capture = false;
+}
+
+core::Order list_order(const Stream& list, const Step& step) {
+  if (list.in_order && list.queue) return core::kFullBarrier;
+  // Any group but the first may be one of copy engines, which signal only after their work.
+  if (step.work->kind == core::CommandKind::kSignal && step.signal &&
+      (step.signal->traits.follows_work || list.ordinal != 0)) {
+    return core::kFullBarrier;
+  }
+  return level_zero::order_in_list(step.work->kind, !step.waits.empty() || step.waits_unseen);
+}
+
+/// Forwards a call on a list that was made behind our back.
+void pass_untraced(Crossing& crossing) {
+  UntracedWaits::instance().lose_track();
+  pass(crossing);
+}
+
+void append_step(Crossing& crossing, Step step) {
   Shadow* const list = crossing.shadow(0);
-  if (!list || !list->stream) return pass(crossing);
-  Step step = step_of(crossing, kZeEvent, *kKindOf<ze_kernel_handle_t>);
+  if (!list || !list->stream) return pass_untraced(crossing);
+  if (capture(*list->stream, step)) return pass(crossing);
   step.order = list_order(*list->stream, step);
   if (list->stream->queue) {
     // First, because another thread may see its event signalled before the driver returns.
@@ -112,27 +156,69 @@ void append(Crossing& crossing) {
   }
 }
 
+void append(Crossing& crossing) { append_step(crossing, step_of(crossing, kZeEvent, kZeKernel)); }
+
+/// For a command that waits for what we do not follow: a semaphore, or the events inside a graph.
+void append_opaque(Crossing& crossing) {
+  Step step = step_of(crossing, kZeEvent, kZeKernel);
+  step.waits_unseen = true;
+  append_step(crossing, std::move(step));
+}
+
+void append_with_arguments(Crossing& crossing) {
+  take_arguments(crossing, crossing.argument<void**>(4));
+  append(crossing);
+}
+
+/// Kept for good, since a recorded list may run it at any time.
+using HostFunction = std::pair<ze_host_function_callback_t, void*>;
+
+void run_host_function(void* data) {
+  {
+    const api::Control control;
+    observe_everything(control.runtime.engine());
+  }
+  const auto& [function, argument] = *static_cast<const HostFunction*>(data);
+  function(argument);
+}
+
+void append_host_function(Crossing& crossing) {
+  static auto* const functions = new std::set<HostFunction>;
+  if (const auto function = crossing.argument<ze_host_function_callback_t>(1)) {
+    crossing.replace(2, &*functions->emplace(function, crossing.argument<void*>(2)).first);
+    crossing.replace(1, &run_host_function);
+  }
+  // The function may wait for anything.
+  append_opaque(crossing);
+}
+
 /// Runs recorded lists on a queue, with a fence, or on an immediate list, with events.
 void execute(Crossing& crossing) {
   Call& call = crossing.call;
   Shadow* const target = crossing.shadow(0);
-  if (!target || !target->stream || !target->stream->queue) return pass(crossing);
-  Step start = batch_step(call, core::kBeforeLater);
+  if (!target || !target->stream || !target->stream->queue) return pass_untraced(crossing);
+  const bool in_order = &target->kind() == &kZeList && target->stream->in_order;
+  Step start = batch_step(call, in_order ? core::kFullBarrier : core::kBeforeLater);
+  start.waits_unseen = crossing.lists_unseen;
   for (const Ref<Shadow>& each : crossing.listed) {
     check_recording(call, *each);
-    if (&each->kind() == &kZeEvent) start.waits.push_back(each);
+    if (&each->kind() != &kZeEvent) continue;
+    start.waits.push_back(each);
+    if (!each->traits.counter_based) start.needs.push_back(each);
   }
-  start.needs = start.waits;
-  Step end = batch_step(call, core::kFullBarrier);
-  end.signal = crossing.shadow(3);
+  Shadow* const fence = crossing.shadow(*kKindOf<ze_fence_handle_t>);
+  Shadow* const signal = fence ? fence : crossing.shadow(kZeEvent);
+  // Lists start in order, and may then overlap. Only a signal stalls the queue.
+  const Step between = batch_step(call, in_order ? core::kFullBarrier : core::kAfterEarlier);
+  Step end = batch_step(call, signal ? core::kFullBarrier : between.order);
+  end.signal = signal;
 
-  Mirror mirror(call, *target, end.signal.get());
-  if (target->stream->in_order) start.order = core::kFullBarrier;
+  Mirror mirror(call, *target, signal);
   mirror.submit(start);
   for (const Ref<Shadow>& each : crossing.listed) {
     if (&each->kind() != &kZeList) continue;
     mirror.replay(*each);
-    mirror.submit(batch_step(call, core::kFullBarrier));
+    mirror.submit(between);
   }
   mirror.submit(end);
   submit_to(crossing, *target, mirror);
@@ -156,9 +242,10 @@ void create_running(Crossing& crossing) {
 void create_list(Crossing& crossing) {
   Shadow* const list = create(crossing);
   if (!list) return;
-  const auto flags = crossing.argument<const ze_command_list_desc_t*>(2)->flags;
+  const auto& desc = *crossing.argument<const ze_command_list_desc_t*>(2);
   list->stream =
-      std::make_unique<Stream>(Stream{.in_order = (flags & ZE_COMMAND_LIST_FLAG_IN_ORDER) != 0});
+      std::make_unique<Stream>(Stream{.in_order = (desc.flags & ZE_COMMAND_LIST_FLAG_IN_ORDER) != 0,
+                                      .ordinal = desc.commandQueueGroupOrdinal});
 }
 
 void clone_list(Crossing& crossing) {
@@ -194,27 +281,26 @@ void update_list(Crossing& crossing) {
   });
   first.waits.insert(first.waits.end(), crossing.listed.begin(), crossing.listed.end());
   first.order = core::kFullBarrier;
+  first.waits_unseen = true;
   if (signal) steps.emplace_back(batch_step(crossing.call, core::kFullBarrier)).signal = signal;
 }
 
 /// Waits for, or asks about, an event or a fence.
-template <bool kHasTimeout>
 void await_signal(Crossing& crossing) {
   core::Engine& engine = crossing.call.engine();
   const Shadow* const signal = crossing.shadow(0);
   const core::CommandRef before = signal ? signal->signaller : nullptr;
+  const bool blocking =
+      crossing.info.action == Action::kWait && crossing.argument<std::uint64_t>(1) != 0;
+  std::optional<HostWait> wait;
+  if (blocking) wait.emplace(std::span(&before, 1), signal);
   if (!crossing.forward()) return;
-  if (!signal || (!before && !signal->signaller && !signal->host_signalled)) {
+  if (!signal || signal->traits.outside_counter ||
+      (!before && !signal->signaller && !signal->host_signalled)) {
     return observe_everything(engine);
   }
   const core::CommandRef commands[] = {before, signal->signaller};
-  observe(engine, commands, kHasTimeout && crossing.argument<std::uint64_t>(1) != 0);
-}
-
-void signal_from_host(Crossing& crossing) {
-  // First, because another thread may see it before the driver returns.
-  if (Shadow* const event = crossing.shadow(0)) event->host_signalled = true;
-  crossing.forward();
+  observe(engine, commands, blocking);
 }
 
 void reset_signal(Crossing& crossing) {
@@ -227,74 +313,49 @@ void reset_signal(Crossing& crossing) {
 }
 
 void synchronize_device(Crossing& crossing) {
+  const std::vector<core::CommandRef> pending = crossing.call.engine().pending();
+  const HostWait wait(pending, nullptr);
   if (crossing.forward()) observe_everything(crossing.call.engine());
-}
-
-void create_ze_kernel(Crossing& crossing) {
-  Shadow* const kernel = create(crossing);
-  if (kernel) name_kernel(*kernel, crossing.argument<const ze_kernel_desc_t*>(1)->pKernelName);
-}
-
-void set_argument_value(Crossing& crossing) {
-  Shadow* const kernel = crossing.shadow(0);
-  if (!crossing.forward() || !kernel) return;
-  kernel->pointer_arguments[crossing.argument<std::uint32_t>(1)] = use_argument_value(crossing);
-}
-
-template <std::size_t kSizeAt, bool kHostVisible>
-void allocate_memory(Crossing& crossing) {
-  if (!crossing.forward()) return;
-  Shadows::instance().add_allocation(crossing.call, kZeMemory, crossing.shadow(0),
-                                     *crossing.argument<void**>(crossing.roles.size() - 1),
-                                     crossing.argument<std::size_t>(kSizeAt), kHostVisible);
-}
-
-void open_memory(Crossing& crossing) {
-  if (crossing.forward()) Shadows::instance().mark_valid(*crossing.argument<void**>(4));
-}
-
-void free_memory(Crossing& crossing) {
-  free_allocation(crossing, kZeMemory, crossing.argument<void*>(1));
-}
-
-void free_with_policy(Crossing& crossing) {
-  const auto* const desc = crossing.argument<const ze_memory_free_ext_desc_t*>(1);
-  free_allocation(crossing, kZeMemory, crossing.argument<void*>(2), desc && desc->freePolicy == 0);
 }
 
 }  // namespace
 
-Handler level_zero_handler(const char* name) {
-  return first_match<Handler>(name,
-                              {{"ze[A-Z]*Destroy", release},
-                               {"zeEventPoolCloseIpcHandle", release},
-                               {"zeEventCounterBasedCloseIpcHandle", release},
-                               {"zeCommandQueueCreate", create_running},
-                               {"zeCommandListCreateImmediate", create_running},
-                               {"zeCommandListCreate", create_list},
-                               {"zeCommandListCreateCloneExp", clone_list},
-                               {"zeCommandListReset", reset_list},
-                               {"zeCommandListUpdateMutable*", update_list},
-                               {"zeCommandListAppend*", append},
-                               {"zeCommandQueueExecuteCommandLists", execute},
-                               {"zeCommandListImmediateAppendCommandListsExp", execute},
-                               {"zeCommand*Synchronize", finish_queue},
-                               {"zeDeviceSynchronize", synchronize_device},
-                               {"ze*HostSynchronize", await_signal<true>},
-                               {"zeEventQuery*", await_signal<false>},
-                               {"zeFenceQueryStatus", await_signal<false>},
-                               {"zeEventHostSignal", signal_from_host},
-                               {"zeEventHostReset", reset_signal},
-                               {"zeFenceReset", reset_signal},
-                               {"zeKernelCreate", create_ze_kernel},
-                               {"zeKernelSetArgumentValue", set_argument_value},
-                               {"zeMemAllocDevice", allocate_memory<2, false>},
-                               {"zeMemAllocHost", allocate_memory<2, true>},
-                               {"zeMemAllocShared", allocate_memory<3, true>},
-                               {"zeMemOpenIpcHandle", open_memory},
-                               {"zeMemFree", free_memory},
-                               {"zeMemFreeExt", free_with_policy}},
-                              pass);
+Handler level_zero_handler(const scenario::EntryInfo& info) {
+  const Handler own = handler_named(
+      info.name, {{"zeCommandQueueCreate", create_running},
+                  {"zeCommandListCreateImmediate", create_running},
+                  {"zeCommandListCreate", create_list},
+                  {"zeCommandListCreateCloneExp", clone_list},
+                  {"zeCommandListReset", reset_list},
+                  {"zeCommandListAppendLaunchKernelWithArguments", append_with_arguments},
+                  {"zeCommandListAppendHostFunction", append_host_function},
+                  {"zeCommandListAppendGraphExp", append_opaque},
+                  {"zeCommandListAppendGraphExt", append_opaque},
+                  {"zeCommandListAppendWaitExternalSemaphoreExt", append_opaque},
+                  {"zeCommandListHostSynchronize", finish_queue},
+                  {"zeCommandQueueSynchronize", finish_queue},
+                  {"zeDeviceSynchronize", synchronize_device},
+                  {"zeEventHostSignal", signal_from_host}});
+  if (own) return own;
+  switch (info.action) {
+    case Action::kSubmit:
+      return append;
+    case Action::kExecute:
+      return execute;
+    case Action::kUpdate:
+      return update_list;
+    case Action::kBeginCapture:
+      return begin_capture;
+    case Action::kEndCapture:
+      return end_capture;
+    case Action::kWait:
+    case Action::kPoll:
+      return await_signal;
+    case Action::kReset:
+      return reset_signal;
+    default:
+      return level_zero_object_handler(info);
+  }
 }
 
 }  // namespace mockdriver::forward

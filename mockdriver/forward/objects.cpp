@@ -1,11 +1,16 @@
 #include "mockdriver/forward/objects.h"
 
 #include <cstring>
+#include <limits>
 #include <string>
 
 #include "mockdriver/api/registry.h"
 #include "mockdriver/api/runtime.h"
 #include "mockdriver/api/work.h"
+#include "mockdriver/core/history.h"
+#include "mockdriver/forward/commands.h"
+#include "mockdriver/forward/unknown.h"
+#include "mockdriver/forward/untraced.h"
 
 namespace mockdriver::forward {
 namespace {
@@ -44,20 +49,32 @@ void retain(Crossing& crossing) {
 }
 
 void release(Crossing& crossing) {
-  if (Shadow* const object = crossing.shadow(0)) {
+  if (Shadow* const object = crossing.shadow(crossing.roles.size() - 1)) {
     release_and_forward(crossing, *object, "destroyed");
   } else {
     crossing.forward();
   }
 }
 
-void free_allocation(Crossing& crossing, const api::Kind& kind, const void* address, bool checked) {
+void signal_from_host(Crossing& crossing) {
+  // First, because another thread may see it before the driver returns.
+  if (Shadow* const event = crossing.shadow(0)) UntracedWaits::signal_from_host(*event);
+  crossing.forward();
+}
+
+void free_allocation(Crossing& crossing, const api::Kind& kind, const void* address,
+                     FreePolicy policy) {
   Shadows& shadows = Shadows::instance();
   const Ref<Shadow> allocation = shadows.resolve(crossing.call, address, kind);
   if (!allocation) {
     crossing.forward();
-  } else if (!checked || allocation->freed_in_order) {
-    if (crossing.forward()) release_unchecked(crossing.call, *allocation);
+  } else if (policy != FreePolicy::kAtOnce || allocation->freed_in_order) {
+    core::Engine& engine = crossing.call.engine();
+    const std::vector<core::CommandRef> users = engine.history().users_of(
+        *allocation, policy == FreePolicy::kBlocking ? std::numeric_limits<std::size_t>::max() : 0);
+    if (!crossing.forward()) return;
+    if (!users.empty()) observe(engine, users, true);
+    release_unchecked(crossing.call, *allocation);
   } else {
     release_and_forward(crossing, *allocation, "freed");
     if (allocation->references() == 0) shadows.remove_allocation(*allocation);
@@ -84,6 +101,19 @@ const void* use_argument_value(const Crossing& crossing) {
   // Any eight bytes may equal a dead handle by chance, so only live ones count.
   if (Shadow* const object = Shadows::instance().peek(pointer)) object->mark_used();
   return pointer;
+}
+
+Handler common_handler(Action action) {
+  switch (action) {
+    case Action::kUnknown:
+      return pass_unknown;
+    case Action::kRetain:
+      return retain;
+    case Action::kDestroy:
+      return release;
+    default:
+      return pass;
+  }
 }
 
 }  // namespace mockdriver::forward

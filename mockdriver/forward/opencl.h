@@ -38,6 +38,6 @@ template <> inline constexpr const api::Kind* kKindOf<cl_command_buffer_khr> = &
 const cl_icd_dispatch& real_opencl();
 
 /// The handler of any call but those that find platforms, devices and functions.
-Handler opencl_handler(const char* name);
+Handler opencl_handler(const scenario::EntryInfo& info);
 
 }  // namespace mockdriver::forward

@@ -5,9 +5,12 @@
 
 #include "mockdriver/api/runtime.h"
 #include "mockdriver/forward/commands.h"
+#include "mockdriver/forward/host_wait.h"
 #include "mockdriver/forward/objects.h"
 #include "mockdriver/forward/opencl.h"
+#include "mockdriver/forward/untraced.h"
 #include "mockdriver/opencl/allocation.h"
+#include "mockdriver/opencl/ordering.h"
 #include "mockdriver/probe/devices.h"
 
 namespace mockdriver::forward {
@@ -51,7 +54,7 @@ std::shared_ptr<Gate> add_gate(Crossing& crossing, cl_command_queue queue,
 
   wait_list.assign(events, events + count);
   wait_list.push_back(gate->event());
-  const CommandKind kind = crossing.route.command;
+  const CommandKind kind = crossing.info.command;
   const bool waits_for_all =
       kind == CommandKind::kMarker || kind == CommandKind::kBarrier || kind == CommandKind::kWait;
   if (!list || (count == 0 && waits_for_all && crossing.roles.size() <= 4)) {
@@ -64,18 +67,15 @@ std::shared_ptr<Gate> add_gate(Crossing& crossing, cl_command_queue queue,
   return gate;
 }
 
-core::Order order_of(const Crossing& crossing) {
-  const auto list = crossing.find(Role::kHandleList, &kClEvent);
-  const bool has_list = list && crossing.argument<cl_uint>(*list - 1) != 0;
-  switch (crossing.route.command) {
-    case CommandKind::kBarrier:
-    case CommandKind::kWait:
-      return has_list ? core::kBeforeLater : core::kFullBarrier;
-    case CommandKind::kMarker:
-      return has_list ? core::kUnordered : core::kAfterEarlier;
-    default:
-      return core::kUnordered;
+/// Forwards a call that blocks until `commands` and the events in its list are complete.
+bool forward_wait(Crossing& crossing, std::vector<core::CommandRef> commands) {
+  const Shadow* user_event = nullptr;
+  for (const Ref<Shadow>& event : crossing.listed) {
+    commands.push_back(event->signaller);
+    if (!event->signaller && !event->host_signalled) user_event = event.get();
   }
+  const HostWait wait(commands, user_event);
+  return crossing.forward();
 }
 
 /// Forwards a call that enqueues what `submit` mirrors, and returns whether it succeeded.
@@ -83,6 +83,7 @@ template <typename Submit>
 bool enqueue_on(Crossing& crossing, Shadow* queue, const Submit& submit) {
   Call& call = crossing.call;
   if (!queue || !queue->stream) {
+    UntracedWaits::instance().lose_track();
     crossing.forward();
     crossing.adopt(nullptr);
     return crossing.code() == CL_SUCCESS;
@@ -97,24 +98,27 @@ bool enqueue_on(Crossing& crossing, Shadow* queue, const Submit& submit) {
     gate = add_gate(crossing, static_cast<cl_command_queue>(queue->real), wait_list);
     mirror.delay_behind(gate);
   }
-  const bool succeeded = crossing.forward();
+  const bool blocking = crossing.info.has(scenario::EntryInfo::kMayBlock) &&
+                        crossing.argument<cl_bool>(crossing.find(Role::kNumber).value());
+  const bool succeeded =
+      blocking ? forward_wait(crossing, queue->stream->queue->tails()) : crossing.forward();
   Shadow* const event = crossing.adopt(queue->owner());
-  if (!succeeded) return false;
+  if (!succeeded) {
+    mirror.withdraw();
+    return false;
+  }
   if (!early) submit(mirror);
   mirror.confirm();
   if (event) event->signaller = mirror.last();
-  // The blocking flag is the first such number.
-  if (crossing.route.may_block &&
-      crossing.argument<cl_bool>(crossing.find(Role::kNumber).value())) {
-    observe(call.engine(), {&mirror.last(), 1}, true);
-  }
+  if (blocking) observe(call.engine(), {&mirror.last(), 1}, true);
   return true;
 }
 
 bool enqueue_one(Crossing& crossing) {
   return enqueue_on(crossing, crossing.shadow(0), [&](Mirror& mirror) {
     Step step = step_of(crossing, kClEvent, kClKernel);
-    step.order = order_of(crossing);
+    step.order =
+        opencl::order_in_queue(crossing.info.command, !step.waits.empty() || step.waits_unseen);
     mirror.submit(step);
   });
 }
@@ -158,7 +162,9 @@ void create_queue(Crossing& crossing) {
 void create_command_buffer(Crossing& crossing) {
   Shadow* const queue = crossing.listed.empty() ? nullptr : crossing.listed.front().get();
   crossing.forward();
-  if (Shadow* const buffer = crossing.adopt(queue)) buffer->stream = std::make_unique<Stream>();
+  if (Shadow* const buffer = crossing.adopt(queue)) {
+    buffer->stream = std::make_unique<Stream>(Stream{.in_order = false});
+  }
 }
 
 void record(Crossing& crossing) {
@@ -184,6 +190,7 @@ void enqueue_command_buffer(Crossing& crossing) {
              [&](Mirror& mirror) {
                Step start = batch_step(crossing.call, core::kBeforeLater);
                start.waits.assign(crossing.listed.begin() + names_queue, crossing.listed.end());
+               start.waits_unseen = crossing.lists_unseen;
                mirror.submit(start);
                if (buffer) mirror.replay(*buffer);
                mirror.submit(batch_step(crossing.call, core::kAfterEarlier));
@@ -194,16 +201,13 @@ void wait_for_events(Crossing& crossing) {
   std::vector<core::CommandRef> commands;
   commands.reserve(crossing.listed.size());
   for (const Ref<Shadow>& event : crossing.listed) commands.push_back(event->signaller);
-  crossing.forward();
+  forward_wait(crossing, {});
   if (crossing.code() != CL_SUCCESS &&
       crossing.code() != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
     return;
   }
-  if (commands.size() == crossing.argument<cl_uint>(0)) {
-    observe(crossing.call.engine(), commands, true);
-  } else {
-    observe_everything(crossing.call.engine());
-  }
+  if (crossing.lists_unseen) return observe_everything(crossing.call.engine());
+  observe(crossing.call.engine(), commands, true);
 }
 
 void observe_event(core::Engine& engine, const Shadow* event) {
@@ -334,51 +338,75 @@ void allocate_usm(Crossing& crossing) {
   allocate_in(crossing, opencl::Allocation::kUsm, crossing.roles.size() - 3, kHostVisible);
 }
 
-template <const api::Kind& kKind>
+template <const api::Kind& kKind, FreePolicy kPolicy = FreePolicy::kAtOnce>
 void free_in(Crossing& crossing) {
-  free_allocation(crossing, kKind, crossing.argument<void*>(1));
+  free_allocation(crossing, kKind, crossing.argument<void*>(1), kPolicy);
 }
 
-/// The driver waits for the commands that use the memory.
-void blocking_free(Crossing& crossing) {
-  free_allocation(crossing, opencl::Allocation::kUsm, crossing.argument<void*>(1), false);
+void create_buffer(Crossing& crossing) {
+  Shadow* const buffer = create(crossing);
+  if (buffer) buffer->size = crossing.argument<std::size_t>(crossing.roles.size() - 3);
+}
+
+void create_sub_buffer(Crossing& crossing) {
+  Shadow* const buffer = create(crossing);
+  if (!buffer || !buffer->owner()) return;
+  const auto& region = *crossing.argument<const cl_buffer_region*>(3);
+  buffer->origin = region.origin;
+  buffer->size = region.size;
 }
 
 }  // namespace
 
-Handler opencl_handler(const char* name) {
-  return first_match<Handler>(
-      name,
-      {{"clRetain*", retain},
-       {"clRelease*", release},
-       {"clCreateContext", create_cl_context},
-       {"clCreateCommandQueue*", create_queue},
+Handler opencl_handler(const scenario::EntryInfo& info) {
+  const Handler own = handler_named(
+      info.name,
+      {{"clCreateContext", create_cl_context},
+       {"clCreateCommandQueue", create_queue},
+       {"clCreateCommandQueueWithProperties", create_queue},
+       {"clCreateCommandQueueWithPropertiesKHR", create_queue},
        {"clCreateCommandBufferKHR", create_command_buffer},
+       {"clCreateBuffer", create_buffer},
+       {"clCreateBufferWithProperties", create_buffer},
+       {"clCreateSubBuffer", create_sub_buffer},
        {"clCreateKernel", create_cl_kernel},
        {"clCloneKernel", clone_kernel},
        {"clCreateKernelsInProgram", create_several},
-       {"clCreateSubDevices*", create_several},
+       {"clCreateSubDevices", create_several},
+       {"clCreateSubDevicesEXT", create_several},
        {"clSetKernelArg", set_kernel_argument},
-       {"clSetKernelArg*Pointer*", set_kernel_pointer},
        {"clSVMAlloc", [](Crossing& call) { allocate_in(call, opencl::Allocation::kSvm, 2, true); }},
        {"clDeviceMemAllocINTEL", allocate_usm<false>},
-       {"cl*MemAllocINTEL", allocate_usm<true>},
        {"clSVMFree", free_in<opencl::Allocation::kSvm>},
        {"clMemFreeINTEL", free_in<opencl::Allocation::kUsm>},
-       {"clMemBlockingFreeINTEL", blocking_free},
+       {"clMemBlockingFreeINTEL", free_in<opencl::Allocation::kUsm, FreePolicy::kBlocking>},
        {"clEnqueueSVMFree", enqueue_svm_free},
-       {"clEnqueueCommandBufferKHR", enqueue_command_buffer},
-       {"clEnqueue*", enqueue},
-       {"clCommand*", record},
-       {"clUpdateMutableCommandsKHR", update_commands},
        {"clFinish", finish_queue},
        {"clWaitForEvents", wait_for_events},
+       {"clSetUserEventStatus", signal_from_host},
        {"clSetEventCallback", set_event_callback},
-       {"clGetEvent*Info", get_info},
+       {"clGetEventInfo", get_info},
+       {"clGetEventProfilingInfo", get_info},
        {"clGetMemObjectInfo", get_info},
        {"clGetImageInfo", get_info},
-       {"clGetCommandQueueInfo", get_info}},
-      pass);
+       {"clGetCommandQueueInfo", get_info}});
+  if (own) return own;
+  switch (info.action) {
+    case Action::kSetArgument:
+      return set_kernel_pointer;
+    case Action::kAllocate:
+      return allocate_usm<true>;
+    case Action::kSubmit:
+      return enqueue;
+    case Action::kRecord:
+      return record;
+    case Action::kExecute:
+      return enqueue_command_buffer;
+    case Action::kUpdate:
+      return update_commands;
+    default:
+      return common_handler(info.action);
+  }
 }
 
 }  // namespace mockdriver::forward

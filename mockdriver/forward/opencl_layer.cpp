@@ -9,6 +9,7 @@
 
 #include "mockdriver/forward/objects.h"
 #include "mockdriver/forward/opencl.h"
+#include "mockdriver/forward/unknown.h"
 #include "mockdriver/opencl/entry_points.h"
 #include "mockdriver/opencl/extension_types.h"
 #include "mockdriver/probe/devices.h"
@@ -135,15 +136,15 @@ void create_context_from_type(Crossing& crossing) {
 
 void get_extension_function(Crossing& crossing);
 
-Handler layer_handler(const char* name) {
-  const auto own = first_match<Handler>(name,
-                                        {{"clGetPlatformIDs", get_platforms},
-                                         {"clGetPlatformInfo", get_platform_info},
-                                         {"clGetDeviceIDs", get_device_ids},
-                                         {"clCreateContextFromType", create_context_from_type},
-                                         {"clGetExtensionFunction*", get_extension_function}},
-                                        nullptr);
-  return own ? own : opencl_handler(name);
+Handler layer_handler(const scenario::EntryInfo& info) {
+  const Handler own = handler_named(
+      info.name, {{"clGetPlatformIDs", get_platforms},
+                  {"clGetPlatformInfo", get_platform_info},
+                  {"clGetDeviceIDs", get_device_ids},
+                  {"clCreateContextFromType", create_context_from_type},
+                  {"clGetExtensionFunctionAddress", get_extension_function},
+                  {"clGetExtensionFunctionAddressForPlatform", get_extension_function}});
+  return own ? own : opencl_handler(info);
 }
 
 #define MOCKDRIVER_CL_ROUTE(name, ...) \
@@ -182,11 +183,9 @@ void get_extension_function(Crossing& crossing) {
   const auto* const name = crossing.argument<const char*>(crossing.roles.size() - 1);
   const auto real = reinterpret_cast<AnyFunction>(crossing.returned());
   if (!real || !name || is_in_table(name)) return;
-  if (const Forwarder known = extension_named(name, early); known.route) {
-    crossing.answer(CL_SUCCESS, reinterpret_cast<void*>(known.standing_for(real)));
-  } else if (matches_any(name, {"*Create*", "*Enqueue*", "*Import*", "*Remap*"})) {
-    Shadows::instance().expect_unseen_objects();
-  }
+  const Forwarder known = extension_named(name, early);
+  crossing.answer(CL_SUCCESS, reinterpret_cast<void*>(known.route ? known.standing_for(real)
+                                                                  : stand_in_for(name, real)));
 }
 
 void fill_layer_table() {

@@ -10,12 +10,14 @@
 #include <utility>
 
 #include "mockdriver/api/entry_point.h"
+#include "mockdriver/scenario/entry_table.h"
 
 namespace mockdriver::forward {
 
 class Crossing;
 struct Route;
 using AnyFunction = void (*)();
+using scenario::Action;
 using Handler = void (*)(Crossing&);
 
 /// The kind of object that a type of handle stands for; null for those that are not followed.
@@ -82,15 +84,12 @@ struct Signature {
 /// One entry point's way to the real driver.
 struct Route {
   api::Entry entry;
-  /// Chooses the handler, by the entry point's name.
-  Handler (*choose)(const char* name);
+  Handler (*choose)(const scenario::EntryInfo& info);
   AnyFunction real = nullptr;
 
-  // Worked out on first use.
+  // Looked up on first use.
+  const scenario::EntryInfo* info = nullptr;
   Handler handler = nullptr;
-  bool creates = false;
-  bool may_block = false;
-  core::CommandKind command = core::CommandKind::kMarker;
 };
 
 /// Counts the call, applies the rules and runs its handler. `frame` is where stacks start.

@@ -3,8 +3,25 @@
 #include "mockdriver/api/handle_table.h"
 #include "mockdriver/api/registry.h"
 #include "mockdriver/api/runtime.h"
+#include "mockdriver/core/memory.h"
 
 namespace mockdriver::forward {
+
+Shadow::~Shadow() {
+  if (stand_in_.size() != 0) api::Runtime::instance().engine().memory().remove_stand_in(stand_in_);
+}
+
+core::Range Shadow::bytes() {
+  if (origin && owner()) {
+    const core::Range whole = owner()->bytes();
+    const core::Range part{whole.begin + *origin, whole.begin + *origin + size};
+    return whole.contains(part) ? part : core::Range();
+  }
+  if (size != stand_in_.size()) {
+    stand_in_ = api::Runtime::instance().engine().memory().add_stand_in(size, *this);
+  }
+  return stand_in_;
+}
 
 Shadows& Shadows::instance() {
   static auto* const shadows = new Shadows;

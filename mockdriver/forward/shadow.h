@@ -12,6 +12,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include <string>
 #include "mockdriver/api/call.h"
 
 namespace mockdriver::forward {
@@ -29,6 +30,15 @@ struct Step {
   Ref<Shadow> signal;
   Ref<Shadow> reset;
   std::vector<Ref<Shadow>> needs;
+  bool waits_unseen = false;  ///< It may also wait for something that is not in `waits`.
+};
+
+/// A command's wait that the mirror has no edge for; see untraced.h.
+struct UntracedWait {
+  core::CommandRef waiter;
+  std::string event;  ///< Its name; empty if that is not known either.
+  core::CommandRef signaller;
+  bool host_signalled = false;
 };
 
 /// The commands of a queue, a command list or a command buffer.
@@ -37,7 +47,8 @@ struct Stream {
   std::vector<Step> recorded;
   bool in_order = true;
   bool synchronous = false;
-  void* context = nullptr;  ///< This and the rest are what a Level Zero gate needs.
+  std::shared_ptr<bool> capture;  ///< While that holds, its commands go into a graph.
+  void* context = nullptr;        ///< This and the rest are what a Level Zero gate needs.
   void* device = nullptr;
   std::uint32_t ordinal = 0;
 };
@@ -47,9 +58,17 @@ class Shadow final : public api::Object {
   Shadow(const api::Kind& kind, Shadow* parent, void* handle, bool seen_by_host)
       : Object(kind, parent), real(handle), host_visible(seen_by_host) {}
 
+  Shadow(const Shadow&) = delete;
+  Shadow& operator=(const Shadow&) = delete;
+  ~Shadow() override;
+
+  /// What the race check takes for its bytes. A buffer has no address, and a driver reuses others.
+  core::Range bytes();
   [[nodiscard]] Shadow* owner() const { return static_cast<Shadow*>(parent()); }
   [[nodiscard]] api::Footprint footprint() const override {
-    return {core::Range::of(real, std::max<std::size_t>(size, 1)), size, host_visible};
+    // A buffer is reached through its handle alone.
+    const std::size_t spanned = kind().reference_counted ? 0 : size;
+    return {core::Range::of(real, std::max<std::size_t>(spanned, 1)), spanned, host_visible};
   }
 
   void* const real;
@@ -58,16 +77,29 @@ class Shadow final : public api::Object {
   // Of an event or a fence.
   core::CommandRef signaller;
   bool host_signalled = false;
-  std::vector<core::CommandRef> early_waiters;  ///< Submitted before any signaller.
+  std::vector<std::shared_ptr<UntracedWait>> early_waits;  ///< Submitted before any signaller.
+  std::shared_ptr<bool> capture;                           ///< That of the graph which signals it.
+
+  /// Of a Level Zero event, or of all that a pool makes.
+  struct EventTraits {
+    bool counter_based = false;
+    bool outside_counter = false;  ///< Memory of the program's decides whether it is signalled.
+    bool follows_work = false;     ///< Intel's driver signals it only after the work before it.
+  } traits;
 
   // Of a kernel.
   std::string_view function;
   std::map<std::uint32_t, const void*> pointer_arguments;
+  std::optional<std::vector<std::uint32_t>> pointer_sized;  ///< Those of its arguments, once asked.
 
-  // Of an allocation.
+  // Of an allocation or a buffer.
   std::size_t size = 0;
-  const bool host_visible;      ///< The host uses it unseen.
-  bool freed_in_order = false;  ///< A command frees it, so no work can still need it then.
+  std::optional<std::size_t> origin;  ///< Of a sub-buffer, in its owner.
+  const bool host_visible;            ///< The host uses it unseen.
+  bool freed_in_order = false;        ///< A command frees it, so no work can still need it then.
+
+ private:
+  core::Range stand_in_;
 };
 
 /// Finds shadows by their real handles and addresses.

@@ -10,11 +10,12 @@ file(CONFIGURE OUTPUT ${MOCKDRIVER_GENERATED_DIR}/mockdriver/kernel/op_names.inc
 
 set(loading
   bits_ops.cpp block_order.cpp build_options.cpp builder.cpp builder_registers.cpp code.cpp
-  compile_cache.cpp compiler.cpp linker.cpp lower_arithmetic.cpp lower_composite.cpp
+  compile_cache.cpp compiler.cpp device_binary.cpp linker.cpp lower_arithmetic.cpp lower_composite.cpp
   lower_control.cpp lower_conversion.cpp lower_group.cpp lower_image.cpp lower_library.cpp
   lower_memory.cpp lowering.cpp module.cpp program.cpp scope_types.cpp scope_values.cpp
   source_lines.cpp spirv.cpp unit.cpp vector_hints.cpp)
-set(running diversion.cpp group_effects.cpp image.cpp image_effects.cpp launch.cpp math_ops.cpp
+set(running cooperative.cpp diversion.cpp group_size.cpp
+            group_effects.cpp image.cpp image_effects.cpp launch.cpp math_ops.cpp
             print_effects.cpp)
 set(inner_loops batch.cpp byte_set.cpp machine.cpp memory_effects.cpp memory_map.cpp
                 race_detector.cpp synchronisation.cpp undefined_bits.cpp undefined_memory.cpp

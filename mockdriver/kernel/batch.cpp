@@ -48,6 +48,7 @@ void Batch::begin(const Launch& launch, std::uint32_t sub_group_size, std::uint3
   for (std::size_t axis = 0; axis < 3; ++axis) {
     group_count_[axis] = divide_up(launch.global_size[axis], launch.local_size[axis]);
   }
+  if (launch.only_group) next_ = local_id_of(*launch.only_group, group_count_);
 }
 
 bool Batch::advance() {
@@ -64,6 +65,7 @@ bool Batch::advance() {
     groups_.push_back(group);
     for (std::size_t axis = 0; ++next_[axis] == group_count_[axis] && axis < 2; ++axis)
       next_[axis] = 0;
+    if (launch_->only_group) next_[2] = group_count_[2];
   }
   return lanes_ > 0;
 }

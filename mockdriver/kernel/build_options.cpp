@@ -18,7 +18,8 @@ constexpr auto kForClang = std::to_array<std::string_view>(
      "-cl-strict-aliasing"});
 constexpr auto kWithoutEffect = std::to_array<std::string_view>(
     {"-g", "-cl-kernel-arg-info", "-cl-no-subgroup-ifp", "-cl-no-signed-zeroes", "-create-library",
-     "-enable-link-options", "-cl-take-global-address"});
+     "-enable-link-options", "-cl-take-global-address", "-vc-codegen", "-disable-finalizer-msg",
+     "-library-compilation", "-doubleGRF"});
 // Tuning for Intel's compiler, which programs pass to any device with Intel's vendor id.
 constexpr auto kVendorPrefixes =
     std::to_array<std::string_view>({"-cl-intel-", "-ze-", "-ftarget-"});
@@ -68,6 +69,12 @@ BuildOptions::BuildOptions(std::string_view text) {
       language = word.substr(word.find('=') + 1);
       if (std::ranges::count(kLanguages, language) == 0)
         refuse("unknown language version in", word);
+    } else if (word == "-igc_opts" || word == "-Xfinalizer") {
+      // For Intel's compiler, with a value that may be in single quotes.
+      if (++i == words.size()) refuse("a value is missing after", word);
+      const bool quoted = words[i].starts_with('\'') && std::ranges::count(words[i], '\'') == 1;
+      while (quoted && ++i < words.size() && !words[i].ends_with('\'')) {
+      }
     } else if (word == "-cl-opt-disable") {
       optimise = false;
     } else if (word == "-cl-uniform-work-group-size") {

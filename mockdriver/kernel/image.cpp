@@ -18,6 +18,7 @@ struct ChannelLayout {
   Encoding encoding = Encoding::kUnorm;
   std::uint32_t bits = 0;
   std::uint32_t packed_bytes = 0;  ///< Of a pixel whose three channels share one integer.
+  bool short_alpha = false;        ///< A fourth channel has the two bits that are left.
 };
 
 ChannelLayout layout_of(ChannelType type) {
@@ -37,6 +38,12 @@ ChannelLayout layout_of(ChannelType type) {
                                                        {kUnsigned, 32},
                                                        {kFloat, 16},
                                                        {kFloat, 32}}};
+  for (const auto& [packed, encoding] :
+       {std::pair(ChannelType::kUnorm1010102, kUnorm),
+        std::pair(ChannelType::kSnorm1010102, kSnorm), std::pair(ChannelType::kInt1010102, kSigned),
+        std::pair(ChannelType::kUint1010102, kUnsigned)}) {
+    if (type == packed) return {encoding, 10, 0, true};
+  }
   const auto index = static_cast<std::size_t>(type);
   return index < kLayouts.size() ? kLayouts[index] : ChannelLayout{};
 }
@@ -61,8 +68,8 @@ void for_each_channel(ImageFormat format, Visit visit) {
   const std::string_view channels = layout.packed_bytes != 0 ? "bgr" : channels_of(format.order);
   std::uint32_t first = 0;
   for (const char letter : channels) {
-    const std::uint32_t bits =
-        format.type == ChannelType::kUnorm565 && letter == 'g' ? 6 : layout.bits;
+    std::uint32_t bits = layout.short_alpha && letter == 'a' ? 2 : layout.bits;
+    if (format.type == ChannelType::kUnorm565 && letter == 'g') bits = 6;
     if (letter != 'x') visit(std::string_view("rgba").find(letter), first, bits);
     first += bits;
   }
@@ -125,6 +132,9 @@ std::uint32_t from_srgb(std::uint32_t bits) {
 
 std::size_t pixel_size(ImageFormat format) {
   const ChannelLayout layout = layout_of(format.type);
+  if (layout.short_alpha) {
+    return format.order == ChannelOrder::kRGBA || format.order == ChannelOrder::kBGRA ? 4 : 0;
+  }
   const bool is_rgb = format.order == ChannelOrder::kRGB || format.order == ChannelOrder::kRGBx;
   if (is_rgb || layout.packed_bytes != 0) return is_rgb ? layout.packed_bytes : 0;
   if (is_srgb(format.order) && format.type != ChannelType::kUnorm8) return 0;

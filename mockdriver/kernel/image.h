@@ -49,6 +49,11 @@ enum class ChannelType : std::uint8_t {
   kUint32,
   kHalf,
   kFloat,
+  kUnorm1010102 = 16,
+  // Only Level Zero has these.
+  kSnorm1010102 = 64,
+  kInt1010102,
+  kUint1010102,
 };
 
 struct ImageFormat {

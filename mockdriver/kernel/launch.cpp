@@ -74,18 +74,6 @@ std::uint64_t bits_in(const Argument& argument, const ParameterSource& source) {
 
 }  // namespace
 
-Size3 default_local_size(const KernelInfo& kernel, const Size3& global_size, std::size_t limit) {
-  if (kernel.required_group_size) return *kernel.required_group_size;
-  Size3 local = {1, 1, 1};
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    std::size_t size = std::max<std::size_t>(1, std::min(limit, global_size[axis]));
-    while (global_size[axis] % size != 0) --size;
-    local[axis] = size;
-    limit /= size;
-  }
-  return local;
-}
-
 std::optional<core::Address> address_in(const Argument& argument) {
   if (const auto* pointer = std::get_if<Pointer>(&argument)) return pointer->address;
   const auto* bytes = std::get_if<Bytes>(&argument);
@@ -181,13 +169,8 @@ void Machine::begin(const Kernel& kernel, const Launch& launch, const core::Addr
   next_block_ = kDone;
 
   // Work-groups that share nothing within themselves can run side by side.
-  const auto is_local = [](const ArgumentInfo& each) {
-    return each.kind == ArgumentKind::kLocalPointer;
-  };
-  const bool alone = kernel_->code->needs().work_group || kernel.info.local_memory_size > 0 ||
-                     std::ranges::any_of(kernel.info.arguments, is_local);
   const std::uint32_t group_lanes = Batch::lanes_for_one_group(*launch_);
-  const std::uint32_t width = alone ? group_lanes : Batch::lanes_for(*launch_);
+  const std::uint32_t width = kernel.info.uses_group ? group_lanes : Batch::lanes_for(*launch_);
   batch_.begin(*launch_, kernel.info.sub_group_size, width / group_lanes);
   memory_.begin(*kernel_, *launch_, memory, width);
   prepare_registers(width);

@@ -48,6 +48,10 @@ struct Launch {
   std::vector<Argument> arguments;
   /// The launch ends in a trap once its Outcome::work passes this.
   std::uint64_t work_limit = UINT64_MAX;
+  /// Its work-groups may wait for one another, and so need a CooperativeInvocation.
+  bool cooperative = false;
+  /// If set, only this one runs. They count along x first.
+  std::optional<std::size_t> only_group;
   bool finds_races = false;
   UndefinedMemory* undefined = nullptr;  ///< If set, values that nobody wrote are followed.
 };
@@ -165,8 +169,5 @@ class Invocation {
 
 /// Runs a launch to its end.
 Outcome run(const Kernel& kernel, const Launch& launch, const core::AddressSpace& memory);
-
-/// The required group size, or else one of at most `limit` work-items that divides `global_size`.
-Size3 default_local_size(const KernelInfo& kernel, const Size3& global_size, std::size_t limit);
 
 }  // namespace mockdriver::kernel

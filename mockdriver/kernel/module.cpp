@@ -159,6 +159,11 @@ std::vector<std::string> Module::kernel_names() const {
   return names;
 }
 
+bool Module::computes_in_double() const {
+  return std::ranges::any_of(contents_->parts,
+                             [](const auto& part) { return part.unit->computes_in_double(); });
+}
+
 std::vector<std::string> Module::exports() const {
   const auto names = symbol_names(*contents_, is_exported);
   return {names.begin(), names.end()};

@@ -32,7 +32,7 @@ class Module {
   static bool is_native(std::span<const std::byte> bytes);
 
   static Module from_spirv(std::span<const std::byte> bytes);
-  /// Loads what `to_native` wrote.
+  /// Loads what `to_native` wrote. Programs get that inside an ELF file: see device_binary.h.
   static Module from_native(std::span<const std::byte> bytes);
   /// Joins modules into one of the given kind. Imports may stay unresolved.
   static Module combine(std::span<const Module> modules, BinaryKind kind);
@@ -49,6 +49,7 @@ class Module {
   [[nodiscard]] std::vector<std::string> exports() const;
   /// The functions and variables that it uses and that neither it nor the executor defines.
   [[nodiscard]] std::vector<std::string> imports() const;
+  [[nodiscard]] bool computes_in_double() const;
   [[nodiscard]] bool has_unresolved_imports() const { return !imports().empty(); }
 
   struct Contents;

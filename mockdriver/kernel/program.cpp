@@ -166,6 +166,9 @@ Kernel link_kernel(Scope& scope, const EntryPoint& entry,
     past_limit("the size of local memory", kMaxLocalBytes);
   read_execution_modes(scope, entry.function, info);
   read_arguments(scope, entry, body, info, *code);
+  info.uses_group =
+      code->needs().work_group || info.local_memory_size > 0 ||
+      std::ranges::count(info.arguments, ArgumentKind::kLocalPointer, &ArgumentInfo::kind) > 0;
   return {std::move(info), std::move(code)};
 }
 

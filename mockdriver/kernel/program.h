@@ -55,6 +55,8 @@ struct KernelInfo {
   /// Compiled from OpenCL C 1.x or with -cl-uniform-work-group-size: the local size must divide
   /// the global size.
   bool needs_uniform_groups = false;
+  /// Whether the work-items of a group share memory or wait for one another.
+  bool uses_group = false;
 };
 
 struct Code;

@@ -23,6 +23,7 @@ struct Unit::Progress {
   bool has_memory_model = false;
   bool in_function = false;
   std::unordered_set<Id> called;
+  std::unordered_set<Id> double_types;
 };
 
 Unit::Unit(std::span<const std::byte> bytes) {
@@ -129,6 +130,24 @@ void Unit::index(Words words, Progress& progress) {
       break;
     case Op::OpFunctionCall:
       progress.called.insert(words[3]);
+      break;
+    case Op::OpTypeFloat:
+      if (words[2] == 64) progress.double_types.insert(words[1]);
+      break;
+    case Op::OpTypeVector:
+      if (progress.double_types.contains(words[2])) progress.double_types.insert(words[1]);
+      break;
+    // A device without double can still move one.
+    case Op::OpFAdd:
+    case Op::OpFSub:
+    case Op::OpFMul:
+    case Op::OpFDiv:
+    case Op::OpFRem:
+    case Op::OpFConvert:
+    case Op::OpConvertSToF:
+    case Op::OpConvertUToF:
+    case Op::OpExtInst:
+      computes_in_double_ = computes_in_double_ || progress.double_types.contains(words[1]);
       break;
     default:
       break;

@@ -56,6 +56,7 @@ class Unit {
   /// The functions and variables that have linkage, without imported functions that nothing calls.
   [[nodiscard]] std::span<const Id> symbols() const { return symbols_; }
   [[nodiscard]] std::span<const SpecConstant> spec_constants() const { return spec_constants_; }
+  [[nodiscard]] bool computes_in_double() const { return computes_in_double_; }
   [[nodiscard]] bool is_opencl_c() const { return is_opencl_c_; }
   [[nodiscard]] bool is_opencl_c_1() const { return is_opencl_c_1_; }
 
@@ -80,6 +81,7 @@ class Unit {
   std::vector<Id> variables_;
   std::vector<Id> symbols_;
   std::vector<SpecConstant> spec_constants_;
+  bool computes_in_double_ = false;
   bool is_opencl_c_ = false;
   bool is_opencl_c_1_ = false;
 };

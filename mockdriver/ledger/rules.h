@@ -109,8 +109,11 @@ enum class Weight : std::uint8_t {
   X(kQuestion,          "invalid_usage/question",            kWarning) \
   X(kUnflushedPoll,     "invalid_usage/unflushed-poll",      kWarning) \
   X(kNotMapped,         "invalid_usage/not-mapped",          kWarning) \
+  X(kReliesOnIntel,     "invalid_usage/relies-on-intel",     kWarning) \
   X(kNeverFired,        "unmatched_rule/never-fired",        kError) \
   X(kNotImplemented,    "unsupported/not-implemented",       kCounted) \
+  X(kBeyondDevice,      "unsupported/beyond-device",         kWarning) \
+  X(kNotFollowed,       "unsupported/not-followed",          kWarning) \
   X(kInternalError,     "unsupported/internal-error",        kError) \
   X(kNoCalls,           "driver_unused/no-calls",            kCounted) \
   X(kFatalSignal,       "crash/fatal-signal",                kError) \

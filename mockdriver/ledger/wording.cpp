@@ -306,6 +306,12 @@ std::string unsupported_text(const Finding& finding) {
   if (finding.rule == Rule::kInternalError) {
     return "the driver itself failed: " + fields[field::kReason];
   }
+  if (finding.rule == Rule::kBeyondDevice) {
+    return "this uses " + fields[field::kFeature] + ", which works here but not on the real device";
+  }
+  if (finding.rule == Rule::kNotFollowed) {
+    return fields[field::kFeature] + " was passed on unchecked, since mockdriver does not know it";
+  }
   if (fields.has(field::kReason)) return fields[field::kReason];
   return fields[field::kFeature].empty() ? "not implemented"
                                          : fields[field::kFeature] + " is not implemented";

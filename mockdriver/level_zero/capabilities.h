@@ -8,12 +8,10 @@
 
 namespace mockdriver::level_zero {
 
+/// The specification that the driver implements, even if it is built on later headers.
+inline constexpr ze_api_version_t kApiVersion = ZE_API_VERSION_1_17;
+
 inline constexpr std::uint32_t kMemoryBusWidth = 64;
-
-inline constexpr std::uint32_t kMaxBufferImageWidth = 1U << 27U;
-
-/// The executor runs groups one after another, so none can wait for a later one.
-inline constexpr std::uint32_t kMaxCooperativeGroups = 1;
 
 /// What a mutable command list can change.
 inline constexpr ze_mutable_command_exp_flags_t kMutations =

@@ -4,9 +4,13 @@
 
 #include <utility>
 
+#include "mockdriver/api/features.h"
 #include "mockdriver/api/memory.h"
 #include "mockdriver/api/work.h"
 #include "mockdriver/core/host/host.h"
+#include "mockdriver/level_zero/extensions.h"
+#include "mockdriver/level_zero/ordering.h"
+#include "mockdriver/scenario/entry_table.h"
 
 namespace mockdriver::level_zero {
 namespace {
@@ -20,9 +24,9 @@ CommandList& immediate_list(Call& call, ze_command_list_handle_t handle) {
   return list;
 }
 
-void require_executable(const CommandList& list, const Placement& placement) {
+void require_executable(Call& call, const CommandList& list, const Placement& placement) {
   if (list.stream) {
-    api::invalid(ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE,
+    api::invalid(ledger::Rule::kBadHandle, ZE_RESULT_ERROR_INVALID_ARGUMENT,
                  fmt::format("{} is an immediate list", list.name()));
   }
   if (list.state != CommandList::State::kClosed) {
@@ -37,11 +41,57 @@ void require_executable(const CommandList& list, const Placement& placement) {
                  fmt::format("{} was created for {}, not for {}", list.name(),
                              list.placement.device.name(), placement.device.name()));
   }
-  if (list.placement.ordinal != placement.ordinal) {
-    api::invalid(ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE,
-                 fmt::format("{} was created for queue group {}, not for group {}", list.name(),
-                             list.placement.ordinal, placement.ordinal));
+  if (list.placement.ordinal == placement.ordinal) return;
+  std::string reason = fmt::format("{} was created for queue group {}, not for group {}",
+                                   list.name(), list.placement.ordinal, placement.ordinal);
+  // Intel's driver crashes on this, and checks nothing.
+  if (!list.queue_group().compute && placement.device.queue_group(placement.ordinal).compute) {
+    api::invalid(ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE, std::move(reason));
   }
+  call.report(api::misuse(ledger::Rule::kBadHandle, std::move(reason)));
+}
+
+bool is_work_with_no_event(const Step& step) {
+  const core::CommandKind kind = step.work->kind;
+  return !step.signal.event &&
+         (kind == core::CommandKind::kKernel || kind == core::CommandKind::kCopy ||
+          kind == core::CommandKind::kFill);
+}
+
+void follow_implicit_counters(Call& call, const CommandList& list, const Step& step) {
+  for (const EventUse& use : step.waits) {
+    if (!use.event->counter_based())
+      use.event->implicit_counter().wait(call, list.stream.has_value(),
+                                         use.event->traits.timestamps);
+  }
+  if (step.reset) step.reset->implicit_counter().rule_out();
+  if (!step.signal.event || step.signal.point) return;
+  ImplicitCounter& counter = step.signal.event->implicit_counter();
+  if (list.stream && list.in_order()) {
+    counter.signal_in_order();
+  } else {
+    counter.rule_out();
+  }
+}
+
+/// A counter-based event is made for immediate lists, for regular ones, or for both.
+void check_kind_of_list(Call& call, const CommandList& list, const Step& step) {
+  const Event& event = *step.signal.event;
+  const std::uint32_t kind = list.stream ? ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE
+                                         : ZE_EVENT_COUNTER_BASED_FLAG_NON_IMMEDIATE;
+  if (event.traits.counter_flags & kind) return;
+  std::string reason = fmt::format("{} was not created for {} lists such as {}", event.name(),
+                                   list.stream ? "immediate" : "regular", list.name());
+  // Intel's driver drops a command that only signals, and its check with it, unless that must flush
+  // a cache.
+  const bool flushes = !call.profile().level_zero.implicit_counters &&
+                       (event.traits.signal_scope & ZE_EVENT_SCOPE_FLAG_HOST);
+  const bool only_signals = step.work->kind == core::CommandKind::kBarrier ||
+                            step.work->kind == core::CommandKind::kSignal;
+  if (!only_signals || !step.waits.empty() || event.traits.timestamps || flushes) {
+    api::invalid(ledger::Rule::kBadHandle, ZE_RESULT_ERROR_INVALID_ARGUMENT, std::move(reason));
+  }
+  call.report(api::misuse(ledger::Rule::kBadHandle, std::move(reason)));
 }
 
 ze_result_t zeCommandListCreate(Call& call, ze_context_handle_t context_handle,
@@ -52,7 +102,7 @@ ze_result_t zeCommandListCreate(Call& call, ze_context_handle_t context_handle,
   Device& device = context.device(call, device_handle);
   require_pointer(desc, "desc");
   require_pointer(handle, "phCommandList");
-  require_at_most(desc->flags, 0x3f, "desc->flags");
+  check_at_most(call, desc->flags, 0x3f, "desc->flags");
   device.queue_group(desc->commandQueueGroupOrdinal);
   if ((desc->flags & ZE_COMMAND_LIST_FLAG_IN_ORDER) &&
       (desc->flags & ZE_COMMAND_LIST_FLAG_RELAXED_ORDERING)) {
@@ -76,7 +126,7 @@ ze_result_t zeCommandListCreateImmediate(Call& call, ze_context_handle_t context
   Device& device = context.device(call, device_handle);
   require_pointer(desc, "altdesc");
   require_pointer(handle, "phCommandList");
-  Stream::check(device, *desc);
+  Stream::check(call, device, *desc);
   ze_command_list_flags_t flags = 0;
   if (desc->flags & ZE_COMMAND_QUEUE_FLAG_IN_ORDER) flags = ZE_COMMAND_LIST_FLAG_IN_ORDER;
   auto& list = call.create<CommandList>(Placement{context, device, desc->ordinal}, flags);
@@ -89,10 +139,15 @@ ze_result_t zeCommandListCreateCloneExp(Call& call, ze_command_list_handle_t ori
                                         ze_command_list_handle_t* handle) {
   auto& list = call.get<CommandList>(original);
   require_pointer(handle, "phClonedCommandList");
+  const std::string_view extension = scenario::entry_info(call.name()).extension;
+  if (call.profile().strict && !advertises(call.profile(), extension)) {
+    api::decline(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "the device cannot clone lists");
+  }
+  api::use_feature(call, extension);
   api::require((list.flags & ZE_COMMAND_LIST_FLAG_EXP_CLONEABLE) != 0,
                ZE_RESULT_ERROR_INVALID_ARGUMENT,
                "the list was not created with ZE_COMMAND_LIST_FLAG_EXP_CLONEABLE");
-  require_executable(list, list.placement);
+  require_executable(call, list, list.placement);
   auto& clone = call.create<CommandList>(list.placement, list.flags);
   clone.state = list.state;
   clone.steps = list.steps;
@@ -147,6 +202,11 @@ ze_result_t zeCommandListImmediateAppendCommandListsExp(Call& call, ze_command_l
                    immediate.waits(call, {nullptr, wait_count, waits})};
   const Step end{work, core::kFullBarrier, {}, immediate.signal(call, signal)};
 
+  require_signalled(start.waits);
+  if (call.profile().level_zero.implicit_counters) {
+    follow_implicit_counters(call, immediate, start);
+    follow_implicit_counters(call, immediate, end);
+  }
   Stream& stream = *immediate.stream;
   if (!start.waits.empty()) stream.submit(call, start);
   for (std::size_t i = 0; i < lists.size(); ++i) {
@@ -154,7 +214,7 @@ ze_result_t zeCommandListImmediateAppendCommandListsExp(Call& call, ze_command_l
     if (signal && i + 1 == lists.size()) {
       stream.submit(call, end);
     } else {
-      stream.end_batch(call);
+      stream.end_batch(call, immediate.in_order() ? core::kFullBarrier : core::kAfterEarlier);
     }
   }
   return stream.end_submission(call);
@@ -222,8 +282,8 @@ ze_result_t zeCommandListImmediateGetPriority(Call& call, ze_command_list_handle
 CommandList& CommandList::to_append_to(Call& call, ze_command_list_handle_t handle) {
   auto& list = call.get<CommandList>(handle);
   if (list.state != State::kOpen) {
-    api::invalid(ledger::Rule::kWrongState, ZE_RESULT_ERROR_INVALID_ARGUMENT,
-                 fmt::format("{} is closed, and must be reset first", list.name()));
+    call.report(api::misuse(ledger::Rule::kWrongState,
+                            fmt::format("{} is closed, and must be reset first", list.name())));
   }
   if (call.engine().host().takes_turns()) list.check_appender(call);
   return list;
@@ -281,9 +341,10 @@ Event& CommandList::event(Call& call, ze_event_handle_t handle) const {
 }
 
 std::vector<EventUse> CommandList::waits(Call& call, const EventHandles& events) const {
-  require_array(events.waits, events.wait_count, "phWaitEvents");
+  require_array(events.waits, events.wait_count, "phWaitEvents", ZE_RESULT_ERROR_INVALID_ARGUMENT);
   std::vector<EventUse> uses;
   for (ze_event_handle_t handle : std::span(events.waits, events.wait_count)) {
+    if (!handle) call.get<Event>(handle, ZE_RESULT_ERROR_INVALID_ARGUMENT);
     Event& awaited = event(call, handle);
     uses.push_back({&awaited, awaited.latest});
   }
@@ -295,7 +356,7 @@ EventUse CommandList::signal(Call& call, ze_event_handle_t handle) const {
   Event& signalled = event(call, handle);
   if (!signalled.counter_based()) return {&signalled};
   if (!in_order()) {
-    api::invalid(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
+    api::invalid(ledger::Rule::kBadHandle, ZE_RESULT_ERROR_INVALID_ARGUMENT,
                  fmt::format("{} is counter-based, but {} is not an in-order list",
                              signalled.name(), name()));
   }
@@ -304,20 +365,21 @@ EventUse CommandList::signal(Call& call, ze_event_handle_t handle) const {
   return {&signalled, point};
 }
 
-ze_result_t CommandList::append(Call& call, Ref<core::Work> work, const EventHandles& events,
-                                core::Order order) {
+ze_result_t CommandList::append(Call& call, Ref<core::Work> work, const EventHandles& events) {
   Step step;
+  step.order = order_in_list(work->kind, events.wait_count != 0);
   step.work = std::move(work);
-  step.order = order;
   if (events.wait_count != 0) step.waits = waits(call, events);
   if (events.signal) step.signal = signal(call, events.signal);
   return append(call, std::move(step));
 }
 
 ze_result_t CommandList::append(Call& call, Step&& step) {
+  // On Intel's driver the command lies past the list's end, and never runs.
+  if (state != State::kOpen) return ZE_RESULT_SUCCESS;
   if (!step.work->needs.empty() && !step.crosses_contexts)
     api::check_context_of_memory(call, *step.work, placement.context);
-  if (in_order()) step.order = core::kFullBarrier;
+  if (in_order() && stream) step.order = core::kFullBarrier;
   Capture* into = capture;
   for (const EventUse& use : step.waits) {
     if (!into) into = use.event->capture;
@@ -326,8 +388,13 @@ ze_result_t CommandList::append(Call& call, Step&& step) {
     into->record(*this, std::move(step));
     return ZE_RESULT_SUCCESS;
   }
+  if (!step.waits.empty()) require_signalled(step.waits);
+  if (step.signal.point) check_kind_of_list(call, *this, step);
+  if (call.profile().level_zero.implicit_counters) follow_implicit_counters(call, *this, step);
+  if (!in_order()) order_signal_as_intel(call, step);
   if (stream) {
-    stream->submit(call, step);
+    core::CommandRef command = stream->submit(call, step);
+    if (has_unordered_work_ && is_work_with_no_event(step)) unordered_work_ = std::move(command);
     return stream->end_submission(call);
   }
   if (step.signal.point) step.signal.event->latest = step.signal.point;
@@ -336,13 +403,45 @@ ze_result_t CommandList::append(Call& call, Step&& step) {
 }
 
 void CommandList::execute(Call& call, Stream& target, api::Object* fence) {
-  for (const Step& step : steps) target.submit(call, step, this, fence);
+  for (const Step& step : steps) {
+    // An in-order list orders its own commands, and not those of the lists around it.
+    core::Order order = step.order;
+    order.before_all_later |= in_order() && &step != &steps.back();
+    target.submit(call, step, order, this, fence);
+  }
+}
+
+void CommandList::order_signal_as_intel(Call& call, Step& step) {
+  if (unordered_work_ && unordered_work_->observed()) has_unordered_work_ = false;
+  if (has_unordered_work_ && step.work->kind == core::CommandKind::kSignal) {
+    const Event& event = *step.signal.event;
+    if (event.traits.signal_scope == 0 && !event.traits.timestamps && queue_group().compute) return;
+    relies_on_intel(call,
+                    fmt::format("no barrier orders the signal of {} after the work before it. Only "
+                                "Intel's driver makes it wait for that",
+                                event.name()),
+                    Event::kKind.name);
+    step.order = core::kFullBarrier;
+  }
+  if (step.order.after_all_earlier) has_unordered_work_ = false;
+  if (!has_unordered_work_) unordered_work_ = nullptr;
+  if (is_work_with_no_event(step)) has_unordered_work_ = true;
 }
 
 void CommandList::clear() {
   steps.clear();
+  has_unordered_work_ = false;
   if (mutations) mutations.emplace();
   state = State::kOpen;
+}
+
+void require_signalled(const std::vector<EventUse>& waits) {
+  for (const EventUse& use : waits) {
+    if (!use.event->counter_based() || use.point) continue;
+    api::invalid(
+        ledger::Rule::kWrongState, ZE_RESULT_ERROR_INVALID_ARGUMENT,
+        fmt::format("{} is counter-based, and no command has signalled it yet", use.event->name()));
+  }
 }
 
 std::vector<CommandList*> lists_to_execute(Call& call, const Placement& placement,
@@ -352,7 +451,7 @@ std::vector<CommandList*> lists_to_execute(Call& call, const Placement& placemen
   std::vector<CommandList*> lists;
   for (ze_command_list_handle_t handle : std::span(handles, count)) {
     lists.push_back(&call.get<CommandList>(handle));
-    require_executable(*lists.back(), placement);
+    require_executable(call, *lists.back(), placement);
     lists.back()->check_not_running(call);
   }
   return lists;

@@ -37,7 +37,7 @@ class CommandList : public api::Object {
   CommandList(const Placement& where, ze_command_list_flags_t created_with)
       : Object(kKind, &where.context), placement(where), flags(created_with) {}
 
-  /// The list behind a handle, which must be open.
+  /// The list behind a handle. One that is closed is reported, and drops what is appended.
   static CommandList& to_append_to(Call& call, ze_command_list_handle_t handle);
   /// The same, and it must be an immediate list that is not capturing.
   static CommandList& to_submit_to(Call& call, ze_command_list_handle_t handle,
@@ -54,8 +54,7 @@ class CommandList : public api::Object {
   [[nodiscard]] EventUse signal(Call& call, ze_event_handle_t handle) const;
 
   /// Records a command, or on an immediate list submits it.
-  ze_result_t append(Call& call, Ref<core::Work> work, const EventHandles& events = {},
-                     core::Order order = core::kUnordered);
+  ze_result_t append(Call& call, Ref<core::Work> work, const EventHandles& events = {});
   ze_result_t append(Call& call, Step&& step);
 
   /// Reports a list that is executed again before its last execution has been observed.
@@ -79,9 +78,18 @@ class CommandList : public api::Object {
   /// Under `turns`: reports an append that nothing orders after another thread's.
   [[gnu::noinline]] void check_appender(Call& call);
 
+  /// Intel's driver makes most signals wait for the work before them.
+  void order_signal_as_intel(Call& call, Step& step);
+
+  /// Work with no event has been appended since the last barrier. On an immediate list, the latest.
+  bool has_unordered_work_ = false;
+  core::CommandRef unordered_work_;
   Ref<core::HostThread> appender_;
   std::uint64_t appended_at_ = 0;  ///< In host time.
 };
+
+/// Throws for a counter-based event that no command has signalled yet.
+void require_signalled(const std::vector<EventUse>& waits);
 
 /// The lists behind the handles, which must be closed and fit to run at `placement`.
 std::vector<CommandList*> lists_to_execute(Call& call, const Placement& placement,

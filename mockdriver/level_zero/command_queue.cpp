@@ -14,7 +14,7 @@ ze_result_t zeCommandQueueCreate(Call& call, ze_context_handle_t context_handle,
   Device& device = context.device(call, device_handle);
   require_pointer(desc, "desc");
   require_pointer(handle, "phCommandQueue");
-  Stream::check(device, *desc);
+  Stream::check(call, device, *desc);
   auto& queue = call.create<CommandQueue>(context, device);
   queue.stream.emplace(call, queue, device, *desc);
   *handle = queue.handle<ze_command_queue_handle_t>();
@@ -47,14 +47,22 @@ ze_result_t zeCommandQueueExecuteCommandLists(Call& call, ze_command_queue_handl
   const std::vector<CommandList*> lists = lists_to_execute(
       call, {queue.context, queue.device, stream.desc().ordinal}, count, list_handles);
   auto* fence = call.get_optional<Fence>(fence_handle);
-  if (fence && &fence->queue != &queue) {
-    api::invalid(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
-                 belongs_elsewhere(*fence, fence->queue, queue));
+  if (fence) {
+    if (&fence->queue != &queue) {
+      call.report(
+          api::misuse(ledger::Rule::kBadHandle, belongs_elsewhere(*fence, fence->queue, queue)));
+    }
+    fence->begin_use(call);
+    fence->events = events_signalled_by(lists);
   }
-  if (fence) fence->events = events_signalled_by(lists);
   for (std::size_t i = 0; i < lists.size(); ++i) {
     lists[i]->execute(call, stream, fence);
-    stream.end_batch(call, fence && i + 1 == lists.size() ? fence->signal.get() : nullptr);
+    // Lists start in order, and may then overlap. Only writing a fence stalls the queue.
+    if (fence && i + 1 == lists.size()) {
+      stream.end_batch(call, core::kFullBarrier, fence->signal.get());
+    } else {
+      stream.end_batch(call, core::kAfterEarlier);
+    }
   }
   return stream.end_submission(call);
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "mockdriver/api/features.h"
 #include "mockdriver/api/memory.h"
 #include "mockdriver/api/pool_hooks.h"
 #include "mockdriver/level_zero/driver.h"
@@ -13,10 +14,10 @@ namespace {
 ze_result_t zeContextCreateEx(Call& call, ze_driver_handle_t driver, const ze_context_desc_t* desc,
                               std::uint32_t count, ze_device_handle_t* device_handles,
                               ze_context_handle_t* handle) {
-  std::vector<Device*> devices = call.get<Driver>(driver).devices;
+  std::vector<Device*> devices = call.get<Driver>(driver).cards;
   require_pointer(desc, "desc");
   require_pointer(handle, "phContext");
-  require_at_most(desc->flags, 0x1, "desc->flags");
+  check_at_most(call, desc->flags, 0x1, "desc->flags");
   require_array(device_handles, count, "phDevices");
   if (count > 0) devices.clear();
   for (ze_device_handle_t device : std::span(device_handles, count)) {
@@ -50,6 +51,7 @@ ze_result_t zeContextGetStatus(Call& call, ze_context_handle_t context) {
 ze_result_t zeContextSystemBarrier(Call& call, ze_context_handle_t context,
                                    ze_device_handle_t device) {
   call.get<Context>(context).device(call, device);
+  api::go_beyond_intel(call, "a system barrier", ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
   return ZE_RESULT_SUCCESS;
 }
 
@@ -59,7 +61,8 @@ ze_result_t zeContextMakeMemoryResident(Call& call, ze_context_handle_t context,
   call.get<Context>(context);
   call.get<Device>(device);
   require_pointer(pointer, "ptr");
-  if (!api::check_range(call, pointer, size, ZE_RESULT_ERROR_INVALID_ARGUMENT)) {
+  if (!api::check_range(call, pointer, size, ZE_RESULT_ERROR_INVALID_ARGUMENT) &&
+      !api::is_in_devices_reach(call, pointer)) {
     api::answer(ZE_RESULT_ERROR_INVALID_ARGUMENT);
   }
   return ZE_RESULT_SUCCESS;
@@ -80,10 +83,10 @@ class DefaultContext final : public Context {
 };
 
 ze_context_handle_t zerGetDefaultContext(Call& call) {
-  api::watch_pools();
   Driver& driver = Driver::instance(call);
   if (!driver.default_context) {
-    driver.default_context = &call.create<DefaultContext>(driver.devices);
+    api::watch_pools();
+    driver.default_context = &call.create<DefaultContext>(driver.cards);
   }
   return driver.default_context->handle<ze_context_handle_t>();
 }

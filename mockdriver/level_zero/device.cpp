@@ -85,23 +85,29 @@ ze_result_t zeDeviceGetModuleProperties(Call& call, ze_device_handle_t device,
       ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_ADD | ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_MIN_MAX;
   const scenario::Profile& profile = call.get<Device>(device).profile;
   auto& out = cleared(required(properties, "pModuleProperties"));
-  out.spirvVersionSupported = ZE_MAKE_VERSION(1, 4);
+  out.spirvVersionSupported = ZE_MAKE_VERSION(1, 5);
   out.flags = ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS;
-  out.fp32flags = kFloats | ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT;
+  out.fp32flags = kFloats;
+  if (profile.level_zero.rounded_divide_sqrt)
+    out.fp32flags |= ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT;
   if (profile.fp16) {
     out.flags |= ZE_DEVICE_MODULE_FLAG_FP16;
     out.fp16flags = kFloats;
   }
   if (profile.fp64) {
     out.flags |= ZE_DEVICE_MODULE_FLAG_FP64;
-    out.fp64flags = kFloats;
+    out.fp64flags = out.fp32flags;
   }
   out.maxArgumentsSize = 2048;
   out.printfBufferSize = 4U << 20U;
   if (auto* atomics = find_in_chain<ze_float_atomic_ext_properties_t>(
           out.pNext, ZE_STRUCTURE_TYPE_FLOAT_ATOMIC_EXT_PROPERTIES)) {
     cleared(*atomics).fp32Flags = kAtomics;
-    atomics->fp64Flags = profile.fp64 ? kAtomics : 0;
+    constexpr ze_device_fp_atomic_ext_flags_t kAdditions =
+        ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_ADD | ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_ADD;
+    atomics->fp16Flags = profile.fp16 ? kAtomics & ~kAdditions : 0;
+    // Intel's driver says so even of a device that has no double.
+    atomics->fp64Flags = kAtomics;
   }
   return ZE_RESULT_SUCCESS;
 }
@@ -141,14 +147,16 @@ ze_result_t zeDeviceGetMemoryProperties(Call& call, ze_device_handle_t handle, s
 
 ze_result_t zeDeviceGetMemoryAccessProperties(Call& call, ze_device_handle_t device,
                                               ze_device_memory_access_properties_t* properties) {
-  call.get<Device>(device);
+  const scenario::Profile& profile = call.get<Device>(device).profile;
   constexpr ze_memory_access_cap_flags_t kAccess =
       ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC;
   auto& out = cleared(required(properties, "pMemAccessProperties"));
-  out.hostAllocCapabilities = kAccess;
+  out.hostAllocCapabilities =
+      profile.host_atomics ? kAccess : std::uint32_t{ZE_MEMORY_ACCESS_CAP_FLAG_RW};
   out.deviceAllocCapabilities = kAccess;
   out.sharedSingleDeviceAllocCapabilities = kAccess;
-  out.sharedCrossDeviceAllocCapabilities = kAccess;
+  if (profile.devices > 1 || profile.sub_devices > 1)
+    out.sharedCrossDeviceAllocCapabilities = kAccess;
   return ZE_RESULT_SUCCESS;
 }
 
@@ -156,7 +164,7 @@ ze_result_t zeDeviceGetCacheProperties(Call& call, ze_device_handle_t handle, st
                                        ze_device_cache_properties_t* properties) {
   const Device& device = call.get<Device>(handle);
   for (auto& out : items_to_fill(count, properties, 1)) {
-    cleared(out).cacheSize = device.share_of(device.profile.cache);
+    cleared(out).cacheSize = device.place.share_of(device.profile.cache);
   }
   return ZE_RESULT_SUCCESS;
 }
@@ -168,7 +176,7 @@ ze_result_t zeDeviceGetImageProperties(Call& call, ze_device_handle_t handle,
   if (!device.profile.images) return ZE_RESULT_SUCCESS;
   out.maxImageDims1D = out.maxImageDims2D = api::kMaxImageSide;
   out.maxImageDims3D = api::kMax3dImageSide;
-  out.maxImageBufferSize = kMaxBufferImageWidth;
+  out.maxImageBufferSize = api::max_image_buffer(device.profile);
   out.maxImageArraySlices = api::kMaxImageLayers;
   out.maxSamplers = api::kMaxSamplers;
   out.maxReadImageArgs = out.maxWriteImageArgs = api::kMaxImageArguments;
@@ -178,7 +186,9 @@ ze_result_t zeDeviceGetImageProperties(Call& call, ze_device_handle_t handle,
 ze_result_t zeDeviceGetExternalMemoryProperties(
     Call& call, ze_device_handle_t device, ze_device_external_memory_properties_t* properties) {
   call.get<Device>(device);
-  cleared(required(properties, "pExternalMemoryProperties"));
+  auto& out = cleared(required(properties, "pExternalMemoryProperties"));
+  out.memoryAllocationImportTypes = out.memoryAllocationExportTypes =
+      ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF;
   return ZE_RESULT_SUCCESS;
 }
 
@@ -226,7 +236,9 @@ ze_result_t zeDevicePciGetPropertiesExt(Call& call, ze_device_handle_t handle,
 }  // namespace
 
 ze_device_uuid_t Device::uuid() const {
-  const auto words = root ? profile.uuid(root->index, index + 1) : profile.uuid(index, 0);
+  const auto words = profile.uuid(
+      place.card,
+      card || (!place.is_whole_card() && place.tile_count() == 1) ? place.first_tile() + 1 : 0);
   ze_device_uuid_t uuid{};
   static_assert(sizeof words == sizeof uuid.id);
   std::memcpy(uuid.id, words.data(), sizeof words);
@@ -234,7 +246,7 @@ ze_device_uuid_t Device::uuid() const {
 }
 
 ze_pci_address_ext_t Device::pci_address() const {
-  return {.bus = scenario::Profile::pci_bus(root ? root->index : index)};
+  return {.bus = scenario::Profile::pci_bus(place.card)};
 }
 
 void Device::describe(ze_device_properties_t& properties) const {
@@ -243,10 +255,9 @@ void Device::describe(ze_device_properties_t& properties) const {
   out.vendorId = profile.vendor_id;
   out.deviceId = profile.device_id;
   if (profile.integrated) out.flags |= ZE_DEVICE_PROPERTY_FLAG_INTEGRATED;
-  if (root) {
-    out.flags |= ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE;
-    out.subdeviceId = index;
-  }
+  if (profile.on_demand_paging) out.flags |= ZE_DEVICE_PROPERTY_FLAG_ONDEMANDPAGING;
+  if (root) out.flags |= ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE;
+  if (card) out.subdeviceId = place.first_tile();
   out.coreClockRate = profile.clock_mhz;
   out.maxMemAllocSize = max_allocation();
   out.maxHardwareContexts = 65536;
@@ -254,10 +265,10 @@ void Device::describe(ze_device_properties_t& properties) const {
   out.physicalEUSimdWidth = profile.simd_width;
   out.numEUsPerSubslice = profile.units_per_sub_slice;
   out.numSubslicesPerSlice = profile.sub_slices_per_slice;
-  out.numSlices = share_of(profile.slices);
+  out.numSlices = place.share_of(profile.slices);
   // The structure's later type asks for ticks a second, the first for nanoseconds a tick.
   out.timerResolution = out.stype == ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2
-                            ? 1'000'000'000U / profile.timer_resolution_ns
+                            ? profile.ticks_per_second()
                             : profile.timer_resolution_ns;
   out.timestampValidBits = profile.timestamp_bits;
   out.kernelTimestampValidBits = profile.kernel_timestamp_bits;
@@ -284,7 +295,7 @@ const scenario::QueueGroup& Device::queue_group(std::uint32_t ordinal) const {
 }
 
 std::size_t max_fill_pattern(const scenario::QueueGroup& group) {
-  return group.compute ? SIZE_MAX : 4;
+  return group.compute ? SIZE_MAX : group.max_fill_pattern;
 }
 
 void return_devices(std::span<Device* const> devices, std::uint32_t* count,

@@ -4,6 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "mockdriver/api/device_limits.h"
+#include "mockdriver/api/memory.h"
 #include "mockdriver/level_zero/validation.h"
 
 namespace mockdriver::level_zero {
@@ -14,18 +16,18 @@ class Device : public api::Object {
  public:
   static constexpr api::Kind kKind = as_permanent(handle_kind("ze_device", "device"));
 
-  /// `position` counts among the driver's devices, or among the sub-devices of `parent`.
-  Device(const scenario::Profile& described_by, std::uint32_t position, Device* parent)
-      : Object(kKind), profile(described_by), index(position), root(parent) {}
+  /// `of_card` is null for a card. `seen_root` is the same, or null if the program cannot tell.
+  Device(const scenario::Profile& described_by, const scenario::DevicePlace& where, Device* of_card,
+         Device* seen_root)
+      : Object(kKind), profile(described_by), place(where), card(of_card), root(seen_root) {}
 
   /// Whether it is `other` or one of its sub-devices.
   [[nodiscard]] bool is_part_of(const Device& other) const {
-    return this == &other || root == &other;
+    return this == &other || card == &other;
   }
-  [[nodiscard]] std::uint64_t memory_size() const { return share_of(profile.global_memory); }
-  [[nodiscard]] std::uint64_t max_allocation() const {
-    return std::min(profile.max_allocation, memory_size());
-  }
+  [[nodiscard]] std::uint64_t memory_size() const { return place.share_of(profile.global_memory); }
+  [[nodiscard]] std::uint64_t max_allocation() const { return api::max_allocation(profile, place); }
+  [[nodiscard]] api::Storage::Homes home() const { return {&place, 1}; }
   [[nodiscard]] ze_device_uuid_t uuid() const;
   [[nodiscard]] ze_pci_address_ext_t pci_address() const;
   /// Fills the structure and those that are chained to it.
@@ -33,17 +35,11 @@ class Device : public api::Object {
   /// Throws if it has no such group.
   const scenario::QueueGroup& queue_group(std::uint32_t ordinal) const;
 
-  /// A sub-device has an equal share of what its root has.
-  template <typename T>
-  [[nodiscard]] T share_of(T whole) const {
-    return root ? std::max<T>(whole / profile.sub_devices, 1) : whole;
-  }
-
   const scenario::Profile& profile;
-  const std::uint32_t index;
+  const scenario::DevicePlace place;
+  Device* const card;
   Device* const root;
   std::vector<Device*> sub_devices;
-  std::uint64_t memory_used = 0;
   api::Object* memory_module = nullptr;  ///< Sysman's, made on first use.
 };
 

@@ -65,6 +65,8 @@ class Implementations final : public Bindings {
                             bind_graph,
                             bind_image,
                             bind_image_copy,
+                            bind_imported_pointers,
+                            bind_ipc_memory,
                             bind_kernel,
                             bind_launch,
                             bind_memory,

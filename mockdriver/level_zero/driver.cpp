@@ -2,8 +2,12 @@
 
 #include <algorithm>
 
+#include "mockdriver/api/features.h"
+#include "mockdriver/api/runtime.h"
+#include "mockdriver/level_zero/capabilities.h"
 #include "mockdriver/level_zero/extensions.h"
 #include "mockdriver/scenario/catalog.h"
+#include "mockdriver/scenario/entry_table.h"
 
 namespace mockdriver::level_zero {
 namespace {
@@ -31,20 +35,28 @@ ze_result_t zeDriverGet(Call& call, std::uint32_t* count, ze_driver_handle_t* ha
 
 ze_result_t zeDeviceGet(Call& call, ze_driver_handle_t driver, std::uint32_t* count,
                         ze_device_handle_t* handles) {
-  return get_devices(call, driver, count, handles);
+  const std::vector<Device*>& devices = call.get<Driver>(driver).devices;
+  if (required(count, "pCount") != 0 && !handles) {
+    api::invalid(ledger::Rule::kBadArgument, ZE_RESULT_ERROR_INVALID_NULL_HANDLE,
+                 "phDevices is null, and *pCount is not 0");
+  }
+  return_devices(devices, count, handles);
+  return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t zeDriverGetApiVersion(Call& call, ze_driver_handle_t driver,
                                   ze_api_version_t* version) {
   call.get<Driver>(driver);
-  required(version, "version") = ZE_API_VERSION_CURRENT;
+  required(version, "version") = kApiVersion;
   return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t zeDriverGetProperties(Call& call, ze_driver_handle_t driver,
                                   ze_driver_properties_t* properties) {
   call.get<Driver>(driver);
-  const auto [major, minor, build] = call.profile().level_zero.driver_numbers;
+  auto [major, minor, build] = call.profile().level_zero.driver_numbers;
+  // Intel's driver has left this at 1.3 since it gives its version as a string.
+  if (advertises(call.profile(), "ZE_intel_get_driver_version_string")) minor = std::min(minor, 3U);
   cleared(required(properties, "pDriverProperties")).driverVersion =
       major << 24U | (minor & 0xffU) << 16U | (build & 0xffffU);
   constexpr std::string_view kUuid = "mockdriver";
@@ -60,7 +72,8 @@ ze_result_t zeDriverGetProperties(Call& call, ze_driver_handle_t driver,
 ze_result_t zeDriverGetIpcProperties(Call& call, ze_driver_handle_t driver,
                                      ze_driver_ipc_properties_t* properties) {
   call.get<Driver>(driver);
-  cleared(required(properties, "pIpcProperties"));
+  cleared(required(properties, "pIpcProperties")).flags =
+      ZE_IPC_PROPERTY_FLAG_MEMORY | ZE_IPC_PROPERTY_FLAG_EVENT_POOL;
   return ZE_RESULT_SUCCESS;
 }
 
@@ -78,11 +91,18 @@ ze_result_t zeDriverGetExtensionFunctionAddress(Call& call, ze_driver_handle_t d
                                                 const char* name, void** address) {
   call.get<Driver>(driver);
   require_pointer(name, "name");
-  required(address, "ppFunctionAddress") = lacks_extension_of(call.profile(), name)
-                                               ? nullptr
-                                               : reinterpret_cast<void*>(find_implementation(name));
-  // Programs probe for functions in this way.
-  if (!*address) api::answer(ZE_RESULT_ERROR_INVALID_ARGUMENT);
+  required(address, "ppFunctionAddress") = nullptr;
+  const scenario::EntryInfo& entry = scenario::entry_info(name);
+  const AnyFunction function = find_implementation(name);
+  // Programs probe in this way, and take a function as proof that the device has its extension.
+  if (!function || (!entry.extension.empty() && !advertises(call.profile(), entry.extension))) {
+    api::answer(ZE_RESULT_ERROR_INVALID_ARGUMENT);
+  }
+  if (!entry.has(scenario::EntryInfo::kFoundByName)) {
+    if (call.profile().strict) api::answer(ZE_RESULT_ERROR_INVALID_ARGUMENT);
+    api::note_beyond_device(call, "the lookup of a core function by its name");
+  }
+  *address = reinterpret_cast<void*>(function);
   return ZE_RESULT_SUCCESS;
 }
 
@@ -121,10 +141,13 @@ ze_result_t zerGetLastErrorDescription(Call& /*call*/, const char** text) {
 
 std::uint32_t zerTranslateDeviceHandleToIdentifier(Call& call, ze_device_handle_t handle) {
   const Device& device = call.get<Device>(handle);
-  if (device.root) {
-    api::decline(ZE_RESULT_ERROR_INVALID_ARGUMENT, "a sub-device has no identifier");
+  const std::vector<Device*>& devices = Driver::instance(call).devices;
+  const auto found = std::ranges::find(devices, &device);
+  if (found == devices.end()) {
+    api::decline(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                 "only the devices that the driver lists have identifiers");
   }
-  return device.index;
+  return static_cast<std::uint32_t>(found - devices.begin());
 }
 
 ze_device_handle_t zerTranslateIdentifierToDeviceHandle(Call& call, std::uint32_t identifier) {
@@ -133,22 +156,38 @@ ze_device_handle_t zerTranslateIdentifierToDeviceHandle(Call& call, std::uint32_
   return devices[identifier]->handle<ze_device_handle_t>();
 }
 
+void add_tiles(Call& call, Driver& driver, Device& card, scenario::Hierarchy hierarchy) {
+  using scenario::Hierarchy;
+  const bool is_one_tile = card.place.tile_count() == 1;
+  // A mask that leaves one tile of a card makes a card of that.
+  const bool has_tiles =
+      card.profile.sub_devices != 0 &&
+      (!is_one_tile || card.place.is_whole_card() || hierarchy == Hierarchy::kCombined);
+  if (!has_tiles || hierarchy == Hierarchy::kComposite) driver.devices.push_back(&card);
+  if (!has_tiles) return;
+  for (const scenario::DevicePlace& place : card.place.each_tile()) {
+    auto& tile = call.create<Device>(card.profile, place, &card,
+                                     hierarchy == Hierarchy::kFlat ? nullptr : &card);
+    card.sub_devices.push_back(&tile);
+    if (hierarchy != Hierarchy::kComposite) driver.devices.push_back(&tile);
+  }
+}
+
 }  // namespace
 
 Driver& Driver::instance(Call& call) {
   const scenario::Profile& profile = call.profile();
-  if (!profile.level_zero.enabled) api::answer(ZE_RESULT_ERROR_UNINITIALIZED);
+  const scenario::Topology& topology = call.runtime().topology();
+  if (!profile.level_zero.enabled || topology.cards.empty())
+    api::answer(ZE_RESULT_ERROR_UNINITIALIZED);
   static Driver* driver = nullptr;
   if (driver) return *driver;
+
   driver = &call.create<Driver>();
-  for (std::uint32_t index = 0; index < profile.devices; ++index) {
-    driver->devices.push_back(&call.create<Device>(profile, index, nullptr));
+  for (const scenario::DevicePlace& place : topology.cards) {
+    driver->cards.push_back(&call.create<Device>(profile, place, nullptr, nullptr));
   }
-  for (Device* root : driver->devices) {
-    for (std::uint32_t index = 0; index < profile.sub_devices; ++index) {
-      root->sub_devices.push_back(&call.create<Device>(profile, index, root));
-    }
-  }
+  for (Device* card : driver->cards) add_tiles(call, *driver, *card, topology.hierarchy);
   return *driver;
 }
 
@@ -157,12 +196,6 @@ ze_result_t get_drivers(Call& call, std::uint32_t* count, ze_driver_handle_t* ha
   for (auto& handle : items_to_fill(count, handles, 1)) {
     handle = driver.handle<ze_driver_handle_t>();
   }
-  return ZE_RESULT_SUCCESS;
-}
-
-ze_result_t get_devices(Call& call, ze_driver_handle_t driver, std::uint32_t* count,
-                        ze_device_handle_t* handles) {
-  return_devices(call.get<Driver>(driver).devices, count, handles);
   return ZE_RESULT_SUCCESS;
 }
 

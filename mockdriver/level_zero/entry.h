@@ -78,6 +78,8 @@ void bind_fence(Bindings& bindings);
 void bind_graph(Bindings& bindings);
 void bind_image(Bindings& bindings);
 void bind_image_copy(Bindings& bindings);
+void bind_imported_pointers(Bindings& bindings);
+void bind_ipc_memory(Bindings& bindings);
 void bind_kernel(Bindings& bindings);
 void bind_launch(Bindings& bindings);
 void bind_memory(Bindings& bindings);

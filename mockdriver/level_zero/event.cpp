@@ -7,21 +7,12 @@
 namespace mockdriver::level_zero {
 namespace {
 
-// The bits of ze_event_counter_based_flags_t, which Intel's earlier extension shares.
-constexpr std::uint8_t kCounterImmediate = 0x1;
-constexpr std::uint8_t kCounterAnyList = 0x3;
-constexpr std::uint8_t kCounterHostVisible = 0x4;
-constexpr std::uint8_t kCounterDeviceTimestamp = 0x10;
-constexpr std::uint8_t kCounterHostTimestamp = 0x20;
-
-/// ze_event_counter_based_desc_t, likewise.
-struct CounterEventDesc {
-  ze_structure_type_t stype;
-  const void* pNext;
-  std::uint32_t flags;
-  ze_event_scope_flags_t signal;
-  ze_event_scope_flags_t wait;
-};
+constexpr std::uint8_t kCounterImmediate = ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE;
+constexpr std::uint8_t kCounterAnyList =
+    kCounterImmediate | ZE_EVENT_COUNTER_BASED_FLAG_NON_IMMEDIATE;
+constexpr std::uint8_t kCounterHostVisible = ZE_EVENT_COUNTER_BASED_FLAG_HOST_VISIBLE;
+constexpr std::uint8_t kCounterDeviceTimestamp = ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP;
+constexpr std::uint8_t kCounterHostTimestamp = ZE_EVENT_COUNTER_BASED_FLAG_HOST_TIMESTAMP;
 
 /// The events that commands in flight wait for, or did.
 std::unordered_set<const Event*>& awaited_events() {
@@ -46,9 +37,10 @@ bool host_holds_work_back() {
   return false;
 }
 
-Event::Traits scoped_traits(ze_event_scope_flags_t signal, ze_event_scope_flags_t wait) {
-  require_at_most(signal, 0x7, "desc->signal");
-  require_at_most(wait, 0x7, "desc->wait");
+Event::Traits scoped_traits(Call& call, ze_event_scope_flags_t signal,
+                            ze_event_scope_flags_t wait) {
+  check_at_most(call, signal, 0x7, "desc->signal");
+  check_at_most(call, wait, 0x7, "desc->wait");
   return {static_cast<std::uint8_t>(signal), static_cast<std::uint8_t>(wait)};
 }
 
@@ -57,7 +49,7 @@ ze_result_t zeEventCreate(Call& call, ze_event_pool_handle_t pool_handle,
   EventPool& pool = call.get<EventPool>(pool_handle);
   require_pointer(desc, "desc");
   require_pointer(handle, "phEvent");
-  Event::Traits traits = scoped_traits(desc->signal, desc->wait);
+  Event::Traits traits = scoped_traits(call, desc->signal, desc->wait);
   if (desc->index >= pool.capacity) {
     api::invalid(ZE_RESULT_ERROR_INVALID_ARGUMENT,
                  fmt::format("index {} is past the end of {}, which holds {} events", desc->index,
@@ -74,7 +66,9 @@ ze_result_t zeEventCreate(Call& call, ze_event_pool_handle_t pool_handle,
   traits.host_visible = (pool.flags & ZE_EVENT_POOL_FLAG_HOST_VISIBLE) != 0 || traits.timestamps ||
                         pool.counter_flags != 0;
   traits.index = desc->index;
-  *handle = call.create<Event>(pool.context, &pool, traits).handle<ze_event_handle_t>();
+  auto& event = call.create<Event>(pool.context, &pool, traits);
+  if (pool.shared_signals) event.share(call);
+  *handle = event.handle<ze_event_handle_t>();
   if (!pool.take(desc->index)) {
     // A real driver makes the event, and the two then share their state.
     tolerate(call, fmt::format("another event of {} has the same index", pool.name()),
@@ -83,15 +77,17 @@ ze_result_t zeEventCreate(Call& call, ze_event_pool_handle_t pool_handle,
   return ZE_RESULT_SUCCESS;
 }
 
+/// Intel's earlier extension has the same structure under another type.
 ze_result_t zexCounterBasedEventCreate2(Call& call, ze_context_handle_t context_handle,
-                                        ze_device_handle_t device, const CounterEventDesc* desc,
+                                        ze_device_handle_t device,
+                                        const ze_event_counter_based_desc_t* desc,
                                         ze_event_handle_t* handle) {
   Context& context = call.get<Context>(context_handle);
   context.device(call, device);
   require_pointer(desc, "desc");
   require_pointer(handle, "phEvent");
-  require_at_most(desc->flags, 0x7f, "desc->flags");
-  Event::Traits traits = scoped_traits(desc->signal, desc->wait);
+  check_at_most(call, desc->flags, 0x7f, "desc->flags");
+  Event::Traits traits = scoped_traits(call, desc->signal, desc->wait);
   traits.timestamps = (desc->flags & (kCounterDeviceTimestamp | kCounterHostTimestamp)) != 0;
   traits.counter_flags = static_cast<std::uint8_t>(desc->flags);
   if ((desc->flags & kCounterAnyList) == 0) traits.counter_flags |= kCounterImmediate;
@@ -109,14 +105,16 @@ ze_result_t zeEventDestroy(Call& call, ze_event_handle_t handle) {
 Event& ordinary_event(Call& call, ze_event_handle_t handle) {
   Event& event = call.get<Event>(handle);
   if (event.counter_based()) {
-    api::invalid(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
+    api::invalid(ledger::Rule::kBadHandle, ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
                  fmt::format("{} is counter-based: only commands change its state", event.name()));
   }
   return event;
 }
 
 ze_result_t zeEventHostSignal(Call& call, ze_event_handle_t event) {
-  call.engine().set(*ordinary_event(call, event).signal());
+  Event& signalled = ordinary_event(call, event);
+  signalled.implicit_counter().signal_from_host(call);
+  call.engine().set(*signalled.signal());
   return ZE_RESULT_SUCCESS;
 }
 
@@ -166,7 +164,7 @@ ze_result_t zeEventQueryKernelTimestamp(Call& call, ze_event_handle_t handle,
                                         ze_kernel_timestamp_result_t* result) {
   const Ref<Event> event = &call.get<Event>(handle);
   require_pointer(result, "dstptr");
-  require_timestamps(*event);
+  check_timestamps(call, *event);
   const ze_result_t status = event->wait(call, 0);
   if (status == ZE_RESULT_SUCCESS) {
     *result = event->timestamps(event->latest.get(), call.profile().kernel_timestamp_bits);
@@ -177,7 +175,7 @@ ze_result_t zeEventQueryKernelTimestamp(Call& call, ze_event_handle_t handle,
 ze_result_t zeEventQueryTimestampsExp(Call& call, ze_event_handle_t event,
                                       ze_device_handle_t device, std::uint32_t* count,
                                       ze_kernel_timestamp_result_t* results) {
-  require_timestamps(call.get<Event>(event));
+  call.get<Event>(event);
   call.get<Device>(device);
   if (items_to_fill(count, results, 1).empty()) return ZE_RESULT_SUCCESS;
   return zeEventQueryKernelTimestamp(call, event, results);
@@ -196,7 +194,7 @@ ze_result_t zeEventQueryKernelTimestampsExt(
   const Ref<Event> event = &call.get<Event>(handle);
   call.get<Device>(device);
   require_pointer(count, "pCount");
-  require_timestamps(*event);
+  check_timestamps(call, *event);
   if (items_to_fill(count, results, 1).empty()) return ZE_RESULT_SUCCESS;
   if (results->pSynchronizedTimestampsBuffer && !maps_timestamps(*event)) {
     api::invalid(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
@@ -240,15 +238,13 @@ ze_result_t zeEventCounterBasedCreate(Call& call, ze_context_handle_t context,
                                       ze_device_handle_t device,
                                       const ze_event_counter_based_desc_t* desc,
                                       ze_event_handle_t* handle) {
-  if (!desc) return zexCounterBasedEventCreate2(call, context, device, nullptr, handle);
-  for (Chain chain(desc->pNext); !chain.done(); chain.next()) {
+  for (Chain chain(desc ? desc->pNext : nullptr); !chain.done(); chain.next()) {
     if (chain.type() == ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_SYNC_ALLOCATION_DESC ||
         chain.type() == ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_AGGREGATE_STORAGE_DESC) {
       api::unsupported(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "a counter in the program's memory");
     }
   }
-  const CounterEventDesc same{desc->stype, nullptr, desc->flags, desc->signal, desc->wait};
-  return zexCounterBasedEventCreate2(call, context, device, &same, handle);
+  return zexCounterBasedEventCreate2(call, context, device, desc, handle);
 }
 
 ze_result_t zeEventGetCounterBasedFlags(Call& call, ze_event_handle_t handle,
@@ -276,6 +272,14 @@ Event::~Event() {
 const Ref<core::Signal>& Event::signal() const {
   if (!signal_ && !counter_based()) signal_ = core::make<core::Signal>(*this, true);
   return signal_;
+}
+
+void Event::share(Call& call) {
+  implicit_counter_.rule_out();
+  const auto shared = core::make<core::SharedSignal>(*this, pool()->shared_signals, traits.index);
+  signal_ = shared.get();
+  if (pool()->file->is_owner()) call.engine().reset(*signal_);
+  call.engine().share(*shared);
 }
 
 std::optional<api::Progress> Event::progress() const {
@@ -324,6 +328,7 @@ void Event::reset_from_host(Call& call) {
   if (in_flight() && !host_holds_work_back()) call.check_idle(*this, "reset");
   call.engine().reset(*signal());
   is_spent_ = signal_->has_pending_setter();
+  implicit_counter_.reset_from_host();
   uses_.reset();
 }
 
@@ -345,11 +350,10 @@ ze_kernel_timestamp_result_t Event::timestamps(const SignalPoint* point, std::ui
   return {times, times};
 }
 
-void require_timestamps(const Event& event) {
-  if (!event.traits.timestamps) {
-    api::invalid(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
-                 fmt::format("{} was not created with a timestamp flag", event.name()));
-  }
+void check_timestamps(Call& call, const Event& event) {
+  if (event.traits.timestamps) return;
+  call.report(api::misuse(ledger::Rule::kBadHandle,
+                          fmt::format("{} was not created with a timestamp flag", event.name())));
 }
 
 void bind_event(Bindings& bindings) {

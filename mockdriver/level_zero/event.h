@@ -5,6 +5,7 @@
 
 #include "mockdriver/core/command.h"
 #include "mockdriver/level_zero/event_pool.h"
+#include "mockdriver/level_zero/implicit_counter.h"
 
 namespace mockdriver::level_zero {
 
@@ -67,6 +68,10 @@ class Event : public api::Object {
   /// An ordinary event's state, made when it is first needed.
   [[nodiscard]] const Ref<core::Signal>& signal() const;
 
+  ImplicitCounter& implicit_counter() { return implicit_counter_; }
+
+  /// Makes that state the one that its pool shares with other processes.
+  void share(Call& call);
   [[nodiscard]] std::optional<api::Progress> progress() const override;
 
   /// Makes a command wait for it; for a counter-based event, for `point`.
@@ -108,9 +113,10 @@ class Event : public api::Object {
   std::unique_ptr<Uses> uses_;
   /// In the order of submission, there has been a signal since the last reset.
   bool is_spent_ = false;
+  ImplicitCounter implicit_counter_;
 };
 
-/// Throws unless the event records timestamps.
-void require_timestamps(const Event& event);
+/// Reports an event that records no timestamps.
+void check_timestamps(Call& call, const Event& event);
 
 }  // namespace mockdriver::level_zero

@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <unordered_map>
 
+#include "mockdriver/core/shared_signals.h"
 #include "mockdriver/level_zero/context.h"
+#include "mockdriver/level_zero/shared_file.h"
 
 namespace mockdriver::level_zero {
 
@@ -24,6 +26,10 @@ class EventPool : public api::Object {
   const std::uint32_t capacity;
   /// ze_event_pool_counter_based_exp_flags_t; 0 for a pool of ordinary events.
   const std::uint32_t counter_flags;
+
+  // Of a pool for several processes.
+  std::unique_ptr<SharedFile> file;
+  Ref<core::SharedSignals> shared_signals;
 
   /// Counts the events that the program has not destroyed. False if another has this index.
   bool take(std::uint32_t index) {

@@ -18,7 +18,8 @@ Event::Uses& Event::uses() {
 }
 
 void Event::note_signal(const core::CommandRef& setter) {
-  if (counter_based() || !std::exchange(is_spent_, true)) return;
+  // Another process may reset a shared one unseen.
+  if (counter_based() || signal_->is_shared() || !std::exchange(is_spent_, true)) return;
   // Until something has waited for the first signal, the next wait may be meant for that one.
   const core::CommandRef& first = signal_->setter();
   if ((first && first->observed()) || (uses_ && !uses_->waiters.empty()))

@@ -17,7 +17,4 @@ bool advertises(const scenario::Profile& profile, std::string_view extension);
 std::vector<ze_driver_extension_properties_t> advertised_extensions(
     const scenario::Profile& profile);
 
-/// Programs take a function that can be looked up as proof that the device has its extension.
-bool lacks_extension_of(const scenario::Profile& profile, std::string_view function);
-
 }  // namespace mockdriver::level_zero

@@ -1,5 +1,6 @@
 #include "mockdriver/level_zero/fence.h"
 
+#include <fmt/core.h>
 #include <utility>
 
 namespace mockdriver::level_zero {
@@ -10,7 +11,7 @@ ze_result_t zeFenceCreate(Call& call, ze_command_queue_handle_t queue_handle,
   CommandQueue& queue = call.get<CommandQueue>(queue_handle);
   require_pointer(desc, "desc");
   require_pointer(handle, "phFence");
-  require_at_most(desc->flags, 0x1, "desc->flags");
+  check_at_most(call, desc->flags, 0x1, "desc->flags");
   const Fence& fence = call.create<Fence>(queue);
   ++queue.fences;
   if (desc->flags & ZE_FENCE_FLAG_SIGNALED) call.engine().set(*fence.signal);
@@ -27,8 +28,9 @@ ze_result_t zeFenceDestroy(Call& call, ze_fence_handle_t handle) {
 
 /// Takes a Ref, because another thread may destroy the fence during the wait.
 ze_result_t wait_for_fence(Call& call, const Ref<Fence>& fence, std::uint64_t timeout) {
-  const core::WaitResult result = call.engine().wait(*fence->signal, timeout);
-  const core::CommandRef& end = fence->signal->setter();
+  const Ref<core::Signal> signal = fence->signal;
+  const core::WaitResult result = call.engine().wait(*signal, timeout);
+  const core::CommandRef& end = signal->setter();
   const bool ended = result == core::WaitResult::kDone && end;
   return result_of(call, result,
                    ended ? fence->queue.stream->take_failure(end->id()) : core::Failure{});
@@ -55,6 +57,17 @@ ze_result_t zeFenceReset(Call& call, ze_fence_handle_t handle) {
 }
 
 }  // namespace
+
+void Fence::begin_use(Call& call) {
+  if (!signal->is_set() && !signal->has_pending_setter()) return;
+  relies_on_intel(call,
+                  fmt::format("{} is used again with no reset. Only on Intel's driver does it then "
+                              "stop reading as signalled",
+                              name()),
+                  kKind.name);
+  signal->disown();
+  signal = core::make<core::Signal>(*this, false);
+}
 
 void bind_fence(Bindings& bindings) {
   bindings.add({

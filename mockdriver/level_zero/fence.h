@@ -19,8 +19,11 @@ class Fence : public api::Object {
     return api::Progress::of(*signal);
   }
 
+  /// For an execution. As on Intel's driver, it stands for that alone, even if it was not reset.
+  void begin_use(Call& call);
+
   CommandQueue& queue;
-  const Ref<core::Signal> signal;
+  Ref<core::Signal> signal;
   /// Those that its latest execution signals, until a query has found it complete.
   std::vector<Ref<Event>> events;
 };

@@ -38,10 +38,10 @@ core::Commands ExecutableGraph::submit(Call& call, Stream& primary) {
     for (EventUse& use : step.waits) {
       if (is_external(*use.event)) use.point = use.event->latest;
     }
-    (lane == 0 ? primary : forks[lane - 1]).submit(call, step, this);
+    (lane == 0 ? primary : forks[lane - 1]).submit(call, step, step.order, this);
   }
   core::Commands ends;
-  for (Stream& fork : forks) ends.push_back(fork.end_batch(call));
+  for (Stream& fork : forks) ends.push_back(fork.end_batch(call, core::kFullBarrier));
   return ends;
 }
 
@@ -234,6 +234,7 @@ ze_result_t zeCommandListAppendGraphExt(Call& call, ze_command_list_handle_t han
   Step start{work, list.in_order() ? core::kFullBarrier : core::kBeforeLater,
              list.waits(call, {nullptr, wait_count, waits})};
   Step end{work, core::kFullBarrier, {}, list.signal(call, signal)};
+  require_signalled(start.waits);
   if (executable.last_execution) start.after = {executable.last_execution};
 
   list.stream->submit(call, start);

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "mockdriver/api/device_limits.h"
+#include "mockdriver/api/features.h"
 #include "mockdriver/core/memory.h"
 #include "mockdriver/level_zero/capabilities.h"
 
@@ -22,12 +23,16 @@ struct PixelLayout {
   unsigned bits;
 };
 
-constexpr PixelLayout kPixelLayouts[] = {
-    {ZE_IMAGE_FORMAT_LAYOUT_8, 1, 8},           {ZE_IMAGE_FORMAT_LAYOUT_16, 1, 16},
-    {ZE_IMAGE_FORMAT_LAYOUT_32, 1, 32},         {ZE_IMAGE_FORMAT_LAYOUT_8_8, 2, 8},
-    {ZE_IMAGE_FORMAT_LAYOUT_16_16, 2, 16},      {ZE_IMAGE_FORMAT_LAYOUT_32_32, 2, 32},
-    {ZE_IMAGE_FORMAT_LAYOUT_8_8_8_8, 4, 8},     {ZE_IMAGE_FORMAT_LAYOUT_16_16_16_16, 4, 16},
-    {ZE_IMAGE_FORMAT_LAYOUT_32_32_32_32, 4, 32}};
+constexpr PixelLayout kPixelLayouts[] = {{ZE_IMAGE_FORMAT_LAYOUT_8, 1, 8},
+                                         {ZE_IMAGE_FORMAT_LAYOUT_16, 1, 16},
+                                         {ZE_IMAGE_FORMAT_LAYOUT_32, 1, 32},
+                                         {ZE_IMAGE_FORMAT_LAYOUT_8_8, 2, 8},
+                                         {ZE_IMAGE_FORMAT_LAYOUT_16_16, 2, 16},
+                                         {ZE_IMAGE_FORMAT_LAYOUT_32_32, 2, 32},
+                                         {ZE_IMAGE_FORMAT_LAYOUT_8_8_8_8, 4, 8},
+                                         {ZE_IMAGE_FORMAT_LAYOUT_16_16_16_16, 4, 16},
+                                         {ZE_IMAGE_FORMAT_LAYOUT_32_32_32_32, 4, 32},
+                                         {ZE_IMAGE_FORMAT_LAYOUT_10_10_10_2, 4, 10}};
 
 std::optional<ChannelType> channel_type(ze_image_format_type_t type, unsigned bits) {
   // By ze_image_format_type_t, then for 8, 16 and 32 bits.
@@ -37,7 +42,10 @@ std::optional<ChannelType> channel_type(ze_image_format_type_t type, unsigned bi
       {ChannelType::kUnorm8, ChannelType::kUnorm16, std::nullopt},
       {ChannelType::kSnorm8, ChannelType::kSnorm16, std::nullopt},
       {std::nullopt, ChannelType::kHalf, ChannelType::kFloat}};
-  return kTypes[type][bits / 16];
+  constexpr std::optional<ChannelType> kTenBits[] = {
+      ChannelType::kUint1010102, ChannelType::kInt1010102, ChannelType::kUnorm1010102,
+      ChannelType::kSnorm1010102, std::nullopt};
+  return bits == 10 ? kTenBits[type] : kTypes[type][bits / 16];
 }
 
 std::optional<ChannelOrder> channel_order(const ze_image_format_t& format, unsigned channels) {
@@ -75,14 +83,16 @@ std::size_t checked_side(std::uint64_t size, std::uint64_t limit, const char* na
   return size;
 }
 
-kernel::Image shape_of(const ze_image_desc_t& desc, kernel::ImageFormat format) {
+kernel::Image shape_of(const Device& device, const ze_image_desc_t& desc,
+                       kernel::ImageFormat format) {
   constexpr ImageType kTypes[] = {ImageType::k1D,      ImageType::k1DArray, ImageType::k2D,
                                   ImageType::k2DArray, ImageType::k3D,      ImageType::k1DBuffer};
   kernel::Image shape{.type = kTypes[desc.type], .format = format};
   const bool is_3d = shape.type == ImageType::k3D;
   const std::uint32_t limit = is_3d ? api::kMax3dImageSide : api::kMaxImageSide;
   shape.width = checked_side(
-      desc.width, shape.type == ImageType::k1DBuffer ? kMaxBufferImageWidth : limit, "width");
+      desc.width,
+      shape.type == ImageType::k1DBuffer ? api::max_image_buffer(device.profile) : limit, "width");
   if (is_3d || shape.type == ImageType::k2D || shape.type == ImageType::k2DArray) {
     shape.height = checked_side(desc.height, limit, "height");
   }
@@ -108,6 +118,7 @@ ze_result_t zeImageGetProperties(Call& call, ze_device_handle_t handle, const ze
   }
   if (auto* support = find_in_chain<ze_image_format_support_ext_properties_t>(
           properties->pNext, ZE_STRUCTURE_TYPE_IMAGE_FORMAT_SUPPORT_EXT_PROPERTIES)) {
+    api::use_feature(call, "ZE_extension_image_format_support");
     support->supported = supported;
   }
   return ZE_RESULT_SUCCESS;
@@ -121,6 +132,7 @@ ze_result_t zeImageCreate(Call& call, ze_context_handle_t context_handle,
   require_pointer(desc, "desc");
   require_pointer(handle, "phImage");
   const auto format = format_of(device, *desc);
+  if (!device.profile.images) api::answer(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
   if (!format) api::answer(ZE_RESULT_ERROR_UNSUPPORTED_IMAGE_FORMAT);
   // Each of these changes where an image's pixels are, or what they mean.
   for (const auto type :
@@ -129,15 +141,13 @@ ze_result_t zeImageCreate(Call& call, ze_context_handle_t context_handle,
     require_no_parameters(find_in_chain<const ze_base_desc_t>(desc->pNext, type));
   }
   if (desc->miplevels > 0) api::unsupported(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "a mipmap");
-  const auto& image = call.create<Image>(call, context, device, shape_of(*desc, *format));
-  device.memory_used += image.storage.range().size();
+  const auto& image = call.create<Image>(call, context, device, shape_of(device, *desc, *format));
   *handle = image.handle<ze_image_handle_t>();
   return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t zeImageDestroy(Call& call, ze_image_handle_t handle) {
   const Ref<Image> image = &call.get<Image>(handle);
-  image->device.memory_used -= image->storage.range().size();
   call.release(*image);
   // A kernel in flight has been reported now, and need not be again when it runs.
   call.engine().memory().defer_free(image->storage.range());
@@ -182,7 +192,7 @@ Image::Image(Call& call, Context& owner, Device& on_device, const kernel::Image&
       context(owner),
       device(on_device),
       storage(call, *this, shape.slice_pitch * shape.depth * shape.array_size, 64,
-              api::Storage::Place::kDevice, ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY),
+              api::Storage::Place::kDevice, on_device.home(), ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY),
       layout(shape) {
   layout.base = storage.data();
 }

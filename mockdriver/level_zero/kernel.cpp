@@ -5,6 +5,8 @@
 #include <cstring>
 
 #include "mockdriver/api/device_limits.h"
+#include "mockdriver/api/features.h"
+#include "mockdriver/kernel/cooperative.h"
 #include "mockdriver/level_zero/capabilities.h"
 #include "mockdriver/level_zero/image.h"
 #include "mockdriver/level_zero/sampler.h"
@@ -26,7 +28,7 @@ ze_result_t zeKernelCreate(Call& call, ze_module_handle_t module_handle,
   auto& module = call.get<Module>(module_handle);
   require_pointer(required(desc, "desc").pKernelName, "desc->pKernelName");
   require_pointer(handle, "phKernel");
-  require_at_most(desc->flags, 0x3, "desc->flags");
+  check_at_most(call, desc->flags, 0x3, "desc->flags");
   // Runtimes search their modules for a name in this way.
   if (std::ranges::find(module.kernel_names, desc->pKernelName) == module.kernel_names.end()) {
     api::answer(ZE_RESULT_ERROR_INVALID_KERNEL_NAME);
@@ -73,10 +75,17 @@ ze_result_t zeKernelSuggestGroupSize(Call& call, ze_kernel_handle_t handle, std:
   require_pointer(x, "groupSizeX");
   require_pointer(y, "groupSizeY");
   require_pointer(z, "groupSizeZ");
-  api::require(global_x > 0 && global_y > 0 && global_z > 0,
-               ZE_RESULT_ERROR_INVALID_GLOBAL_WIDTH_DIMENSION, "a global size is 0");
-  const kernel::Size3 size =
-      api::suggested_group_size(call.profile(), kernel.code.info, {global_x, global_y, global_z});
+  const kernel::Size3 global = {global_x, global_y, global_z};
+  if (std::ranges::min(global) == 0)
+    call.report(api::misuse(ledger::Rule::kWorkSize, "a global size is 0"));
+  const kernel::KernelInfo& info = kernel.code.info;
+  kernel::Size3 size =
+      kernel::default_local_size(info, global, api::max_group_size(call.profile()));
+  // Intel's driver suggests that, and then refuses it.
+  if (info.required_group_size.value_or(size) != size && !call.profile().strict) {
+    api::note_beyond_device(call, "a suggested group size that heeds the kernel's required one");
+    size = *info.required_group_size;
+  }
   *x = narrow(size[0]);
   *y = narrow(size[1]);
   *z = narrow(size[2]);
@@ -86,13 +95,13 @@ ze_result_t zeKernelSuggestGroupSize(Call& call, ze_kernel_handle_t handle, std:
 ze_result_t zeKernelSuggestMaxCooperativeGroupCount(Call& call, ze_kernel_handle_t kernel,
                                                     std::uint32_t* count) {
   call.get<Kernel>(kernel);
-  return give(kMaxCooperativeGroups, count, "totalGroupCount");
+  return give(kernel::kMaxCooperativeGroups, count, "totalGroupCount");
 }
 
 ze_result_t zeKernelSetIndirectAccess(Call& call, ze_kernel_handle_t handle,
                                       ze_kernel_indirect_access_flags_t flags) {
   auto& kernel = call.get<Kernel>(handle);
-  require_at_most(flags, 0x7, "flags");
+  check_at_most(call, flags, 0x7, "flags");
   kernel.indirect_access = flags;
   return ZE_RESULT_SUCCESS;
 }
@@ -106,7 +115,7 @@ ze_result_t zeKernelGetIndirectAccess(Call& call, ze_kernel_handle_t kernel,
 ze_result_t zeKernelSetCacheConfig(Call& call, ze_kernel_handle_t kernel,
                                    ze_cache_config_flags_t flags) {
   call.get<Kernel>(kernel);
-  require_at_most(flags, 0x3, "flags");
+  check_at_most(call, flags, 0x3, "flags");
   return ZE_RESULT_SUCCESS;
 }
 
@@ -143,7 +152,7 @@ ze_result_t zeKernelGetProperties(Call& call, ze_kernel_handle_t kernel,
   for (Chain chain(out.pNext); !chain.done(); chain.next()) {
     if (chain.type() == ZE_STRUCTURE_TYPE_KERNEL_PREFERRED_GROUP_SIZE_PROPERTIES) {
       chain.as<ze_kernel_preferred_group_size_properties_t>().preferredMultiple =
-          info.sub_group_size;
+          api::group_size_multiple(call.profile(), info.sub_group_size);
     } else if (chain.type() == ZE_STRUCTURE_TYPE_KERNEL_MAX_GROUP_SIZE_EXT_PROPERTIES) {
       chain.as<ze_kernel_max_group_size_properties_ext_t>().maxGroupSize = max_group_size;
     }
@@ -166,7 +175,7 @@ KernelState Kernel::initial_state() const {
 void Kernel::set_argument(Call& call, KernelState& target, std::uint32_t index, std::size_t size,
                           const void* value) const {
   if (index >= code.info.arguments.size()) {
-    api::invalid(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX,
+    api::invalid(ledger::Rule::kKernelArgument, ZE_RESULT_ERROR_INVALID_ARGUMENT,
                  fmt::format("'{}' has {} arguments, so none of index {}", code.info.name,
                              code.info.arguments.size(), index));
   }
@@ -180,14 +189,16 @@ void Kernel::set_argument(Call& call, KernelState& target, std::uint32_t index, 
   if (size != info.size && (value || by_value)) {
     std::string reason = fmt::format("argument {} of '{}' has {} bytes, not {}", index,
                                      code.info.name, info.size, size);
-    if (!by_value || size < info.size) {
-      api::invalid(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE, reason);
-    }
-    tolerate(call, std::move(reason));
+    if (by_value && size == 0)
+      api::invalid(ledger::Rule::kKernelArgument, ZE_RESULT_ERROR_INVALID_ARGUMENT, reason);
+    const bool is_harmless = by_value && size > info.size;
+    call.report(api::misuse(is_harmless ? ledger::Rule::kUnchecked : ledger::Rule::kKernelArgument,
+                            std::move(reason)));
   }
   if (by_value) {
     kernel::Bytes bytes(info.size);
-    if (value) std::copy_n(static_cast<const std::byte*>(value), info.size, bytes.begin());
+    if (value)
+      std::copy_n(static_cast<const std::byte*>(value), std::min(size, info.size), bytes.begin());
     target.arguments[index] = std::move(bytes);
     return;
   }
@@ -207,7 +218,9 @@ void Kernel::set_argument(Call& call, KernelState& target, std::uint32_t index, 
 void Kernel::set_group_size(KernelState& target, const kernel::Size3& size) const {
   const auto refuse_size = [&](const std::string& reason) {
     api::invalid(
-        ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION,
+        ledger::Rule::kWorkSize,
+        std::ranges::min(size) == 0 ? ZE_RESULT_ERROR_INVALID_ARGUMENT
+                                    : ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION,
         fmt::format("the group size is {} x {} x {}, but {}", size[0], size[1], size[2], reason));
   };
   const std::size_t limit = api::max_group_size(module.device.profile);

@@ -39,12 +39,13 @@ class Kernel : public api::Object {
 
 /// All that decides what a launch does.
 struct KernelLaunch {
-  /// Throws if it is incomplete, or past the device's limits.
+  /// Throws if it is past the device's limits.
   [[nodiscard]] Ref<core::Work> work(Call& call, api::LaunchUpdate update = {}) const;
 
   Ref<Kernel> kernel;
   KernelState state;
   ze_group_count_t groups{};
+  bool cooperative = false;
 };
 
 }  // namespace mockdriver::level_zero

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "mockdriver/api/work.h"
+#include "mockdriver/kernel/cooperative.h"
 #include "mockdriver/level_zero/capabilities.h"
 #include "mockdriver/level_zero/command_list.h"
 #include "mockdriver/level_zero/kernel.h"
@@ -36,28 +37,42 @@ void set_groups(kernel::Launch& launch, const ze_group_count_t& groups) {
 
 ze_result_t append_launch(Call& call, CommandList& list, KernelLaunch launch,
                           const EventHandles& events) {
-  if (!list.mutations) return list.append(call, launch.work(call), events);
+  if (!list.mutations || list.state != CommandList::State::kOpen)
+    return list.append(call, launch.work(call), events);
   const ze_result_t result = list.append(call, launch.work(call), events);
   list.mutations->launch_appended(list.steps.size() - 1, std::move(launch));
   return result;
 }
 
-void require_cooperative_count(const ze_group_count_t& groups) {
-  const std::uint64_t plane = std::uint64_t{groups.groupCountX} * groups.groupCountY;
-  if (plane > kMaxCooperativeGroups || plane * groups.groupCountZ > kMaxCooperativeGroups) {
-    api::unsupported(ZE_RESULT_ERROR_UNSUPPORTED_SIZE, "a cooperative launch of several groups");
-  }
+/// Returns whether the groups of a cooperative launch must run side by side.
+bool needs_cooperation(Call& call, const ze_group_count_t& groups) {
+  constexpr std::uint64_t kMost = kernel::kMaxCooperativeGroups;
+  const std::uint64_t count =
+      std::min(std::uint64_t{groups.groupCountX} * groups.groupCountY, kMost + 1) *
+      groups.groupCountZ;
+  if (count <= kMost) return count > 1;
+  call.report(api::misuse(ledger::Rule::kWorkSize,
+                          fmt::format("a cooperative launch may have at most {} groups", kMost)));
+  return false;
 }
 
-ze_result_t zeCommandListAppendLaunchKernel(Call& call, ze_command_list_handle_t handle,
-                                            ze_kernel_handle_t kernel_handle,
+ze_result_t launch_as_set(Call& call, ze_command_list_handle_t handle,
+                          ze_kernel_handle_t kernel_handle, const ze_group_count_t* groups,
+                          bool cooperative, const EventHandles& events) {
+  CommandList& list = CommandList::to_append_to(call, handle);
+  Kernel& kernel = kernel_for(call, list, kernel_handle);
+  require_pointer(groups, "pLaunchFuncArgs");
+  return append_launch(
+      call, list, {&kernel, kernel.state, *groups, cooperative && needs_cooperation(call, *groups)},
+      events);
+}
+
+ze_result_t zeCommandListAppendLaunchKernel(Call& call, ze_command_list_handle_t list,
+                                            ze_kernel_handle_t kernel,
                                             const ze_group_count_t* groups,
                                             ze_event_handle_t signal, std::uint32_t wait_count,
                                             ze_event_handle_t* waits) {
-  CommandList& list = CommandList::to_append_to(call, handle);
-  Kernel& kernel = kernel_for(call, list, kernel_handle);
-  return append_launch(call, list, {&kernel, kernel.state, required(groups, "pLaunchFuncArgs")},
-                       {signal, wait_count, waits});
+  return launch_as_set(call, list, kernel, groups, false, {signal, wait_count, waits});
 }
 
 ze_result_t zeCommandListAppendLaunchCooperativeKernel(Call& call, ze_command_list_handle_t list,
@@ -66,9 +81,7 @@ ze_result_t zeCommandListAppendLaunchCooperativeKernel(Call& call, ze_command_li
                                                        ze_event_handle_t signal,
                                                        std::uint32_t wait_count,
                                                        ze_event_handle_t* waits) {
-  call.get<CommandList>(list);
-  if (groups) require_cooperative_count(*groups);
-  return zeCommandListAppendLaunchKernel(call, list, kernel, groups, signal, wait_count, waits);
+  return launch_as_set(call, list, kernel, groups, true, {signal, wait_count, waits});
 }
 
 template <typename T>
@@ -126,15 +139,18 @@ ze_result_t zeCommandListAppendLaunchMultipleKernelsIndirect(
   return ZE_RESULT_SUCCESS;
 }
 
-void check_launch_parameters(const void* next, const ze_group_count_t& groups) {
+/// It is the only parameter that a launch can have.
+bool asks_for_cooperation(const void* next) {
+  bool cooperative = false;
   for (Chain chain(next); !chain.done(); chain.next()) {
     if (chain.type() != ZE_STRUCTURE_TYPE_COMMAND_LIST_APPEND_PARAM_COOPERATIVE_DESC) {
       require_no_parameters(&chain.as<ze_base_desc_t>());
     }
-    if (chain.as<ze_command_list_append_launch_kernel_param_cooperative_desc_t>().isCooperative) {
-      require_cooperative_count(groups);
-    }
+    cooperative =
+        chain.as<ze_command_list_append_launch_kernel_param_cooperative_desc_t>().isCooperative !=
+        0;
   }
+  return cooperative;
 }
 
 ze_result_t zeCommandListAppendLaunchKernelWithParameters(
@@ -142,8 +158,8 @@ ze_result_t zeCommandListAppendLaunchKernelWithParameters(
     const ze_group_count_t* groups, const void* next, ze_event_handle_t signal,
     std::uint32_t wait_count, ze_event_handle_t* waits) {
   call.get<CommandList>(list);
-  if (groups) check_launch_parameters(next, *groups);
-  return zeCommandListAppendLaunchKernel(call, list, kernel, groups, signal, wait_count, waits);
+  return launch_as_set(call, list, kernel, groups, groups && asks_for_cooperation(next),
+                       {signal, wait_count, waits});
 }
 
 ze_result_t zeCommandListAppendLaunchKernelWithArguments(
@@ -152,7 +168,7 @@ ze_result_t zeCommandListAppendLaunchKernelWithArguments(
     ze_event_handle_t signal, std::uint32_t wait_count, ze_event_handle_t* waits) {
   CommandList& list = CommandList::to_append_to(call, handle);
   Kernel& kernel = kernel_for(call, list, kernel_handle);
-  check_launch_parameters(next, groups);
+  const bool cooperative = asks_for_cooperation(next) && needs_cooperation(call, groups);
   KernelState state = kernel.state;
   kernel.set_group_size(state,
                         {group_size.groupSizeX, group_size.groupSizeY, group_size.groupSizeZ});
@@ -169,33 +185,51 @@ ze_result_t zeCommandListAppendLaunchKernelWithArguments(
   }
   // The arguments and the group size stay set on the kernel.
   kernel.state = state;
-  return append_launch(call, list, {&kernel, std::move(state), groups},
+  return append_launch(call, list, {&kernel, std::move(state), groups, cooperative},
                        {signal, wait_count, waits});
 }
 
-void require_complete(const Kernel& kernel, const KernelState& state) {
-  const kernel::KernelInfo& info = kernel.code.info;
-  std::size_t local_memory = info.local_memory_size;
-  for (std::size_t i = 0; i < state.arguments.size(); ++i) {
-    if (std::holds_alternative<std::monostate>(state.arguments[i])) {
-      api::invalid(ledger::Rule::kUnsetArgument, ZE_RESULT_ERROR_INVALID_ARGUMENT,
-                   fmt::format("argument {} of '{}' has not been set", i, info.name));
-    }
-    if (const auto* local = std::get_if<kernel::LocalSize>(&state.arguments[i])) {
-      local_memory = core::saturating_add(local_memory, local->bytes);
-    }
+/// Intel's driver passes zero for an argument that is unset. With that for a pointer the kernel
+/// would only fault, so then this returns false.
+bool zero_unset_arguments(Call& call, const kernel::KernelInfo& info,
+                          std::vector<kernel::Argument>& arguments) {
+  const auto is_unset = [](const kernel::Argument& argument) {
+    return std::holds_alternative<std::monostate>(argument);
+  };
+  const auto first = std::ranges::find_if(arguments, is_unset);
+  if (first == arguments.end()) return true;
+  call.report(api::misuse(
+      ledger::Rule::kUnsetArgument,
+      fmt::format("argument {} of '{}' has not been set", first - arguments.begin(), info.name)));
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (!is_unset(arguments[i])) continue;
+    if (info.arguments[i].kind != kernel::ArgumentKind::kValue) return false;
+    arguments[i] = kernel::Bytes(info.arguments[i].size);
   }
-  if (local_memory > kernel.module.device.profile.local_memory) {
+  return true;
+}
+
+void require_local_memory(const Kernel& kernel, const KernelState& state) {
+  std::size_t bytes = kernel.code.info.local_memory_size;
+  for (const kernel::Argument& argument : state.arguments) {
+    if (const auto* local = std::get_if<kernel::LocalSize>(&argument))
+      bytes = core::saturating_add(bytes, local->bytes);
+  }
+  if (bytes > kernel.module.device.profile.local_memory)
     api::answer(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
-  }
 }
 
 }  // namespace
 
 Ref<core::Work> KernelLaunch::work(Call& call, api::LaunchUpdate update) const {
-  require_complete(*kernel, state);
-  kernel::Launch settings{
-      .local_size = state.group_size, .offset = state.offset, .arguments = state.arguments};
+  require_local_memory(*kernel, state);
+  kernel::Launch settings{.local_size = state.group_size,
+                          .offset = state.offset,
+                          .arguments = state.arguments,
+                          .cooperative = cooperative};
+  if (!zero_unset_arguments(call, kernel->code.info, settings.arguments)) {
+    return api::no_work(call, core::CommandKind::kMarker);
+  }
   set_groups(settings, groups);
   Ref<core::Work> launch = api::launch_work(call, kernel->module.program, kernel->code,
                                             std::move(settings), std::move(update));

@@ -3,6 +3,10 @@
 #include <fmt/core.h>
 
 #include <cstring>
+#include "mockdriver/api/features.h"
+#include "mockdriver/api/foreign_memory.h"
+#include "mockdriver/api/runtime.h"
+#include "mockdriver/kernel/device_binary.h"
 
 namespace mockdriver::level_zero {
 namespace {
@@ -38,7 +42,11 @@ kernel::Module specialized(const kernel::Module& code, const ze_module_constants
   for (std::uint32_t i = 0; i < constants->numConstants; ++i) {
     const auto found =
         std::ranges::find(declared, constants->pConstantIds[i], &kernel::SpecConstant::id);
-    if (found == declared.end()) continue;
+    if (found == declared.end()) {
+      throw kernel::BuildError(kernel::BuildFailure::kSource,
+                               fmt::format("error: the module has no specialization constant {}",
+                                           constants->pConstantIds[i]));
+    }
     require_pointer(constants->pConstantValues[i], "a specialization constant's value");
     std::uint64_t value = 0;
     std::memcpy(&value, constants->pConstantValues[i], std::min(found->size, sizeof value));
@@ -47,26 +55,29 @@ kernel::Module specialized(const kernel::Module& code, const ze_module_constants
   return code.specialized(values);
 }
 
-kernel::Module load_code(ze_module_format_t format, const std::uint8_t* input, std::size_t size,
-                         const ze_module_constants_t* constants) {
+kernel::Module load_code(const Device& device, ze_module_format_t format, const std::uint8_t* input,
+                         std::size_t size, const ze_module_constants_t* constants) {
   require_pointer(input, "pInputModule");
   api::require(size > 0, ZE_RESULT_ERROR_INVALID_SIZE, "inputSize is 0");
   const auto bytes = std::as_bytes(std::span(input, size));
-  if (format == ZE_MODULE_FORMAT_NATIVE) return kernel::Module::from_native(bytes);
+  if (format == ZE_MODULE_FORMAT_NATIVE) {
+    return kernel::from_device_binary(bytes, device.profile.ip_version_text());
+  }
   return specialized(kernel::Module::from_spirv(bytes), constants);
 }
 
-kernel::Module load_code(const ze_module_desc_t& desc) {
+kernel::Module load_code(const Device& device, const ze_module_desc_t& desc) {
   const auto* parts = find_in_chain<const ze_module_program_exp_desc_t>(
       desc.pNext, ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC);
-  if (!parts) return load_code(desc.format, desc.pInputModule, desc.inputSize, desc.pConstants);
+  if (!parts)
+    return load_code(device, desc.format, desc.pInputModule, desc.inputSize, desc.pConstants);
   require_pointer(parts->inputSizes, "inputSizes");
   require_pointer(parts->pInputModules, "pInputModules");
   api::require(parts->count > 0, ZE_RESULT_ERROR_INVALID_SIZE, "the program has no modules");
   std::vector<kernel::Module> modules;
   modules.reserve(parts->count);
   for (std::uint32_t i = 0; i < parts->count; ++i) {
-    modules.push_back(load_code(desc.format, parts->pInputModules[i], parts->inputSizes[i],
+    modules.push_back(load_code(device, desc.format, parts->pInputModules[i], parts->inputSizes[i],
                                 parts->pConstants ? parts->pConstants[i] : nullptr));
   }
   return kernel::Module::combine(modules, kernel::BinaryKind::kLibrary);
@@ -81,20 +92,18 @@ ze_result_t zeModuleCreate(Call& call, ze_context_handle_t context_handle,
   require_pointer(handle, "phModule");
   require_at_most(desc->format, ZE_MODULE_FORMAT_NATIVE, "desc->format");
   try {
-    kernel::Module code = load_code(*desc);
+    kernel::Module code = load_code(device, *desc);
     if (const auto injected = call.injected_build_failure()) {
       throw kernel::BuildError(kernel::BuildFailure::kSource, *injected);
     }
     auto program = code.has_unresolved_imports() ? nullptr : kernel::Program::link(code);
-    *handle = call.create<Module>(context, device, std::move(code), std::move(program))
-                  .handle<ze_module_handle_t>();
+    if (program) api::check_runs_on_device(call, *program);
+    auto& module = call.create<Module>(context, device, std::move(code), std::move(program));
+    module.takes_addresses =
+        desc->pBuildFlags && std::strstr(desc->pBuildFlags, "-ze-take-global-address");
+    *handle = module.handle<ze_module_handle_t>();
   } catch (const kernel::BuildError& error) {
-    const bool bad_binary = desc->format == ZE_MODULE_FORMAT_NATIVE &&
-                            error.failure() == kernel::BuildFailure::kMalformed;
-    fail_build(
-        call, error,
-        bad_binary ? ZE_RESULT_ERROR_INVALID_NATIVE_BINARY : ZE_RESULT_ERROR_MODULE_BUILD_FAILURE,
-        log);
+    fail_build(call, error, ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, log);
   }
   return_log(call, {}, log);
   return ZE_RESULT_SUCCESS;
@@ -142,6 +151,7 @@ ze_result_t zeModuleDynamicLink(Call& call, std::uint32_t count, ze_module_handl
       throw kernel::BuildError(kernel::BuildFailure::kSource, *injected);
     }
     const auto program = code.empty() ? nullptr : kernel::Program::link(code);
+    if (program) api::check_runs_on_device(call, *program);
     for (Module* module : modules) {
       if (!module->program_used) module->program = program;
     }
@@ -154,7 +164,8 @@ ze_result_t zeModuleDynamicLink(Call& call, std::uint32_t count, ze_module_handl
 
 ze_result_t zeModuleGetNativeBinary(Call& call, ze_module_handle_t module, std::size_t* size,
                                     std::uint8_t* binary) {
-  return_bytes(call.get<Module>(module).code.to_native(), size, binary);
+  return_bytes(kernel::to_device_binary(call.get<Module>(module).code, call.profile().ip_version),
+               size, binary);
   return ZE_RESULT_SUCCESS;
 }
 
@@ -164,7 +175,11 @@ ze_result_t zeModuleGetGlobalPointer(Call& call, ze_module_handle_t handle, cons
   require_pointer(name, "pGlobalName");
   const kernel::Variable* variable = module.use_program().find_variable(name);
   // Runtimes search their modules for a name in this way.
-  if (!variable) api::answer(ZE_RESULT_ERROR_INVALID_GLOBAL_NAME);
+  if (!variable) {
+    api::answer(module.takes_addresses ? ZE_RESULT_ERROR_INVALID_ARGUMENT
+                                       : ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
+  }
+  call.runtime().foreign_memory().add_variable(*variable, module.program, module.device);
   if (size) *size = variable->size;
   if (pointer) *pointer = variable->address;
   return ZE_RESULT_SUCCESS;

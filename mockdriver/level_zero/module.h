@@ -35,7 +35,8 @@ class Module : public api::Object {
   std::shared_ptr<const kernel::Program> program;
   /// Whether a kernel or a variable of `program` has been handed out, so that it must stay.
   bool program_used = false;
-  std::size_t kernels = 0;  ///< That the program has not destroyed.
+  bool takes_addresses = false;  ///< It was built with -ze-take-global-address.
+  std::size_t kernels = 0;       ///< That the program has not destroyed.
 };
 
 }  // namespace mockdriver::level_zero

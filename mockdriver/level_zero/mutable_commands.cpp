@@ -171,7 +171,9 @@ ze_result_t zeCommandListUpdateMutableCommandWaitEventsExp(Call& call,
                  fmt::format("command {} was appended with {} wait events, not {}", id,
                              step.waits.size(), count));
   }
-  step.waits = list.waits(call, {nullptr, count, events});
+  std::vector<EventUse> waits = list.waits(call, {nullptr, count, events});
+  require_signalled(waits);
+  step.waits = std::move(waits);
   begin_update(call, list);
   return ZE_RESULT_SUCCESS;
 }

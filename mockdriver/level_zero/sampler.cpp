@@ -11,11 +11,12 @@ ze_result_t zeSamplerCreate(Call& call, ze_context_handle_t context_handle,
   constexpr Addressing kModes[] = {Addressing::kNone, Addressing::kRepeat, Addressing::kClampToEdge,
                                    Addressing::kClamp, Addressing::kMirroredRepeat};
   Context& context = call.get<Context>(context_handle);
-  context.device(call, device);
+  const bool has_images = context.device(call, device).profile.images;
   require_pointer(desc, "desc");
   require_pointer(handle, "phSampler");
   require_at_most(desc->addressMode, ZE_SAMPLER_ADDRESS_MODE_MIRROR, "desc->addressMode");
   require_at_most(desc->filterMode, ZE_SAMPLER_FILTER_MODE_LINEAR, "desc->filterMode");
+  if (!has_images) api::answer(ZE_RESULT_ERROR_UNINITIALIZED);
   const bool linear = desc->filterMode == ZE_SAMPLER_FILTER_MODE_LINEAR;
   const kernel::Sampler settings{kModes[desc->addressMode],
                                  linear ? kernel::Filter::kLinear : kernel::Filter::kNearest,

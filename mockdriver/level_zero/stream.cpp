@@ -5,6 +5,7 @@
 #include "mockdriver/api/runtime.h"
 #include "mockdriver/api/work.h"
 #include "mockdriver/core/history.h"
+#include "mockdriver/level_zero/memory.h"
 
 namespace mockdriver::level_zero {
 namespace {
@@ -42,10 +43,11 @@ Stream::~Stream() {
   (newer_ ? newer_->older_ : newest_stream) = older_;
 }
 
-void Stream::check(const Device& device, const ze_command_queue_desc_t& desc) {
-  require_at_most(desc.flags, 0x7, "the queue's flags");
-  require_at_most(desc.mode, ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS, "the queue's mode");
-  require_at_most(desc.priority, ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH, "the queue's priority");
+void Stream::check(Call& call, const Device& device, const ze_command_queue_desc_t& desc) {
+  check_at_most(call, desc.flags, 0x7, "the queue's flags");
+  check_at_most(call, desc.mode, ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS, "the queue's mode");
+  check_at_most(call, desc.priority, ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH,
+                "the queue's priority");
   const std::uint32_t queues = device.queue_group(desc.ordinal).queues;
   if (desc.index >= queues) {
     api::invalid(ZE_RESULT_ERROR_INVALID_ARGUMENT,
@@ -73,8 +75,11 @@ ze_result_t Stream::synchronize_all(Call& call, const Device& device) {
   return first_error;
 }
 
-core::CommandRef Stream::submit(Call& call, const Step& step, api::Object* recorded_in,
-                                api::Object* fence) {
+core::CommandRef Stream::submit(Call& call, const Step& step, core::Order order,
+                                api::Object* recorded_in, api::Object* fence) {
+  if (Memory::any_opened()) [[unlikely]] {
+    check_owners_of_memory(call, *step.work);
+  }
   // Not a braced list, for which GCC zeroes the whole structure first.
   core::Submission submission;
   submission.work = step.work;
@@ -83,13 +88,13 @@ core::CommandRef Stream::submit(Call& call, const Step& step, api::Object* recor
   if (recorded_in) submission.needs.emplace_back(recorded_in);
   if (fence) submission.needs.emplace_back(fence);
   for (const EventUse& use : step.waits) use.event->add_wait(submission, use.point.get());
-  if (step.host_function) submission = run_on_host(call, std::move(submission), step);
+  if (step.host_function) submission = run_on_host(call, std::move(submission), step, order);
   if (step.signal.event) add_signal(submission, step.signal);
   if (step.reset) {
     submission.resets.push_back(step.reset->signal());
     submission.needs.emplace_back(step.reset);
   }
-  core::CommandRef command = enqueue(std::move(submission), step.order);
+  core::CommandRef command = enqueue(std::move(submission), order);
   for (const EventUse& use : step.waits) use.event->note_wait(call, command);
   if (step.signal.event) step.signal.event->note_signal(command);
   if (step.reset) step.reset->note_reset();
@@ -101,9 +106,10 @@ core::CommandRef Stream::submit(Call& call, const Step& step, api::Object* recor
 }
 
 /// Submits `start`, which leads to the function's call, and returns what follows its return.
-core::Submission Stream::run_on_host(Call& call, core::Submission start, const Step& step) {
+core::Submission Stream::run_on_host(Call& call, core::Submission start, const Step& step,
+                                     core::Order order) {
   core::Submission end{.work = start.work, .needs = start.needs};
-  const core::CommandRef ready = enqueue(std::move(start), step.order);
+  const core::CommandRef ready = enqueue(std::move(start), order);
   const core::CommandRef returned =
       call.engine().host_command(step.work->stack, owner_.queue_name());
   call.engine().when(*ready, core::Command::State::kComplete,
@@ -117,12 +123,12 @@ core::Submission Stream::run_on_host(Call& call, core::Submission start, const S
   return end;
 }
 
-core::CommandRef Stream::end_batch(Call& call, core::Signal* fence) {
+core::CommandRef Stream::end_batch(Call& call, core::Order order, core::Signal* fence) {
   // It needs neither the queue, the lists nor the fence: a program that has seen the last command
   // complete may destroy them.
   core::Submission submission{.work = api::no_work(call, core::CommandKind::kBatch)};
   if (fence) submission.sets.emplace_back(fence);
-  return enqueue(std::move(submission), core::kFullBarrier);
+  return enqueue(std::move(submission), order);
 }
 
 core::CommandRef Stream::enqueue(core::Submission&& submission, core::Order order) {

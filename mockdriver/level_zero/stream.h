@@ -37,17 +37,18 @@ class Stream {
   ~Stream();
 
   /// Throws unless `desc` is valid for the device.
-  static void check(const Device& device, const ze_command_queue_desc_t& desc);
+  static void check(Call& call, const Device& device, const ze_command_queue_desc_t& desc);
   /// Reports the work that is pending as `context` is destroyed.
   static void check_idle(Call& call, const Context& context);
   /// Waits for every stream of the device and its sub-devices.
   static ze_result_t synchronize_all(Call& call, const Device& device);
 
   /// `recorded_in` is what holds the step, if it was recorded, and `fence` that of its execution.
-  core::CommandRef submit(Call& call, const Step& step, api::Object* recorded_in = nullptr,
-                          api::Object* fence = nullptr);
-  /// Ends a batch: all later commands follow all earlier ones. It sets `fence`.
-  core::CommandRef end_batch(Call& call, core::Signal* fence = nullptr);
+  core::CommandRef submit(Call& call, const Step& step, core::Order order,
+                          api::Object* recorded_in = nullptr, api::Object* fence = nullptr);
+  core::CommandRef submit(Call& call, const Step& step) { return submit(call, step, step.order); }
+  /// Ends a list, after all earlier commands. It sets `fence`.
+  core::CommandRef end_batch(Call& call, core::Order order, core::Signal* fence = nullptr);
 
   ze_result_t synchronize(Call& call, core::Nanoseconds timeout);
   /// Ends a call that submitted work: a synchronous stream waits for it.
@@ -59,7 +60,8 @@ class Stream {
 
  private:
   core::CommandRef enqueue(core::Submission&& submission, core::Order order);
-  core::Submission run_on_host(Call& call, core::Submission start, const Step& step);
+  core::Submission run_on_host(Call& call, core::Submission start, const Step& step,
+                               core::Order order);
 
   api::Object& owner_;
   Device& device_;

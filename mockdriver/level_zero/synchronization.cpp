@@ -7,6 +7,7 @@
 #include "mockdriver/api/memory.h"
 #include "mockdriver/api/work.h"
 #include "mockdriver/level_zero/command_list.h"
+#include "mockdriver/level_zero/ordering.h"
 
 namespace mockdriver::level_zero {
 namespace {
@@ -14,10 +15,8 @@ namespace {
 ze_result_t zeCommandListAppendBarrier(Call& call, ze_command_list_handle_t list,
                                        ze_event_handle_t signal, std::uint32_t wait_count,
                                        ze_event_handle_t* waits) {
-  // With a wait list it waits for those events only, and not for the earlier commands.
   return CommandList::to_append_to(call, list)
-      .append(call, api::no_work(call, core::CommandKind::kBarrier), {signal, wait_count, waits},
-              wait_count == 0 ? core::kFullBarrier : core::kBeforeLater);
+      .append(call, api::no_work(call, core::CommandKind::kBarrier), {signal, wait_count, waits});
 }
 
 ze_result_t zeCommandListAppendMemoryRangesBarrier(Call& call, ze_command_list_handle_t list,
@@ -34,9 +33,6 @@ ze_result_t zeCommandListAppendMemoryRangesBarrier(Call& call, ze_command_list_h
   return zeCommandListAppendBarrier(call, list, signal, wait_count, waits);
 }
 
-// A device signals, waits and resets as it reads the list: before it starts any later command, and
-// without waiting for the earlier ones to end.
-
 /// One write to memory, which under `timed` is over before the host's next call.
 Ref<core::Work> event_write(Ref<core::Work> work) {
   work->duration = 100;
@@ -47,16 +43,18 @@ ze_result_t zeCommandListAppendSignalEvent(Call& call, ze_command_list_handle_t 
                                            ze_event_handle_t event) {
   CommandList& list = CommandList::to_append_to(call, handle);
   list.event(call, event);
-  return list.append(call, event_write(api::no_work(call, core::CommandKind::kSignal)), {event},
-                     core::kBeforeLater);
+  return list.append(call, event_write(api::no_work(call, core::CommandKind::kSignal)), {event});
 }
 
 ze_result_t zeCommandListAppendWaitOnEvents(Call& call, ze_command_list_handle_t handle,
                                             std::uint32_t count, ze_event_handle_t* events) {
   CommandList& list = CommandList::to_append_to(call, handle);
-  require_pointer(events, "phEvents");
-  return list.append(call, api::no_work(call, core::CommandKind::kWait), {nullptr, count, events},
-                     core::kBeforeLater);
+  if (!events && count == 0) {
+    relies_on_intel(call, "phEvents is null, which the specification forbids even with no events");
+  } else {
+    require_pointer(events, "phEvents");
+  }
+  return list.append(call, api::no_work(call, core::CommandKind::kWait), {nullptr, count, events});
 }
 
 class EventReset final : public core::Work {
@@ -75,11 +73,11 @@ ze_result_t zeCommandListAppendEventReset(Call& call, ze_command_list_handle_t h
   CommandList& list = CommandList::to_append_to(call, handle);
   Event& event = list.event(call, event_handle);
   if (event.counter_based()) {
-    api::invalid(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
+    api::invalid(ledger::Rule::kBadHandle, ZE_RESULT_ERROR_INVALID_ARGUMENT,
                  fmt::format("{} is counter-based, and cannot be reset", event.name()));
   }
   return list.append(call, {.work = event_write(core::make<EventReset>(call, event)),
-                            .order = core::kBeforeLater,
+                            .order = order_in_list(core::CommandKind::kReset, false),
                             .reset = &event});
 }
 
@@ -118,7 +116,7 @@ ze_result_t zeCommandListAppendQueryKernelTimestamps(Call& call, ze_command_list
   const std::vector<EventUse> queried = list.waits(call, {nullptr, count, events});
   std::vector<void*> targets;
   for (std::size_t i = 0; i < count; ++i) {
-    require_timestamps(*queried[i].event);
+    check_timestamps(call, *queried[i].event);
     const std::size_t offset = offsets ? offsets[i] : i * kSize;
     api::check_range(call, base, core::saturating_add(offset, kSize),
                      ZE_RESULT_ERROR_INVALID_ARGUMENT);

@@ -2,6 +2,8 @@
 
 #include <level_zero/zes_api.h>
 
+#include "mockdriver/api/device_memory.h"
+#include "mockdriver/api/runtime.h"
 #include "mockdriver/level_zero/capabilities.h"
 #include "mockdriver/level_zero/driver.h"
 
@@ -35,7 +37,8 @@ ze_result_t zesDriverGet(Call& call, std::uint32_t* count, zes_driver_handle_t* 
 
 ze_result_t zesDeviceGet(Call& call, zes_driver_handle_t driver, std::uint32_t* count,
                          zes_device_handle_t* handles) {
-  return get_devices(call, driver, count, handles);
+  return_devices(call.get<Driver>(driver).cards, count, handles);
+  return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t zesDriverGetExtensionProperties(Call& call, zes_driver_handle_t driver,
@@ -59,13 +62,13 @@ ze_result_t zesDriverGetDeviceByUuidExp(Call& call, zes_driver_handle_t handle, 
   const auto matches = [&](const Device* each) {
     return std::ranges::equal(each->uuid().id, uuid.id);
   };
-  for (const Device* root : driver.devices) {
+  for (const Device* root : driver.cards) {
     const auto sub_device = std::ranges::find_if(root->sub_devices, matches);
     const bool is_sub_device = sub_device != root->sub_devices.end();
     if (!is_sub_device && !matches(root)) continue;
     *device = root->handle<zes_device_handle_t>();
     *on_sub_device = is_sub_device;
-    *sub_device_id = is_sub_device ? (*sub_device)->index : 0;
+    *sub_device_id = is_sub_device ? (*sub_device)->place.first_tile() : 0;
     return ZE_RESULT_SUCCESS;
   }
   api::answer(ZE_RESULT_ERROR_INVALID_ARGUMENT);
@@ -100,7 +103,7 @@ ze_result_t zesDeviceGetSubDevicePropertiesExp(Call& call, zes_device_handle_t d
   const auto& sub_devices = call.get<Device>(device).sub_devices;
   auto next = sub_devices.begin();
   for (auto& out : items_to_fill(count, properties, sub_devices.size())) {
-    out.subdeviceId = (*next)->index;
+    out.subdeviceId = (*next)->place.first_tile();
     out.uuid = sysman_uuid(**next++);
   }
   return ZE_RESULT_SUCCESS;
@@ -142,8 +145,8 @@ ze_result_t zesMemoryGetProperties(Call& call, zes_mem_handle_t module,
   const Device& device = call.get<MemoryModule>(module).device;
   auto& out = cleared(required(properties, "pProperties"));
   out.type = ZES_MEM_TYPE_DDR;
-  out.onSubdevice = device.root != nullptr;
-  out.subdeviceId = device.root ? device.index : 0;
+  out.onSubdevice = device.card != nullptr;
+  out.subdeviceId = device.card ? device.place.first_tile() : 0;
   out.location = device.profile.integrated ? ZES_MEM_LOC_SYSTEM : ZES_MEM_LOC_DEVICE;
   out.physicalSize = device.memory_size();
   out.busWidth = kMemoryBusWidth;
@@ -153,10 +156,7 @@ ze_result_t zesMemoryGetProperties(Call& call, zes_mem_handle_t module,
 
 ze_result_t zesMemoryGetState(Call& call, zes_mem_handle_t module, zes_mem_state_t* state) {
   const Device& device = call.get<MemoryModule>(module).device;
-  // What is allocated on a root device is spread over its sub-devices.
-  const std::uint64_t used =
-      device.memory_used +
-      (device.root ? device.root->memory_used / device.profile.sub_devices : 0);
+  const std::uint64_t used = call.runtime().device_memory().used(device.place);
   auto& out = cleared(required(state, "pState"));
   out.health = ZES_MEM_HEALTH_OK;
   out.size = device.memory_size();

@@ -8,27 +8,39 @@
 #include "mockdriver/api/memory.h"
 
 namespace mockdriver::level_zero {
+namespace {
+
+std::string too_large(std::uint32_t value, std::uint32_t last, const char* name) {
+  return fmt::format("{} is {:#x}, and may be at most {:#x}", name, value, last);
+}
+
+}  // namespace
 
 void require_pointer(const void* pointer, const char* name) {
   if (!pointer) api::invalid(ZE_RESULT_ERROR_INVALID_NULL_POINTER, fmt::format("{} is null", name));
 }
 
 void require_at_most(std::uint32_t value, std::uint32_t last, const char* name) {
-  if (value > last) {
-    api::invalid(ZE_RESULT_ERROR_INVALID_ENUMERATION,
-                 fmt::format("{} is {:#x}, and may be at most {:#x}", name, value, last));
-  }
+  if (value > last) api::invalid(ZE_RESULT_ERROR_INVALID_ENUMERATION, too_large(value, last, name));
 }
 
-void require_array(const void* array, std::uint32_t count, const char* name) {
+void require_array(const void* array, std::uint32_t count, const char* name, ze_result_t error) {
   if (!array && count > 0) {
-    api::invalid(ZE_RESULT_ERROR_INVALID_SIZE,
-                 fmt::format("{} is null, but its count is {}", name, count));
+    api::invalid(error, fmt::format("{} is null, but its count is {}", name, count));
   }
 }
 
 void tolerate(Call& call, std::string reason, const char* object, api::Check check) {
   call.report(api::misuse(ledger::Rule::kUnchecked, std::move(reason), object, check));
+}
+
+void check_at_most(Call& call, std::uint32_t value, std::uint32_t last, const char* name,
+                   api::Check check) {
+  if (value > last) tolerate(call, too_large(value, last, name), "", check);
+}
+
+void relies_on_intel(Call& call, std::string reason, const char* object, api::Check check) {
+  call.report(api::misuse(ledger::Rule::kReliesOnIntel, std::move(reason), object, check));
 }
 
 void check_childless(Call& call, const api::Object& parent, std::size_t count,

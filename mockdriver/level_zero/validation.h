@@ -41,17 +41,27 @@ ze_result_t give(const std::type_identity_t<T>& value, T* target, const char* na
   return ZE_RESULT_SUCCESS;
 }
 
-/// For enumerations, and for flags, whose `last` is all of them together.
+/// For an enumeration that the call cannot do without.
 void require_at_most(std::uint32_t value, std::uint32_t last, const char* name);
 
 /// An array that may be null only when it is empty.
-void require_array(const void* array, std::uint32_t count, const char* name);
+void require_array(const void* array, std::uint32_t count, const char* name,
+                   ze_result_t error = ZE_RESULT_ERROR_INVALID_SIZE);
 
 /// Reports `invalid_usage` and lets the call go on. A driver need not validate anything, so this
 /// is for mistakes that Intel's driver lets pass and that leave the meaning clear: an error would
 /// send the program down a path that it does not take on hardware.
 void tolerate(Call& call, std::string reason, const char* object = "",
               api::Check check = api::Check::current());
+
+/// The same for flags, whose `last` is all of them together, and for hints. Unknown ones are
+/// ignored.
+void check_at_most(Call& call, std::uint32_t value, std::uint32_t last, const char* name,
+                   api::Check check = api::Check::current());
+
+/// A warning, for what the specification does not promise and Intel's driver makes harmless.
+void relies_on_intel(Call& call, std::string reason, const char* object = "",
+                     api::Check check = api::Check::current());
 
 /// Reports that `parent` is being destroyed before the `count` objects that must go first.
 void check_childless(Call& call, const api::Object& parent, std::size_t count,

@@ -17,6 +17,7 @@ class PhysicalMemory : public api::Object {
         device(on_device),
         budget(call, *this, size, kDevicePageSize,
                device ? api::Storage::Place::kDevice : api::Storage::Place::kHost,
+               device ? device->home() : api::Storage::Homes(),
                device ? ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY : ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY,
                api::Storage::Use::kBudget),
         pages(size) {}
@@ -80,7 +81,11 @@ ze_result_t zeVirtualMemQueryPageSize(Call& call, ze_context_handle_t context,
 ze_result_t zeVirtualMemReserve(Call& call, ze_context_handle_t handle, const void* /*start*/,
                                 std::size_t size, void** pointer) {
   Context& context = call.get<Context>(handle);
-  require_pointer(pointer, "pptr");
+  required(pointer, "pptr") = nullptr;
+  if (size == 0) {
+    tolerate(call, "the size is 0");
+    return ZE_RESULT_SUCCESS;
+  }
   require_whole_pages(size);
   *pointer = call.create<Reservation>(call, context, size).storage.data();
   return ZE_RESULT_SUCCESS;
@@ -106,11 +111,10 @@ ze_result_t zePhysicalMemCreate(Call& call, ze_context_handle_t context_handle,
   Device* device = on_host ? nullptr : &context.device(call, device_handle);
   require_pointer(desc, "desc");
   require_pointer(handle, "phPhysicalMemory");
-  require_at_most(desc->flags, 0x3, "desc->flags");
+  check_at_most(call, desc->flags, 0x3, "desc->flags");
   require_whole_pages(desc->size);
   *handle = call.create<PhysicalMemory>(call, context, device, desc->size)
                 .handle<ze_physical_mem_handle_t>();
-  if (device) device->memory_used += desc->size;
   return ZE_RESULT_SUCCESS;
 }
 
@@ -124,9 +128,7 @@ PhysicalMemory& physical_memory(Call& call, ze_context_handle_t context_handle,
 
 ze_result_t zePhysicalMemDestroy(Call& call, ze_context_handle_t context,
                                  ze_physical_mem_handle_t handle) {
-  PhysicalMemory& memory = physical_memory(call, context, handle);
-  if (memory.device) memory.device->memory_used -= memory.size();
-  call.release(memory);
+  call.release(physical_memory(call, context, handle));
   return ZE_RESULT_SUCCESS;
 }
 

@@ -20,7 +20,7 @@ class Reservation : public api::Allocation {
 
   Reservation(Call& call, Context& context, std::size_t size)
       : Allocation(call, kKind, context, nullptr, size, kDevicePageSize,
-                   api::Storage::Place::kReserved, ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY) {}
+                   api::Storage::Place::kReserved, {}, ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY) {}
 
   /// Null where nothing is mapped.
   [[nodiscard]] const Page* page_at(const void* pointer) const;

@@ -10,7 +10,8 @@
 namespace mockdriver::opencl {
 
 void* allocate(Call& call, const api::Kind& kind, Context& context, Device* device, size_t size,
-               cl_uint alignment, api::Storage::Place place, cl_bitfield flags) {
+               cl_uint alignment, api::Storage::Place place, cl_bitfield flags,
+               cl_mem_flags mem_flags) {
   // Intel's drivers take more than the largest type, and SYCL's aligned_alloc relies on that.
   constexpr cl_uint kMaxAlignment = 64 << 10;
   require(alignment == 0 || std::has_single_bit(alignment), CL_INVALID_VALUE,
@@ -18,7 +19,7 @@ void* allocate(Call& call, const api::Kind& kind, Context& context, Device* devi
   if (alignment > kMaxAlignment) api::answer(CL_INVALID_VALUE);
   require(size != 0, CL_INVALID_BUFFER_SIZE, "size is 0");
   // Like malloc, this is how a program learns that it asked for too much.
-  if (size > call.profile().max_allocation) api::answer(CL_INVALID_BUFFER_SIZE);
+  if (size > context.max_allocation(call.profile(), mem_flags)) api::answer(CL_INVALID_BUFFER_SIZE);
   return call
       .create<Allocation>(call, kind, context, device, size,
                           std::max<size_t>(alignment, kLargestType), place, flags)

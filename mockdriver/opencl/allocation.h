@@ -15,7 +15,10 @@ class Allocation : public api::Allocation {
 
   Allocation(Call& call, const api::Kind& kind, Context& owner, Device* on_device, size_t size,
              size_t alignment, api::Storage::Place place, cl_bitfield given_flags)
-      : api::Allocation(call, kind, owner, on_device, size, alignment, place, CL_OUT_OF_RESOURCES),
+      : api::Allocation(
+            call, kind, owner, on_device, size, alignment, place,
+            on_device ? api::Storage::Homes(&on_device->place, 1) : api::Storage::Homes(),
+            CL_OUT_OF_RESOURCES),
         context(owner),
         flags(given_flags) {}
 
@@ -26,7 +29,8 @@ class Allocation : public api::Allocation {
 
 /// Validates the size and alignment, and returns the memory.
 void* allocate(Call& call, const api::Kind& kind, Context& context, Device* device, size_t size,
-               cl_uint alignment, api::Storage::Place place, cl_bitfield flags);
+               cl_uint alignment, api::Storage::Place place, cl_bitfield flags,
+               cl_mem_flags mem_flags = 0);
 
 /// The allocation of this kind and context that starts at `pointer`. Throws CL_INVALID_VALUE.
 Allocation& allocation_to_free(Call& call, const api::Kind& kind, const Context& context,

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "mockdriver/api/features.h"
 #include "mockdriver/core/history.h"
 #include "mockdriver/opencl/extensions.h"
 #include "mockdriver/opencl/handlers.h"
@@ -65,6 +66,7 @@ cl_command_buffer_khr clCreateCommandBufferKHR(Call& call, cl_uint count,
                                                cl_int* /*errcode_ret*/) {
   require(queues && count == 1, CL_INVALID_VALUE, "a command buffer takes exactly one queue");
   Queue& queue = call.get<Queue>(*queues);
+  api::use_feature(call, "cl_khr_command_buffer");
   Properties properties(list, {CL_COMMAND_BUFFER_FLAGS_KHR, kCommandBufferDispatchAsserts},
                         CL_INVALID_VALUE);
   const cl_bitfield flags = properties.find(CL_COMMAND_BUFFER_FLAGS_KHR).value_or(0);

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "mockdriver/api/device_limits.h"
 #include "mockdriver/api/runtime.h"
+#include "mockdriver/opencl/extension_types.h"
 #include "mockdriver/opencl/handlers.h"
 #include "mockdriver/opencl/platform.h"
 
@@ -53,6 +55,23 @@ Context::~Context() {
   std::erase_if(listeners(), [this](const Listener& listener) { return listener.context == this; });
   // A stale copy of user_data would hide its loss from a leak checker.
   listeners().shrink_to_fit();
+}
+
+std::vector<scenario::DevicePlace> Context::homes() const {
+  std::vector<scenario::DevicePlace> places;
+  places.reserve(devices.size());
+  for (const Ref<Device>& device : devices) places.push_back(device->place);
+  return places;
+}
+
+std::uint64_t Context::max_allocation(const scenario::Profile& profile, cl_mem_flags flags) const {
+  std::uint64_t largest = 0;
+  for (const Ref<Device>& device : devices) {
+    largest =
+        std::max(largest, flags & kUnrestrictedSize ? device->place.share_of(profile.global_memory)
+                                                    : api::max_allocation(profile, device->place));
+  }
+  return largest;
 }
 
 void Context::refuse(const api::Object& stranger, const Context& home) const {

@@ -35,6 +35,12 @@ class Context : public api::Object {
     return object;
   }
 
+  /// Where its buffers and images may lie.
+  [[nodiscard]] std::vector<scenario::DevicePlace> homes() const;
+  /// The largest that one of its devices allows. `flags` may lift Intel's limit.
+  [[nodiscard]] std::uint64_t max_allocation(const scenario::Profile& profile,
+                                             cl_mem_flags flags) const;
+
   const std::vector<Ref<Device>> devices;
   const Properties properties;
   std::list<Queue*> queues;

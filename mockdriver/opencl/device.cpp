@@ -19,7 +19,7 @@ class SubDevice : public Device {
                                    .reference_counted = true};
 
   SubDevice(Device& of, cl_uint nth, cl_uint units, std::vector<cl_device_partition_property> how)
-      : Device(kKind, &of, of.index, nth, units, std::move(how)) {}
+      : Device(kKind, &of, of.place, nth, units, std::move(how)) {}
 };
 
 struct Partition {
@@ -105,15 +105,13 @@ cl_device_type device_type(const scenario::Profile& profile) {
 }
 
 cl_uint max_sub_devices(const scenario::Profile& profile, const Device& device) {
-  return device.whole() ? 0 : std::min(profile.sub_devices, device.compute_units);
-}
-
-std::size_t max_image_buffer_pixels(const scenario::Profile& profile) {
-  return profile.max_allocation / sizeof(cl_float4);
+  const std::uint32_t tiles = device.place.tile_count();
+  if (device.whole() || (tiles == 1 && !device.place.is_whole_card())) return 0;
+  return std::min({profile.sub_devices, tiles, device.compute_units});
 }
 
 cl_ulong device_time(const scenario::Profile& profile, core::Nanoseconds time) {
-  return api::device_ticks(time, profile.timestamp_bits) * profile.timer_resolution_ns;
+  return profile.nanoseconds_in(api::device_ticks(time, profile.timestamp_bits));
 }
 
 cl_int clCreateSubDevices(Call& call, cl_device_id handle,

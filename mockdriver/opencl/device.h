@@ -4,13 +4,14 @@
 #include <vector>
 
 #include "mockdriver/opencl/arguments.h"
+#include "mockdriver/scenario/topology.h"
 
 namespace mockdriver::opencl {
 
 // The limits that are the same under every profile.
 inline constexpr std::size_t kLargestType = sizeof(cl_long16);
 inline constexpr std::size_t kBufferAlignment = kLargestType;
-inline constexpr std::size_t kImagePitchAlignment = 4;  ///< In pixels; the base address's too.
+inline constexpr std::size_t kImageBaseAlignment = 4;  ///< In pixels.
 inline constexpr cl_command_queue_properties kHostQueueProperties =
     CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
 
@@ -22,7 +23,10 @@ class Device : public api::Object {
                                    .bad_error = CL_INVALID_DEVICE,
                                    .permanent = true};
 
-  Device(cl_uint root_index, cl_uint units) : Device(kKind, nullptr, root_index, 0, units, {}) {}
+  Device(const scenario::DevicePlace& where, cl_uint units)
+      : Device(kKind, nullptr, where,
+               where.is_whole_card() || where.tile_count() > 1 ? 0 : where.first_tile() + 1, units,
+               {}) {}
 
   /// The device that it was partitioned from, or null.
   [[nodiscard]] Device* whole() const { return static_cast<Device*>(parent()); }
@@ -30,16 +34,16 @@ class Device : public api::Object {
     return this == &other || (whole() && whole()->is_part_of(other));
   }
 
-  const cl_uint index;  ///< Of its root device.
-  const cl_uint part;   ///< 0 for a root device; sub-devices count from 1.
+  const scenario::DevicePlace place;  ///< Of its root device.
+  const cl_uint part;                 ///< 0 for a card; tiles and sub-devices count from 1.
   const cl_uint compute_units;
   const std::vector<cl_device_partition_property> partition;
 
  protected:
-  Device(const api::Kind& kind, Device* of, cl_uint root_index, cl_uint nth, cl_uint units,
-         std::vector<cl_device_partition_property> how)
+  Device(const api::Kind& kind, Device* of, const scenario::DevicePlace& where, cl_uint nth,
+         cl_uint units, std::vector<cl_device_partition_property> how)
       : Object(kind, of),
-        index(root_index),
+        place(where),
         part(nth),
         compute_units(units),
         partition(std::move(how)) {}
@@ -54,7 +58,6 @@ Device& get_device(Call& call, cl_device_id handle, const std::vector<Ref<Device
 
 cl_device_type device_type(const scenario::Profile& profile);
 cl_uint max_sub_devices(const scenario::Profile& profile, const Device& device);
-std::size_t max_image_buffer_pixels(const scenario::Profile& profile);
 
 /// Answers the device queries that extensions add.
 cl_int extension_info(const scenario::Profile& profile, const Device& device, cl_device_info name,

@@ -20,7 +20,7 @@ cl_int uuid_info(const ExtensionQuery& query) {
   const auto& [profile, device, name, reply] = query;
   switch (name) {
     case CL_DEVICE_UUID_KHR:
-      return reply.array(profile.uuid(device.index, device.part));
+      return reply.array(profile.uuid(device.place.card, device.part));
     case CL_DRIVER_UUID_KHR: {
       std::array<char, CL_UUID_SIZE_KHR> uuid{};
       profile.opencl.driver_version.copy(uuid.data(), uuid.size());
@@ -39,7 +39,7 @@ cl_int uuid_info(const ExtensionQuery& query) {
 cl_int pci_info(const ExtensionQuery& query) {
   if (query.name != CL_DEVICE_PCI_BUS_INFO_KHR) return Reply::kUnknownQuery;
   return query.reply.as<cl_device_pci_bus_info_khr>(
-      cl_device_pci_bus_info_khr{0, scenario::Profile::pci_bus(query.device.index), 0, 0});
+      cl_device_pci_bus_info_khr{0, scenario::Profile::pci_bus(query.device.place.card), 0, 0});
 }
 
 cl_int attribute_info(const ExtensionQuery& query) {
@@ -50,7 +50,7 @@ cl_int attribute_info(const ExtensionQuery& query) {
     case CL_DEVICE_ID_INTEL:
       return reply.as<cl_uint>(profile.device_id);
     case CL_DEVICE_NUM_SLICES_INTEL:
-      return reply.as<cl_uint>(profile.slices);
+      return reply.as<cl_uint>(device.place.share_of(profile.slices));
     case CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL:
       return reply.as<cl_uint>(profile.sub_slices_per_slice);
     case CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL:
@@ -71,15 +71,34 @@ cl_int sub_group_size_info(const ExtensionQuery& query) {
 }
 
 cl_int usm_capability_info(const ExtensionQuery& query) {
+  constexpr cl_bitfield kAccess = CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL;
+  constexpr cl_bitfield kAtomic = kAccess | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL;
   switch (query.name) {
     case CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL:
+      return query.reply.as<cl_bitfield>(query.profile.host_atomics ? kAtomic : kAccess);
     case CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL:
     case CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
+      return query.reply.as<cl_bitfield>(kAtomic);
     case CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
-      return query.reply.as<cl_bitfield>(CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL |
-                                         CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL);
+      return query.reply.as<cl_bitfield>(query.profile.integrated ? 0 : kAtomic);
     case CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL:
       return query.reply.as<cl_bitfield>(0);
+    default:
+      return Reply::kUnknownQuery;
+  }
+}
+
+cl_int float_atomic_info(const ExtensionQuery& query) {
+  // Each has the same bits for local memory, 16 places up.
+  constexpr cl_bitfield kLoadStoreMinMax = 0x5'0005;
+  constexpr cl_bitfield kAll = 0x7'0007;
+  switch (query.name) {
+    case kDeviceSingleFpAtomicCapabilities:
+      return query.reply.as<cl_bitfield>(kAll);
+    case kDeviceDoubleFpAtomicCapabilities:
+      return query.reply.as<cl_bitfield>(query.profile.fp64 ? kAll : 0);
+    case kDeviceHalfFpAtomicCapabilities:
+      return query.reply.as<cl_bitfield>(query.profile.fp16 ? kLoadStoreMinMax : 0);
     default:
       return Reply::kUnknownQuery;
   }
@@ -113,6 +132,7 @@ cl_int mutable_dispatch_info(const ExtensionQuery& query) {
 cl_int extension_info(const scenario::Profile& profile, const Device& device, cl_device_info name,
                       const Reply& reply) {
   static constexpr std::pair<std::string_view, cl_int (*)(const ExtensionQuery&)> kGroups[] = {
+      {"cl_ext_float_atomics", float_atomic_info},
       {"cl_intel_device_attribute_query", attribute_info},
       {"cl_intel_required_subgroup_size", sub_group_size_info},
       {"cl_intel_unified_shared_memory", usm_capability_info},

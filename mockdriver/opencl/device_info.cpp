@@ -112,12 +112,15 @@ Answered execution_info(const DeviceQuery& query) {
     case CL_DEVICE_MAX_WORK_GROUP_SIZE:
       return reply.as<size_t>(group);
     case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
-      return reply.as<size_t>(kernel::kDefaultSubGroupSize);
+      return reply.as<size_t>(
+          api::group_size_multiple(profile, std::ranges::max(profile.sub_group_sizes)));
     case CL_DEVICE_MAX_NUM_SUB_GROUPS: {
       std::uint32_t smallest = kernel::kDefaultSubGroupSize;
       for (const std::uint32_t size : profile.sub_group_sizes) smallest = std::min(smallest, size);
       return reply.as<cl_uint>((group + smallest - 1) / smallest);
     }
+    case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
+      return reply.as<cl_bool>(query.has("cl_khr_subgroups"));
     case CL_DEVICE_MAX_PARAMETER_SIZE:
       return reply.as<size_t>(2048);
     case CL_DEVICE_PRINTF_BUFFER_SIZE:
@@ -151,7 +154,6 @@ Answered absent_feature_info(const DeviceQuery& query) {
     case CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS:
     case CL_DEVICE_PIPE_MAX_PACKET_SIZE:
     case CL_DEVICE_ERROR_CORRECTION_SUPPORT:
-    case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
       return query.reply.as<cl_uint>(0);
     case CL_DEVICE_BUILT_IN_KERNELS:
       return query.reply.text("");
@@ -182,9 +184,9 @@ Answered language_info(const DeviceQuery& query) {
     case CL_DEVICE_OPENCL_C_FEATURES:
       return reply.array(language_features(profile));
     case CL_DEVICE_IL_VERSION:
-      return reply.text("SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2 SPIR-V_1.3 SPIR-V_1.4");
+      return reply.text("SPIR-V_1.5 SPIR-V_1.4 SPIR-V_1.3 SPIR-V_1.2 SPIR-V_1.1 SPIR-V_1.0");
     case CL_DEVICE_ILS_WITH_VERSION:
-      return reply.array(versions_of("SPIR-V", {{1, 0}, {1, 1}, {1, 2}, {1, 3}, {1, 4}}));
+      return reply.array(versions_of("SPIR-V", {{1, 5}, {1, 4}, {1, 3}, {1, 2}, {1, 1}, {1, 0}}));
     case CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES:
       return reply.as<cl_bitfield>(kAtomics);
     case CL_DEVICE_ATOMIC_FENCE_CAPABILITIES:
@@ -220,7 +222,8 @@ Answered arithmetic_info(const DeviceQuery& query) {
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF:
       return reply.as<cl_uint>(profile.fp16 ? 8 : 0);
     case CL_DEVICE_SINGLE_FP_CONFIG:
-      return reply.as<cl_device_fp_config>(kIeee | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
+      return reply.as<cl_device_fp_config>(
+          kIeee | (profile.opencl.rounded_divide_sqrt ? CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT : 0));
     case CL_DEVICE_DOUBLE_FP_CONFIG:
       return reply.as<cl_device_fp_config>(profile.fp64 ? kIeee : 0);
     case CL_DEVICE_HALF_FP_CONFIG:
@@ -234,28 +237,28 @@ Answered memory_info(const DeviceQuery& query) {
   const auto& [call, profile, device, name, reply] = query;
   switch (name) {
     case CL_DEVICE_ADDRESS_BITS:
-    case CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE:
     case CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT:
     case CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT:
     case CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT:
       return reply.as<cl_uint>(64);
+    case CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE:
+      return reply.as<cl_uint>(profile.cache_line);
     case CL_DEVICE_ENDIAN_LITTLE:
       return reply.as<cl_bool>(CL_TRUE);
     case CL_DEVICE_GLOBAL_MEM_SIZE:
-      return reply.as<cl_ulong>(profile.global_memory);
+      return reply.as<cl_ulong>(device.place.share_of(profile.global_memory));
     case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
-      return reply.as<cl_ulong>(profile.max_allocation);
     case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE:
-      return reply.as<cl_ulong>(std::min<cl_ulong>(profile.max_allocation, 4 << 20));
+    case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE:
+      return reply.as<cl_ulong>(api::max_allocation(profile, device.place));
     case CL_DEVICE_MAX_CONSTANT_ARGS:
       return reply.as<cl_uint>(8);
     case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
-    case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE:
       return reply.as<size_t>(64 << 10);
     case CL_DEVICE_GLOBAL_MEM_CACHE_TYPE:
       return reply.as<cl_device_mem_cache_type>(profile.cache ? CL_READ_WRITE_CACHE : CL_NONE);
     case CL_DEVICE_GLOBAL_MEM_CACHE_SIZE:
-      return reply.as<cl_ulong>(profile.cache);
+      return reply.as<cl_ulong>(device.place.share_of(profile.cache));
     case CL_DEVICE_LOCAL_MEM_TYPE:
       return reply.as<cl_device_local_mem_type>(CL_LOCAL);
     case CL_DEVICE_LOCAL_MEM_SIZE:
@@ -267,8 +270,9 @@ Answered memory_info(const DeviceQuery& query) {
     case CL_DEVICE_HOST_UNIFIED_MEMORY:
       return reply.as<cl_bool>(profile.integrated);
     case CL_DEVICE_SVM_CAPABILITIES:
-      return reply.as<cl_device_svm_capabilities>(CL_DEVICE_SVM_COARSE_GRAIN_BUFFER |
-                                                  CL_DEVICE_SVM_FINE_GRAIN_BUFFER);
+      return reply.as<cl_device_svm_capabilities>(
+          CL_DEVICE_SVM_COARSE_GRAIN_BUFFER |
+          (profile.fine_grain_svm ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER : 0));
     default:
       return std::nullopt;
   }
@@ -291,15 +295,18 @@ Answered image_limit_info(const DeviceQuery& query) {
       return reply.as<size_t>(limit(api::kMaxImageSide));
     case CL_DEVICE_IMAGE3D_MAX_WIDTH:
     case CL_DEVICE_IMAGE3D_MAX_HEIGHT:
+      return reply.as<size_t>(limit(profile.opencl.max_3d_image_side));
     case CL_DEVICE_IMAGE3D_MAX_DEPTH:
       return reply.as<size_t>(limit(api::kMax3dImageSide));
     case CL_DEVICE_IMAGE_MAX_BUFFER_SIZE:
-      return reply.as<size_t>(limit(max_image_buffer_pixels(profile)));
+      return reply.as<size_t>(limit(api::max_image_buffer(profile)));
     case CL_DEVICE_IMAGE_MAX_ARRAY_SIZE:
       return reply.as<size_t>(limit(api::kMaxImageLayers));
     case CL_DEVICE_IMAGE_PITCH_ALIGNMENT:
+      return reply.as<cl_uint>(
+          query.has("cl_khr_image2d_from_buffer") ? profile.opencl.image_pitch_alignment : 0);
     case CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT:
-      return reply.as<cl_uint>(query.has("cl_khr_image2d_from_buffer") ? kImagePitchAlignment : 0);
+      return reply.as<cl_uint>(query.has("cl_khr_image2d_from_buffer") ? kImageBaseAlignment : 0);
     default:
       return std::nullopt;
   }

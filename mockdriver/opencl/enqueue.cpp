@@ -2,13 +2,14 @@
 
 #include "mockdriver/api/memory.h"
 #include "mockdriver/api/work.h"
+#include "mockdriver/opencl/ordering.h"
 
 namespace mockdriver::opencl {
 
 Operation barrier(Call& call, bool has_wait_list) {
   return {.type = CL_COMMAND_BARRIER,
           .work = api::no_work(call, core::CommandKind::kBarrier),
-          .order = has_wait_list ? core::kBeforeLater : core::kFullBarrier};
+          .order = order_in_queue(core::CommandKind::kBarrier, has_wait_list)};
 }
 
 Enqueue::Enqueue(Call& call, Queue& target, cl_uint wait_count, const cl_event* wait_list,

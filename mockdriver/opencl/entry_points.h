@@ -183,7 +183,7 @@
   X(clEnqueueMemAdviseINTEL, clEnqueueMemAdviseINTEL_fn, "cl_intel_unified_shared_memory") \
   X(clEnqueueReadGlobalVariableINTEL, ReadGlobalVariable, "cl_intel_global_variable_access") \
   X(clEnqueueWriteGlobalVariableINTEL, WriteGlobalVariable, "cl_intel_global_variable_access") \
-  X(clGetDeviceGlobalVariablePointerINTEL, GetGlobalVariablePointer, "cl_intel_global_variable_access") \
+  X(clGetDeviceGlobalVariablePointerINTEL, GetGlobalVariablePointer, "cl_intel_unified_shared_memory") \
   X(clCreateCommandBufferKHR, clCreateCommandBufferKHR_fn, "cl_khr_command_buffer") \
   X(clRetainCommandBufferKHR, clRetainCommandBufferKHR_fn, "cl_khr_command_buffer") \
   X(clReleaseCommandBufferKHR, clReleaseCommandBufferKHR_fn, "cl_khr_command_buffer") \

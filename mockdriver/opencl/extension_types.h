@@ -115,4 +115,13 @@ using MediaAdapterDevices = cl_int (*)(cl_platform_id, cl_uint, cl_uint*, void*,
                                        cl_device_id*, cl_uint*);
 using MediaSurface = cl_mem (*)(cl_context, cl_mem_flags, cl_uint, void*, cl_uint, cl_int*);
 
+// cl_ext_float_atomics.
+inline constexpr cl_device_info kDeviceSingleFpAtomicCapabilities = 0x4231;
+inline constexpr cl_device_info kDeviceDoubleFpAtomicCapabilities = 0x4232;
+inline constexpr cl_device_info kDeviceHalfFpAtomicCapabilities = 0x4233;
+
+// Intel's flags for memory: a hint, and one that lifts the limit on its size.
+inline constexpr cl_mem_flags kForceHostMemory = 1U << 20U;
+inline constexpr cl_mem_flags kUnrestrictedSize = 1U << 23U;
+
 }  // namespace mockdriver::opencl

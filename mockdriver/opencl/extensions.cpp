@@ -3,14 +3,17 @@
 #include <algorithm>
 #include <array>
 
+#include <fmt/core.h>
 #include "mockdriver/opencl/extension_types.h"
 
 namespace mockdriver::opencl {
 namespace {
 
 constexpr auto kImplemented = std::to_array<std::string_view>({
+    "cl_ext_float_atomics",
     "cl_intel_device_attribute_query",
     "cl_intel_global_variable_access",
+    "cl_intel_mem_force_host_memory",
     "cl_intel_required_subgroup_size",
     "cl_intel_unified_shared_memory",
     "cl_khr_3d_image_writes",
@@ -44,6 +47,7 @@ constexpr auto kImplemented = std::to_array<std::string_view>({
     "cl_khr_subgroup_non_uniform_vote",
     "cl_khr_subgroup_shuffle",
     "cl_khr_subgroup_shuffle_relative",
+    "cl_khr_subgroups",
     "cl_khr_suggested_local_work_size",
     "cl_khr_throttle_hints",
 });
@@ -59,6 +63,7 @@ cl_version version_of(const scenario::Profile& profile, std::string_view name) {
   if (name == "cl_khr_command_buffer_mutable_dispatch") {
     return mutable_dispatch_revision(command_buffer_revision(profile));
   }
+  if (name == "cl_intel_unified_shared_memory") return CL_MAKE_VERSION(1, 2, 0);
   return CL_MAKE_VERSION(1, 0, 0);
 }
 
@@ -94,6 +99,18 @@ std::vector<cl_name_version> language_features(const scenario::Profile& profile)
   add("__opencl_c_atomic_order_seq_cst");
   add("__opencl_c_atomic_scope_all_devices");
   add("__opencl_c_atomic_scope_device");
+  for (const char* space : {"global", "local"}) {
+    const auto add_atomic = [&](const char* type, const char* operation, bool present) {
+      add(fmt::format("__opencl_c_ext_{}_{}_atomic_{}", type, space, operation),
+          present && has_extension(profile, "cl_ext_float_atomics"));
+    };
+    for (const char* operation : {"add", "min_max"}) {
+      add_atomic("fp32", operation, true);
+      add_atomic("fp64", operation, profile.fp64);
+    }
+    for (const char* operation : {"load_store", "min_max"})
+      add_atomic("fp16", operation, profile.fp16);
+  }
   add("__opencl_c_fp64", profile.fp64);
   add("__opencl_c_generic_address_space");
   add("__opencl_c_images", profile.images);

@@ -42,12 +42,12 @@ kernel::Image shape_of(const scenario::Profile& profile, const cl_image_desc& de
   if (has_rows(image.type)) image.height = desc.image_height;
   if (image.type == ImageType::k3D) image.depth = desc.image_depth;
   if (has_layers(image.type)) image.array_size = desc.image_array_size;
-  const size_t side = image.type == ImageType::k3D         ? api::kMax3dImageSide
-                      : image.type == ImageType::k1DBuffer ? max_image_buffer_pixels(profile)
+  const size_t side = image.type == ImageType::k3D         ? profile.opencl.max_3d_image_side
+                      : image.type == ImageType::k1DBuffer ? api::max_image_buffer(profile)
                                                            : api::kMaxImageSide;
   require(std::min({image.width, image.height, image.depth, image.array_size}) != 0,
           CL_INVALID_IMAGE_SIZE, "a dimension of the image is 0");
-  if (std::max({image.width, image.height, image.depth}) > side ||
+  if (std::max(image.width, image.height) > side || image.depth > api::kMax3dImageSide ||
       image.array_size > api::kMaxImageLayers) {
     api::decline(CL_INVALID_IMAGE_SIZE, "a dimension of the image is more than the device allows");
   }
@@ -87,7 +87,8 @@ Mem& image_with_memory(Call& call, Context& context, cl_mem_flags flags, kernel:
     api::check_range(call, host_pointer, host.region.end_offset(host.extent), CL_INVALID_HOST_PTR);
   }
   if (flags & CL_MEM_COPY_HOST_PTR) size = lay_out(image, 0, 0);
-  if (size > call.profile().max_allocation) api::answer(CL_MEM_OBJECT_ALLOCATION_FAILURE);
+  if (size > context.max_allocation(call.profile(), 0))
+    api::answer(CL_MEM_OBJECT_ALLOCATION_FAILURE);
   Mem& mem = call.create<Mem>(call, context, flags ? flags : CL_MEM_READ_WRITE, size, host_pointer,
                               host.region.end_offset(host.extent));
   for (size_t row = 0; (flags & CL_MEM_COPY_HOST_PTR) && row < host.rows(); ++row) {
@@ -106,11 +107,11 @@ Mem& image_from_buffer(Call& call, Mem& buffer, cl_mem_flags flags, kernel::Imag
     if (!has_extension(call.profile(), "cl_khr_image2d_from_buffer")) {
       api::decline(CL_INVALID_OPERATION, "the device cannot make a 2D image from a buffer");
     }
-    const size_t alignment = kImagePitchAlignment * kernel::pixel_size(image.format);
-    require(
-        image.row_pitch % alignment == 0 && core::address_of(buffer.host_data()) % alignment == 0,
-        CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
-        "the row pitch or the buffer is not aligned as the device asks");
+    const size_t pixel = kernel::pixel_size(image.format);
+    require(image.row_pitch % (call.profile().opencl.image_pitch_alignment * pixel) == 0 &&
+                core::address_of(buffer.host_data()) % (kImageBaseAlignment * pixel) == 0,
+            CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+            "the row pitch or the buffer is not aligned as the device asks");
   }
   if (size > buffer.size) {
     api::invalid(CL_INVALID_IMAGE_SIZE, "the image is larger than " + buffer.name());

@@ -201,7 +201,7 @@ cl_int clGetKernelWorkGroupInfo(Call& call, cl_kernel handle, cl_device_id devic
     case CL_KERNEL_LOCAL_MEM_SIZE:
       return reply.as<cl_ulong>(object.bindings.local_memory());
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
-      return reply.as<size_t>(info.sub_group_size);
+      return reply.as<size_t>(api::group_size_multiple(call.profile(), info.sub_group_size));
     case CL_KERNEL_PRIVATE_MEM_SIZE:
       return reply.as<cl_ulong>(info.private_memory_size);
     case CL_KERNEL_SPILL_MEM_SIZE_INTEL:

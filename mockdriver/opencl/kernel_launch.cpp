@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "mockdriver/api/device_limits.h"
+#include "mockdriver/api/features.h"
 #include "mockdriver/api/launch.h"
 #include "mockdriver/opencl/handlers.h"
 #include "mockdriver/opencl/kernel.h"
@@ -18,7 +19,7 @@ void check_group(const scenario::Profile& profile, const kernel::KernelInfo& inf
                  const kernel::Size3& global, const kernel::Size3& group) {
   const size_t limit = api::max_group_size(profile);
   require(!is_empty(group), CL_INVALID_WORK_GROUP_SIZE, "local_work_size holds a 0");
-  require(*std::max_element(group.begin(), group.end()) <= limit, CL_INVALID_WORK_ITEM_SIZE,
+  require(*std::max_element(group.begin(), group.end()) <= limit, CL_INVALID_WORK_GROUP_SIZE,
           "local_work_size is more than CL_DEVICE_MAX_WORK_ITEM_SIZES");
   require(group[0] * group[1] * group[2] <= limit, CL_INVALID_WORK_GROUP_SIZE,
           "the group has more work-items than CL_KERNEL_WORK_GROUP_SIZE");
@@ -28,6 +29,15 @@ void check_group(const scenario::Profile& profile, const kernel::KernelInfo& inf
     require(global[axis] % group[axis] == 0, CL_INVALID_WORK_GROUP_SIZE,
             "the group size does not divide global_work_size, and the kernel needs uniform groups");
   }
+}
+
+/// Intel's driver goes by the version of OpenCL C even for SPIR-V, and that defaults to 1.2.
+void check_uneven_groups(Call& call, const Program::Build& build, const kernel::Size3& global,
+                         const kernel::Size3& group) {
+  if (global[0] % group[0] == 0 && global[1] % group[1] == 0 && global[2] % group[2] == 0) return;
+  if (build.has_option("-cl-std=CL2.0") || build.has_option("-cl-std=CL3.0")) return;
+  api::go_beyond_intel(call, "non-uniform groups in SPIR-V that was built with no -cl-std=CL3.0",
+                       CL_INVALID_WORK_GROUP_SIZE);
 }
 
 }  // namespace
@@ -73,6 +83,8 @@ Operation launch(Call& call, const Device& device, Kernel& object, const Binding
   operation.keeps.emplace_back(&object);
   std::vector<kernel::Argument> arguments = bindings.values(call, operation.keeps);
   const kernel::Size3 group = range.group_size(call.profile(), entry->info);
+  if (object.program.origin == Program::Origin::kIl)
+    check_uneven_groups(call, *object.program.build_for(device), range.global, group);
   if (bindings.local_memory() > call.profile().local_memory) {
     api::invalid(
         CL_OUT_OF_RESOURCES,

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "mockdriver/api/features.h"
 #include "mockdriver/opencl/enqueue.h"
 #include "mockdriver/opencl/handlers.h"
 #include "mockdriver/opencl/image.h"
@@ -83,6 +84,14 @@ void* map_object(Call& call, Enqueue& enqueue, cl_command_type type, Mem& object
       api::invalid(
           CL_INVALID_OPERATION,
           fmt::format("part of this region of {} is already mapped for writing", mem->name()));
+    }
+    const core::Range ours = box.span();
+    const core::Range theirs = other.box.span();
+    if (mapping.writes && type == CL_COMMAND_MAP_BUFFER && ours.begin < theirs.end &&
+        ours.end >= theirs.begin) {
+      api::go_beyond_intel(call,
+                           "a map for writing that overlaps another, or ends where that begins",
+                           CL_INVALID_OPERATION);
     }
   }
   enqueue.submit({type, map_work(call, mapping), {mem}}, blocking);

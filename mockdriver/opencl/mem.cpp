@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "mockdriver/api/runtime.h"
+#include "mockdriver/opencl/extension_types.h"
 #include "mockdriver/opencl/handlers.h"
 #include "mockdriver/opencl/image.h"
 
@@ -36,7 +37,7 @@ Mem::Mem(Call& call, Context& owner, cl_mem_flags given_flags, std::size_t bytes
   data_ = storage_
               .emplace(call, *this, size, kBufferAlignment,
                        flags & CL_MEM_ALLOC_HOST_PTR ? Place::kHost : Place::kDevice,
-                       CL_MEM_OBJECT_ALLOCATION_FAILURE)
+                       context.homes(), CL_MEM_OBJECT_ALLOCATION_FAILURE)
               .data();
   if (host_pointer) storage_->mark_written();
   if (uses_host) {
@@ -119,15 +120,15 @@ cl_mem clCreateBufferWithProperties(Call& call, cl_context handle, const cl_mem_
                                     cl_int* /*errcode_ret*/) {
   Context& context = call.get<Context>(handle);
   Properties properties(list, {}, CL_INVALID_PROPERTY);
-  check_mem_flags(flags);
+  check_mem_flags(call.profile().is_intel() ? flags & ~(kForceHostMemory | kUnrestrictedSize)
+                                            : flags);
   require(size != 0, CL_INVALID_BUFFER_SIZE, "size is 0");
-  if (size > call.profile().max_allocation) {
+  if (size > context.max_allocation(call.profile(), flags)) {
     api::decline(CL_INVALID_BUFFER_SIZE, "size is more than CL_DEVICE_MAX_MEM_ALLOC_SIZE");
   }
   check_host_pointer(flags, host_pointer);
   if (host_pointer) api::check_range(call, host_pointer, size, CL_INVALID_BUFFER_SIZE);
-  Mem& buffer =
-      call.create<Mem>(call, context, flags ? flags : CL_MEM_READ_WRITE, size, host_pointer, size);
+  Mem& buffer = call.create<Mem>(call, context, flags, size, host_pointer, size);
   buffer.properties = std::move(properties);
   if (flags & CL_MEM_COPY_HOST_PTR) std::memcpy(buffer.data(), host_pointer, size);
   return buffer.handle<cl_mem>();

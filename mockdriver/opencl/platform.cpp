@@ -1,5 +1,6 @@
 #include "mockdriver/opencl/platform.h"
 
+#include "mockdriver/api/runtime.h"
 #include "mockdriver/opencl/extensions.h"
 #include "mockdriver/opencl/handlers.h"
 
@@ -8,8 +9,9 @@ namespace {
 
 Platform& make_platform(Call& call) {
   Platform& platform = call.create<Platform>();
-  for (cl_uint index = 0; index < call.profile().devices; ++index) {
-    platform.devices.emplace_back(&call.create<Device>(index, call.profile().compute_units()));
+  for (const scenario::DevicePlace& place : call.runtime().topology().devices()) {
+    platform.devices.emplace_back(
+        &call.create<Device>(place, place.share_of(call.profile().compute_units())));
   }
   return platform;
 }
@@ -29,6 +31,7 @@ std::vector<Ref<Device>> devices_of_type(Call& call, cl_device_type type) {
   require(type == CL_DEVICE_TYPE_ALL || (type != 0 && only_bits(type, kTypes)),
           CL_INVALID_DEVICE_TYPE, "device_type is not a device type");
   const std::vector<Ref<Device>>& devices = get_platform(call).devices;
+  if (devices.empty()) api::answer(CL_DEVICE_NOT_FOUND);
   if (type & device_type(call.profile())) return devices;
   if (type & CL_DEVICE_TYPE_DEFAULT) return {devices.front()};
   api::answer(CL_DEVICE_NOT_FOUND);
@@ -37,7 +40,7 @@ std::vector<Ref<Device>> devices_of_type(Call& call, cl_device_type type) {
 cl_int clGetPlatformIDs(Call& call, cl_uint capacity, cl_platform_id* platforms, cl_uint* count) {
   require(platforms ? capacity != 0 : count != nullptr, CL_INVALID_VALUE,
           "there is no room for an answer");
-  const bool enabled = call.profile().opencl.enabled;
+  const bool enabled = call.profile().opencl.enabled && !call.runtime().topology().cards.empty();
   if (count) *count = enabled ? 1 : 0;
   if (!enabled) return CL_PLATFORM_NOT_FOUND_KHR;
   if (platforms) *platforms = get_platform(call).handle<cl_platform_id>();

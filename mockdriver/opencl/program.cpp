@@ -6,6 +6,7 @@
 #include <cstring>
 #include <sstream>
 
+#include "mockdriver/kernel/device_binary.h"
 #include "mockdriver/opencl/handlers.h"
 
 namespace mockdriver::opencl {
@@ -20,31 +21,37 @@ std::vector<Ref<Device>> devices_in(Call& call, const Context& context, const cl
   return devices;
 }
 
-std::optional<kernel::Module> load_binary(const unsigned char* data, size_t size) {
+std::optional<kernel::Module> load_binary(Call& call, const unsigned char* data, size_t size) {
+  const auto bytes = std::as_bytes(std::span(data, size));
   try {
-    return kernel::Module::from_native(std::as_bytes(std::span(data, size)));
-  } catch (const kernel::BuildError&) {
+    // Intel's driver takes it for a compiled object.
+    if (kernel::Module::is_spirv(bytes)) return kernel::Module::from_spirv(bytes);
+    return kernel::from_device_binary(bytes, call.profile().ip_version_text());
+  } catch (const kernel::BuildError& error) {
+    if (error.failure() == kernel::BuildFailure::kUnsupported)
+      call.report(api::limitation(error.what()));
     return std::nullopt;
   }
 }
 
-std::vector<std::byte> binary_of(const Program::Build& build) {
-  return build.binary ? build.binary->to_native() : std::vector<std::byte>();
+std::vector<std::byte> binary_of(const Call& call, const Program::Build& build) {
+  if (!build.binary) return {};
+  return kernel::to_device_binary(*build.binary, call.profile().ip_version);
 }
 
-cl_int binary_sizes(const Program& program, const Reply& reply) {
+cl_int binary_sizes(const Call& call, const Program& program, const Reply& reply) {
   std::vector<size_t> sizes;
   sizes.reserve(program.builds.size());
-  for (const Program::Build& build : program.builds) sizes.push_back(binary_of(build).size());
+  for (const Program::Build& build : program.builds) sizes.push_back(binary_of(call, build).size());
   return reply.array(sizes);
 }
 
 /// The answer is a list of the program's own pointers, to be filled.
-cl_int copy_binaries(const Program& program, const Reply& reply) {
+cl_int copy_binaries(const Call& call, const Program& program, const Reply& reply) {
   auto* const targets =
       static_cast<std::byte**>(reply.reserve(program.builds.size() * sizeof(void*)));
   for (size_t i = 0; targets && i < program.builds.size(); ++i) {
-    const std::vector<std::byte> binary = binary_of(program.builds[i]);
+    const std::vector<std::byte> binary = binary_of(call, program.builds[i]);
     if (targets[i]) std::copy(binary.begin(), binary.end(), targets[i]);
   }
   return CL_SUCCESS;
@@ -176,7 +183,7 @@ cl_program clCreateProgramWithBinary(Call& call, cl_context handle, cl_uint coun
   bool any_foreign = false;
   for (size_t i = 0; i < count; ++i) {
     const bool missing = !binaries[i] || sizes[i] == 0;
-    if (!missing) builds[i].binary = load_binary(binaries[i], sizes[i]);
+    if (!missing) builds[i].binary = load_binary(call, binaries[i], sizes[i]);
     if (statuses)
       statuses[i] = missing ? CL_INVALID_VALUE : builds[i].binary ? CL_SUCCESS : CL_INVALID_BINARY;
     any_missing |= missing;
@@ -237,9 +244,9 @@ cl_int clGetProgramInfo(Call& call, cl_program handle, cl_program_info name, siz
     case CL_PROGRAM_IL:
       return reply.array(program.il);
     case CL_PROGRAM_BINARY_SIZES:
-      return binary_sizes(program, reply);
+      return binary_sizes(call, program, reply);
     case CL_PROGRAM_BINARIES:
-      return copy_binaries(program, reply);
+      return copy_binaries(call, program, reply);
     case CL_PROGRAM_NUM_KERNELS:
       return reply.as<size_t>(program.executable()->kernels().size());
     case CL_PROGRAM_KERNEL_NAMES:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "mockdriver/api/features.h"
 #include "mockdriver/api/memory.h"
 #include "mockdriver/kernel/compiler.h"
 #include "mockdriver/opencl/extensions.h"
@@ -71,8 +72,16 @@ void compile_into(Build& build, api::Call& call, const Program& program,
   build.log = std::move(compiled.log);
 }
 
-void link_into(Build& build, std::span<const kernel::Module> modules) {
-  build.executable = kernel::Program::link(modules);
+bool may_mean_double(const Program* program) {
+  return program->origin != Program::Origin::kSource ||
+         program->source.find("double") != std::string::npos;
+}
+
+void link_into(Build& build, Call& call, std::span<const kernel::Module> modules,
+               bool meant_double) {
+  std::shared_ptr<const kernel::Program> executable = kernel::Program::link(modules);
+  api::check_runs_on_device(call, *executable, meant_double);
+  build.executable = std::move(executable);
   build.binary = build.executable->module();
   // The heap may have lent these bytes before, to a program whose commands nobody waited for.
   for (const kernel::Variable& variable : build.executable->variables()) {
@@ -165,7 +174,7 @@ cl_int clBuildProgram(Call& call, cl_program handle, cl_uint count, const cl_dev
     } else {
       compile_into(outcome, call, program, {});
     }
-    link_into(outcome, {&*outcome.binary, 1});
+    link_into(outcome, call, {&*outcome.binary, 1}, may_mean_double(&program));
   });
   publish(program, chosen, outcome);
   post_build_callback(call, program, notify, user_data);
@@ -223,7 +232,7 @@ cl_program clLinkProgram(Call& call, cl_context handle, cl_uint device_count,
     if (outcome.has_option("-create-library")) {
       outcome.binary = kernel::Module::combine(modules, kernel::BinaryKind::kLibrary);
     } else {
-      link_into(outcome, modules);
+      link_into(outcome, call, modules, std::ranges::any_of(inputs, may_mean_double));
     }
   });
   if (result == kLinking.bad_options) api::answer(result);

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "mockdriver/api/features.h"
+#include "mockdriver/api/foreign_memory.h"
+#include "mockdriver/api/runtime.h"
 #include "mockdriver/api/work.h"
 #include "mockdriver/opencl/enqueue.h"
 #include "mockdriver/opencl/handlers.h"
@@ -24,6 +27,7 @@ cl_int transfer_variable(Call& call, Enqueue& enqueue, cl_program handle, const 
                          bool to_variable) {
   Program& program = enqueue.context.member<Program>(call, handle);
   const kernel::Variable& variable = variable_named(program, *enqueue.queue->device, name);
+  api::use_feature(call, "cl_intel_global_variable_access");
   require(host != nullptr, CL_INVALID_VALUE, "ptr is null");
   if (offset > variable.size || size > variable.size - offset) {
     out_of_bounds(program,
@@ -66,8 +70,9 @@ cl_int clEnqueueWriteGlobalVariableINTEL(Call& call, cl_command_queue queue, cl_
 cl_int clGetDeviceGlobalVariablePointerINTEL(Call& call, cl_device_id device, cl_program handle,
                                              const char* name, size_t* size, void** pointer) {
   Program& program = call.get<Program>(handle);
-  const kernel::Variable& variable =
-      variable_named(program, get_device(call, device, program.devices, program), name);
+  Device& owner = get_device(call, device, program.devices, program);
+  const kernel::Variable& variable = variable_named(program, owner, name);
+  call.runtime().foreign_memory().add_variable(variable, program.executable(owner), owner);
   if (size) *size = variable.size;
   if (pointer) *pointer = variable.address;
   return CL_SUCCESS;

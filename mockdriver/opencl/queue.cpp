@@ -6,6 +6,7 @@
 #include "mockdriver/opencl/enqueue.h"
 #include "mockdriver/opencl/extensions.h"
 #include "mockdriver/opencl/handlers.h"
+#include "mockdriver/opencl/ordering.h"
 
 namespace mockdriver::opencl {
 namespace {
@@ -137,7 +138,7 @@ cl_int clEnqueueMarkerWithWaitList(Call& call, cl_command_queue queue, cl_uint w
   Enqueue enqueue(call, queue, wait_count, wait_list, event);
   return enqueue.submit({.type = CL_COMMAND_MARKER,
                          .work = api::no_work(call, core::CommandKind::kMarker),
-                         .order = wait_count == 0 ? core::kAfterEarlier : core::kUnordered});
+                         .order = order_in_queue(core::CommandKind::kMarker, wait_count != 0)});
 }
 
 cl_int clEnqueueBarrierWithWaitList(Call& call, cl_command_queue queue, cl_uint wait_count,

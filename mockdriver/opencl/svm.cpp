@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "mockdriver/api/features.h"
 #include "mockdriver/opencl/allocation.h"
 #include "mockdriver/opencl/handlers.h"
 #include "mockdriver/opencl/map.h"
@@ -32,6 +33,11 @@ void* clSVMAlloc(Call& call, cl_context handle, cl_svm_mem_flags flags, size_t s
       only_bits(flags, kKernelAccessFlags | CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS) &&
           std::popcount(flags & kKernelAccessFlags) <= 1,
       CL_INVALID_VALUE, "flags has unknown bits, or bits that exclude each other");
+  if (flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) {
+    if (!call.profile().fine_grain_svm)
+      api::decline(CL_INVALID_VALUE, "the device has no fine-grained SVM");
+    api::use_feature(call, scenario::kFineGrainSvm);
+  }
   if (flags & CL_MEM_SVM_ATOMICS) api::unsupported(CL_INVALID_VALUE, "CL_MEM_SVM_ATOMICS");
   return allocate(call, Allocation::kSvm, context, nullptr, size, alignment,
                   api::Storage::Place::kShared, flags);

@@ -13,14 +13,14 @@ void* allocate_unified(Call& call, Context& context, Device* device, Place place
                        const cl_mem_properties_intel* list, size_t size, cl_uint alignment) {
   constexpr cl_bitfield kPlacements =
       CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL | CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL;
-  const cl_bitfield flags = Properties(list, {CL_MEM_ALLOC_FLAGS_INTEL}, CL_INVALID_PROPERTY)
-                                .find(CL_MEM_ALLOC_FLAGS_INTEL)
-                                .value_or(0);
+  const Properties properties(list, {CL_MEM_ALLOC_FLAGS_INTEL, CL_MEM_FLAGS}, CL_INVALID_PROPERTY);
+  const cl_bitfield flags = properties.find(CL_MEM_ALLOC_FLAGS_INTEL).value_or(0);
   require(only_bits(flags, CL_MEM_ALLOC_WRITE_COMBINED_INTEL | kPlacements), CL_INVALID_PROPERTY,
           "CL_MEM_ALLOC_FLAGS_INTEL has unknown bits");
   require(place == Place::kShared ? (flags & kPlacements) != kPlacements : !(flags & kPlacements),
           CL_INVALID_PROPERTY, "only shared memory has an initial placement, and only one");
-  return allocate(call, Allocation::kUsm, context, device, size, alignment, place, flags);
+  return allocate(call, Allocation::kUsm, context, device, size, alignment, place, flags,
+                  properties.find(CL_MEM_FLAGS).value_or(0));
 }
 
 cl_unified_shared_memory_type_intel unified_type(const Allocation* allocation) {
@@ -103,6 +103,8 @@ cl_int clEnqueueMemFillINTEL(Call& call, cl_command_queue queue, void* target, c
                              size_t pattern_size, size_t size, cl_uint wait_count,
                              const cl_event* wait_list, cl_event* event) {
   Enqueue enqueue(call, queue, wait_count, wait_list, event);
+  require(size == 0 || !target || api::is_in_devices_reach(call, target), CL_INVALID_VALUE,
+          "dst_ptr is not in an allocation");
   return enqueue.submit(
       fill_pointer(call, CL_COMMAND_MEMFILL_INTEL, target, pattern, pattern_size, size));
 }
@@ -132,11 +134,9 @@ cl_int clEnqueueMigrateMemINTEL(Call& call, cl_command_queue queue, const void* 
 }
 
 cl_int clEnqueueMemAdviseINTEL(Call& call, cl_command_queue queue, const void* pointer, size_t size,
-                               cl_mem_advice_intel advice, cl_uint wait_count,
+                               cl_mem_advice_intel /*advice*/, cl_uint wait_count,
                                const cl_event* wait_list, cl_event* event) {
   Enqueue enqueue(call, queue, wait_count, wait_list, event);
-  // The extension defines no advice yet; a device refuses what it does not know.
-  if (advice != 0) return CL_INVALID_VALUE;
   Operation operation = migration(call, CL_COMMAND_MEMADVISE_INTEL, 0);
   need_range(call, *operation.work, pointer, size);
   return enqueue.submit(std::move(operation));

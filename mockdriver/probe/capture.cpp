@@ -97,6 +97,9 @@ void capture_limits(const OpenClQueries& device, Profile& profile) {
   profile.global_memory = device.value<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE);
   profile.max_allocation =
       std::min(profile.global_memory, device.value<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE));
+  profile.fine_grain_svm = (device.value<cl_bitfield>(CL_DEVICE_SVM_CAPABILITIES) &
+                            CL_DEVICE_SVM_FINE_GRAIN_BUFFER) != 0;
+  profile.cache_line = count_from(device.value(CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE));
   profile.local_memory = device.value<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE);
   profile.cache = device.value<cl_ulong>(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
   profile.timer_resolution_ns =
@@ -161,6 +164,12 @@ void capture_identity(const ze_device_dditable_t& ze, ze_device_handle_t device,
   profile.simd_width = count_from(all.physicalEUSimdWidth);
   profile.max_allocation = all.maxMemAllocSize;
   profile.timer_resolution_ns = count_from(all.timerResolution, 1'000'000'000);
+  const std::uint64_t hertz =
+      properties_of(ze.pfnGetProperties, device,
+                    ze_device_properties_t{ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2})
+          .timerResolution;
+  if (hertz != profile.ticks_per_second() && hertz <= 1'000'000'000) profile.timer_hz = hertz;
+  profile.on_demand_paging = (all.flags & ZE_DEVICE_PROPERTY_FLAG_ONDEMANDPAGING) != 0;
   profile.timestamp_bits = std::clamp(all.timestampValidBits, 8U, 64U);
   profile.kernel_timestamp_bits = std::clamp(all.kernelTimestampValidBits, 8U, 64U);
 }
@@ -180,6 +189,8 @@ void capture_execution(const ze_device_dditable_t& ze, ze_device_handle_t device
   const auto modules =
       properties_of(ze.pfnGetModuleProperties, device,
                     ze_device_module_properties_t{ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES});
+  profile.level_zero.rounded_divide_sqrt =
+      (modules.fp32flags & ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT) != 0;
   profile.fp16 = (modules.flags & ZE_DEVICE_MODULE_FLAG_FP16) != 0;
   profile.fp64 = (modules.flags & ZE_DEVICE_MODULE_FLAG_FP64) != 0;
   profile.images |=
@@ -196,11 +207,16 @@ void capture_execution(const ze_device_dditable_t& ze, ze_device_handle_t device
            device)) {
     profile.queue_groups.push_back(
         {.compute = (group.flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE) != 0,
-         .queues = count_from(group.numQueues)});
+         .queues = count_from(group.numQueues),
+         .max_fill_pattern = count_from(group.maxMemoryFillPatternSize)});
   }
 }
 
 void capture_memory(const ze_device_dditable_t& ze, ze_device_handle_t device, Profile& profile) {
+  const auto access = properties_of(
+      ze.pfnGetMemoryAccessProperties, device,
+      ze_device_memory_access_properties_t{ZE_STRUCTURE_TYPE_DEVICE_MEMORY_ACCESS_PROPERTIES});
+  profile.host_atomics = (access.hostAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC) != 0;
   profile.global_memory = profile.cache = 0;
   for (const auto& memory : items_of(
            ze.pfnGetMemoryProperties,
@@ -228,7 +244,14 @@ void capture_opencl(const cl_icd_dispatch& cl, const RealDevice& device, Profile
       .driver_version = queries.text(CL_DRIVER_VERSION),
       .extensions = queries.extensions,
       .command_buffer_revision = {CL_VERSION_MAJOR(revision), CL_VERSION_MINOR(revision),
-                                  CL_VERSION_PATCH(revision)}};
+                                  CL_VERSION_PATCH(revision)},
+      .rounded_divide_sqrt = (queries.value<cl_bitfield>(CL_DEVICE_SINGLE_FP_CONFIG) &
+                              CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0};
+  if (!profile.images) return;
+  profile.opencl.max_3d_image_side =
+      count_from(queries.value<std::size_t>(CL_DEVICE_IMAGE3D_MAX_WIDTH), 16384);
+  profile.opencl.image_pitch_alignment =
+      count_from(queries.value(CL_DEVICE_IMAGE_PITCH_ALIGNMENT), 4096);
 }
 
 void capture_level_zero(const RealDevice& device, Profile& profile) {

@@ -70,17 +70,24 @@ RealDevices opencl_devices(const cl_icd_dispatch& cl) {
   return found;
 }
 
-RealDevices level_zero_devices(std::string* problems) {
+std::vector<LevelZeroLibrary> level_zero_libraries(std::string* problems) {
   const char* const named = std::getenv(scenario::kRealLevelZeroVariable);
-  RealDevices found;
+  std::vector<LevelZeroLibrary> found;
   for (const std::string& path :
        scenario::split(named && *named ? named : kInstalledDrivers, ',')) {
     if (void* const library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
-      add_devices_of(library, path, found);
+      found.push_back({path, library});
     } else if (const char* const why = dlerror(); problems && named) {
       *problems += fmt::format("  (cannot load {})\n", why ? why : path);
     }
   }
+  return found;
+}
+
+RealDevices level_zero_devices(std::string* problems) {
+  RealDevices found;
+  for (const auto& [path, library] : level_zero_libraries(problems))
+    add_devices_of(library, path, found);
   return found;
 }
 

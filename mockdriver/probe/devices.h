@@ -26,8 +26,15 @@ using RealDevices = std::vector<RealDevice>;
 
 /// `cl` needs only the functions that list and describe platforms and devices.
 RealDevices opencl_devices(const cl_icd_dispatch& cl);
-/// Asks the drivers' libraries directly. `problems` gets a line for each that was asked for by name
-/// and cannot be loaded.
+
+struct LevelZeroLibrary {
+  std::string path;
+  void* handle;  ///< From dlopen.
+};
+/// Loads the drivers. `problems` gets a line for each that was asked for by name and cannot be
+/// loaded.
+std::vector<LevelZeroLibrary> level_zero_libraries(std::string* problems = nullptr);
+/// Initialises those too, and asks them directly.
 RealDevices level_zero_devices(std::string* problems = nullptr);
 
 /// Whether `wanted` is empty, the device's id, its API, or part of its name or its driver's.

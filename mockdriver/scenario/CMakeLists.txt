@@ -7,17 +7,18 @@ mockdriver_write_catalog(${MOCKDRIVER_GENERATED_DIR}/mockdriver/scenario/catalog
 file(GLOB profiles CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/fixtures/devices/*.toml)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${profiles})
 set(rows "")
-foreach(profile IN LISTS profiles)
-  get_filename_component(name ${profile} NAME_WLE)
-  file(READ ${profile} text)
+list(TRANSFORM profiles REPLACE "^.*/(.*)[.]toml$" "\\1" OUTPUT_VARIABLE names)
+list(SORT names)
+foreach(name IN LISTS names)
+  file(READ ${PROJECT_SOURCE_DIR}/fixtures/devices/${name}.toml text)
   string(APPEND rows "{\"${name}\", R\"toml(${text})toml\"},\n")
 endforeach()
 file(CONFIGURE OUTPUT ${MOCKDRIVER_GENERATED_DIR}/mockdriver/scenario/builtin_profiles.inc
      CONTENT "@rows@" @ONLY)
 
 mockdriver_library(scenario
-  SOURCES catalog.cpp loaders.cpp profile.cpp real.cpp recording.cpp rule_parser.cpp scenario.cpp
-          scenario_writer.cpp spelling.cpp toml.cpp toml_parser.cpp
+  SOURCES catalog.cpp entry_table.cpp loaders.cpp profile.cpp real.cpp recording.cpp rule_parser.cpp scenario.cpp
+          scenario_writer.cpp spelling.cpp toml.cpp toml_parser.cpp topology.cpp
   LINKS mockdriver_os)
 target_include_directories(mockdriver_scenario SYSTEM PRIVATE ${MOCKDRIVER_TOML_INCLUDE_DIR})
 # It undefines NDEBUG.

@@ -24,20 +24,19 @@ function(mockdriver_write_catalog output)
     endforeach()
   endforeach()
 
-  # Functions that programs look up by name, and that these headers may not declare.
-  foreach(call zexCounterBasedEventCreate zexCounterBasedEventCreate2 zexEventGetDeviceAddress
-               zexDriverImportExternalPointer zexDriverReleaseImportedPointer
-               zexDriverGetHostPointerBaseAddress zeIntelGetDriverVersionString
-               zeCommandListAppendLaunchKernelWithArguments)
+  # The table of entry points also has those that programs look up by name.
+  set(table ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/entry_table.inc)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table})
+  file(STRINGS ${table} rows REGEX "^{")
+  list(TRANSFORM rows REPLACE "^[^\"]*\"([A-Za-z0-9]+)\".*" "\\1")
+  foreach(call IN LISTS rows)
     if(NOT call IN_LIST calls)
       list(APPEND calls ${call})
       set(errors_of_${call} "${errors_of_zeEventCreate}")
     endif()
   endforeach()
-  list(APPEND calls clCommandSVMMemcpyKHR clCommandSVMMemFillKHR clRemapCommandBufferKHR
-       clGetDeviceFunctionPointerINTEL clGetDeviceGlobalVariablePointerINTEL
-       clEnqueueReadGlobalVariableINTEL clEnqueueWriteGlobalVariableINTEL
-       clGetKernelSuggestedLocalWorkSizeINTEL clSetProgramSpecializationConstant)
+  list(APPEND calls clRemapCommandBufferKHR clGetDeviceFunctionPointerINTEL
+       clGetKernelSuggestedLocalWorkSizeINTEL)
 
   file(STRINGS ${ze}/ze_api.h lines REGEX "^ +ZE_RESULT_[A-Z_]+ = ")
   string(REGEX MATCHALL "ZE_RESULT_[A-Z_]+ = [0-9a-fx]+" definitions "${lines}")

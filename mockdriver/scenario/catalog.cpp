@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "mockdriver/os/glob.h"
+#include "mockdriver/scenario/entry_table.h"
 #include "mockdriver/scenario/spelling.h"
 
 namespace mockdriver::scenario {
@@ -23,53 +23,53 @@ constexpr auto kResultNames = [] {
   return names;
 }();
 
-struct CallErrors {
-  std::string_view calls;   ///< Globs.
-  std::string_view errors;  ///< The likeliest first.
-};
+/// OpenCL's headers say nothing of errors, so these are from its specification. The likeliest is
+/// first.
+std::string_view opencl_errors(Failure failure) {
+  switch (failure) {
+    case Failure::kNever:
+      return "";
+    case Failure::kHostMemory:
+      return "CL_OUT_OF_HOST_MEMORY";
+    case Failure::kBuild:
+      return "CL_BUILD_PROGRAM_FAILURE CL_OUT_OF_RESOURCES CL_OUT_OF_HOST_MEMORY";
+    case Failure::kCompile:
+      return "CL_COMPILE_PROGRAM_FAILURE CL_OUT_OF_RESOURCES CL_OUT_OF_HOST_MEMORY";
+    case Failure::kLink:
+      return "CL_LINK_PROGRAM_FAILURE CL_OUT_OF_RESOURCES CL_OUT_OF_HOST_MEMORY";
+    case Failure::kNoDevice:
+      return "CL_OUT_OF_HOST_MEMORY CL_OUT_OF_RESOURCES CL_DEVICE_NOT_AVAILABLE";
+    case Failure::kPartition:
+      return "CL_OUT_OF_RESOURCES CL_OUT_OF_HOST_MEMORY CL_DEVICE_PARTITION_FAILED";
+    case Failure::kMap:
+      return "CL_MAP_FAILURE CL_MEM_OBJECT_ALLOCATION_FAILURE CL_OUT_OF_RESOURCES "
+             "CL_OUT_OF_HOST_MEMORY";
+    case Failure::kStorage:
+      return "CL_MEM_OBJECT_ALLOCATION_FAILURE CL_OUT_OF_RESOURCES CL_OUT_OF_HOST_MEMORY";
+    default:
+      return "CL_OUT_OF_RESOURCES CL_OUT_OF_HOST_MEMORY";
+  }
+}
 
-/// OpenCL's headers say nothing of errors, so these are from its specification. The first row that
-/// matches counts.
-constexpr std::array<CallErrors, 10> kOpenClErrors = {{
-    {"clSVMFree* clUnload* clGetExtensionFunctionAddress* clGetKernelArgInfo clIcd*", ""},
-    {"clGetPlatform*", "CL_OUT_OF_HOST_MEMORY"},
-    {"clBuildProgram", "CL_BUILD_PROGRAM_FAILURE CL_OUT_OF_RESOURCES CL_OUT_OF_HOST_MEMORY"},
-    {"clCompileProgram", "CL_COMPILE_PROGRAM_FAILURE CL_OUT_OF_RESOURCES CL_OUT_OF_HOST_MEMORY"},
-    {"clLinkProgram", "CL_LINK_PROGRAM_FAILURE CL_OUT_OF_RESOURCES CL_OUT_OF_HOST_MEMORY"},
-    {"clCreateContext*", "CL_OUT_OF_HOST_MEMORY CL_OUT_OF_RESOURCES CL_DEVICE_NOT_AVAILABLE"},
-    {"clCreateSubDevices", "CL_OUT_OF_RESOURCES CL_OUT_OF_HOST_MEMORY CL_DEVICE_PARTITION_FAILED"},
-    {"clEnqueueMap*",
-     "CL_MAP_FAILURE CL_MEM_OBJECT_ALLOCATION_FAILURE CL_OUT_OF_RESOURCES CL_OUT_OF_HOST_MEMORY"},
-    {"clCreateBuffer* clCreateSubBuffer clCreateImage* clCreatePipe clEnqueue*Buffer "
-     "clEnqueue*BufferRect clEnqueue*Image clEnqueueMigrateMemObjects clEnqueue*Kernel "
-     "clEnqueueTask",
-     "CL_MEM_OBJECT_ALLOCATION_FAILURE CL_OUT_OF_RESOURCES CL_OUT_OF_HOST_MEMORY"},
-    {"*", "CL_OUT_OF_RESOURCES CL_OUT_OF_HOST_MEMORY"},
-}};
-
-/// Level Zero's headers list errors in one fixed order. These are the likeliest where listed.
-constexpr std::array<CallErrors, 5> kLikeliestLevelZeroErrors = {{
-    {"zeModuleCreate", "ZE_RESULT_ERROR_MODULE_BUILD_FAILURE"},
-    {"zeModuleDynamicLink", "ZE_RESULT_ERROR_MODULE_LINK_FAILURE"},
-    {"*Synchronize *QueryStatus zeDeviceGetStatus zeContextGetStatus",
-     "ZE_RESULT_ERROR_DEVICE_LOST"},
-    {"zeMemAllocHost ze*Init* *Get* *Set*", "ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY"},
-    {"*", "ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY"},
-}};
+std::string_view likeliest_level_zero_error(Failure failure) {
+  switch (failure) {
+    case Failure::kBuild:
+      return "ZE_RESULT_ERROR_MODULE_BUILD_FAILURE";
+    case Failure::kLink:
+      return "ZE_RESULT_ERROR_MODULE_LINK_FAILURE";
+    case Failure::kDeviceLost:
+      return "ZE_RESULT_ERROR_DEVICE_LOST";
+    case Failure::kHostMemory:
+      return "ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY";
+    default:
+      return "ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY";
+  }
+}
 
 std::vector<std::int32_t> codes_of(std::string_view names) {
   std::vector<std::int32_t> codes;
   for (const std::string& name : split(names, ' ')) codes.push_back(error_code(name).value());
   return codes;
-}
-
-std::vector<std::int32_t> first_match(std::span<const CallErrors> rows, const std::string& call) {
-  for (const CallErrors& row : rows) {
-    for (const std::string& glob : split(row.calls, ' ')) {
-      if (os::glob_matches(glob, call)) return codes_of(row.errors);
-    }
-  }
-  return {};
 }
 
 }  // namespace
@@ -98,21 +98,19 @@ std::string error_name(Api api, std::int32_t code) {
 std::vector<std::int32_t> runtime_errors(std::string_view call) {
   const auto* found = std::ranges::lower_bound(kCallNames, call);
   if (found == std::end(kCallNames) || *found != call) return {};
-  if (api_of(call) == Api::kOpenCl) return first_match(kOpenClErrors, std::string(call));
+  const Failure failure = entry_info(call).failure;
+  if (api_of(call) == Api::kOpenCl) return codes_of(opencl_errors(failure));
 
   std::vector<std::int32_t> codes = codes_of(kCallErrors[found - std::begin(kCallNames)]);
   // The header's order is: device lost, host memory, device memory.
   std::ranges::reverse(codes);
-  const std::int32_t likeliest = first_match(kLikeliestLevelZeroErrors, std::string(call)).front();
+  const std::int32_t likeliest = error_code(likeliest_level_zero_error(failure)).value();
   std::ranges::stable_partition(codes, [&](std::int32_t code) { return code == likeliest; });
   return codes;
 }
 
 bool is_failed_build(std::string_view call, std::int32_t code) {
-  constexpr std::array<std::string_view, 5> kBuilds = {"clBuildProgram", "clCompileProgram",
-                                                       "clLinkProgram", "zeModuleCreate",
-                                                       "zeModuleDynamicLink"};
-  return std::ranges::count(kBuilds, call) != 0 && runtime_errors(call).front() == code;
+  return entry_info(call).action == Action::kBuild && runtime_errors(call).front() == code;
 }
 
 }  // namespace mockdriver::scenario

@@ -34,7 +34,8 @@ struct Field {
   std::uint64_t most = UINT32_MAX;
 };
 constexpr std::uint64_t kLargestMemory = 1ULL << 46U;
-constexpr std::array<Field, 24> kFields = {{
+constexpr std::uint64_t kSecond = 1'000'000'000;
+constexpr auto kFields = std::to_array<Field>({
     {"name", &Profile::name},
     {"vendor", &Profile::vendor},
     {"vendor_id", &Profile::vendor_id, 0},
@@ -42,6 +43,7 @@ constexpr std::array<Field, 24> kFields = {{
     {"devices", &Profile::devices, 1, 64},
     {"sub_devices", &Profile::sub_devices, 0, 64},
     {"integrated", &Profile::integrated},
+    {"on_demand_paging", &Profile::on_demand_paging},
     {"clock_mhz", &Profile::clock_mhz, 0},
     {"slices", &Profile::slices, 1, 1024},
     {"sub_slices_per_slice", &Profile::sub_slices_per_slice, 1, 1024},
@@ -49,17 +51,22 @@ constexpr std::array<Field, 24> kFields = {{
     {"threads_per_unit", &Profile::threads_per_unit, 1, 1024},
     {"simd_width", &Profile::simd_width, 1, 1024},
     {"max_group_size", &Profile::max_group_size, 1, 65536},
+    {"threads_in_step", &Profile::threads_in_step, 1, 16},
     {"fp16", &Profile::fp16},
     {"fp64", &Profile::fp64},
     {"images", &Profile::images},
+    {"fine_grain_svm", &Profile::fine_grain_svm},
+    {"host_atomics", &Profile::host_atomics},
     {"global_memory", &Profile::global_memory, 1, kLargestMemory},
     {"max_allocation", &Profile::max_allocation, 1, kLargestMemory},
     {"local_memory", &Profile::local_memory, 0, 1ULL << 30U},
     {"cache", &Profile::cache, 0, kLargestMemory},
-    {"timer_resolution_ns", &Profile::timer_resolution_ns, 1, 1'000'000'000},
+    {"cache_line", &Profile::cache_line, 1, 65536},
+    {"timer_resolution_ns", &Profile::timer_resolution_ns, 1, kSecond},
     {"timestamp_bits", &Profile::timestamp_bits, 8, 64},
     {"kernel_timestamp_bits", &Profile::kernel_timestamp_bits, 8, 64},
-}};
+    {"strict", &Profile::strict},
+});
 
 void read_field(const Value& value, const Field& /*field*/, std::string& text) {
   // Level Zero's names are arrays of this size, with the terminator.
@@ -87,8 +94,9 @@ std::string field_text(std::uint32_t number) { return std::to_string(number); }
 std::string field_text(std::uint64_t bytes) { return toml_string(size_text(bytes)); }
 
 template <typename T>
-void read_optional(const Value& table, std::string_view key, T& target) {
-  if (const Value* value = table.find(key)) read_field(*value, Field{}, target);
+void read_optional(const Value& table, std::string_view key, T& target,
+                   std::uint64_t most = UINT32_MAX) {
+  if (const Value* value = table.find(key)) read_field(*value, Field{.most = most}, target);
 }
 
 /// "1.15.39183", which may go on after `+` or `-`.
@@ -133,9 +141,11 @@ void read_extensions(const Value& table, std::vector<std::string>& extensions) {
 }
 
 void read_level_zero(const Value& table, Profile::LevelZero& api) {
-  table.allow_keys(
-      {"enabled", "driver_version", "extensions", "add_extensions", "remove_extensions"});
+  table.allow_keys({"enabled", "driver_version", "extensions", "add_extensions",
+                    "remove_extensions", "rounded_divide_sqrt", "implicit_counters"});
+  read_optional(table, "implicit_counters", api.implicit_counters);
   read_optional(table, "enabled", api.enabled);
+  read_optional(table, "rounded_divide_sqrt", api.rounded_divide_sqrt);
   read_optional(table, "driver_version", api.driver_version);
   if (const Value* version = table.find("driver_version")) {
     api.driver_numbers = version_of(*version, {255, 255, 65535});
@@ -145,7 +155,11 @@ void read_level_zero(const Value& table, Profile::LevelZero& api) {
 
 void read_opencl(const Value& table, Profile::OpenCl& api) {
   table.allow_keys({"enabled", "platform_name", "driver_version", "extensions", "add_extensions",
-                    "remove_extensions", "command_buffer_revision"});
+                    "remove_extensions", "command_buffer_revision", "rounded_divide_sqrt",
+                    "max_3d_image_side", "image_pitch_alignment"});
+  read_optional(table, "rounded_divide_sqrt", api.rounded_divide_sqrt);
+  read_optional(table, "max_3d_image_side", api.max_3d_image_side, 65536);
+  read_optional(table, "image_pitch_alignment", api.image_pitch_alignment, 4096);
   read_optional(table, "enabled", api.enabled);
   read_optional(table, "platform_name", api.platform_name);
   read_optional(table, "driver_version", api.driver_version);
@@ -159,12 +173,11 @@ std::vector<QueueGroup> queue_groups_of(const Value& list) {
   constexpr std::size_t kMostGroups = 32;
   std::vector<QueueGroup> groups;
   for (const Value& table : list.elements()) {
-    table.allow_keys({"compute", "queues"});
+    table.allow_keys({"compute", "queues", "max_fill_pattern"});
     QueueGroup& group = groups.emplace_back();
     read_optional(table, "compute", group.compute);
-    if (const Value* queues = table.find("queues")) {
-      group.queues = static_cast<std::uint32_t>(queues->count(1, 1024));
-    }
+    read_optional(table, "queues", group.queues, 1024);
+    read_optional(table, "max_fill_pattern", group.max_fill_pattern);
     if (groups.size() > kMostGroups) table.refuse("there are more than 32 queue groups");
   }
   if (std::ranges::none_of(groups, &QueueGroup::compute)) {
@@ -181,6 +194,46 @@ std::vector<std::uint32_t> sub_group_sizes_of(const Value& list) {
   }
   if (sizes.empty() || sizes.size() > 8) list.refuse("give from 1 to 8 sub-group sizes");
   return sizes;
+}
+
+void read_timer(const Value& root, Profile& profile) {
+  const Value* const frequency = root.find("timer_frequency");
+  if (root.find("timer_resolution_ns")) {
+    if (frequency) frequency->refuse("give 'timer_frequency' or 'timer_resolution_ns', not both");
+    profile.timer_hz = 0;
+  }
+  if (!frequency) return;
+  profile.timer_hz = frequency->is(Value::Type::kString)
+                         ? frequency->located([&] { return parse_frequency(frequency->string()); })
+                         : frequency->count();
+  if (profile.timer_hz == 0 || profile.timer_hz > kSecond) {
+    frequency->refuse("'timer_frequency' must be from 1Hz to 1GHz");
+  }
+  profile.timer_resolution_ns = static_cast<std::uint32_t>(kSecond / profile.timer_hz);
+}
+
+/// After the extensions, which it may name.
+void read_beyond_real(const Value& list, Profile& profile) {
+  std::vector<std::string_view> known = {kFp64, kFineGrainSvm};
+  for (const auto* names : {&profile.level_zero.extensions, &profile.opencl.extensions}) {
+    known.insert(known.end(), names->begin(), names->end());
+  }
+  profile.beyond_real.clear();
+  for (const Value& name : list.elements()) {
+    profile.beyond_real.emplace_back(known[name.choice<std::size_t>("feature", known)]);
+  }
+}
+
+/// Only once the last of a chain of bases has said whether it is strict.
+Profile with_strictness(Profile profile) {
+  if (!profile.strict) return profile;
+  const auto is_beyond = [&](std::string_view name) { return profile.real_device_lacks(name); };
+  profile.fp64 = profile.fp64 && !is_beyond(kFp64);
+  profile.fine_grain_svm = profile.fine_grain_svm && !is_beyond(kFineGrainSvm);
+  std::erase_if(profile.level_zero.extensions, is_beyond);
+  std::erase_if(profile.opencl.extensions, is_beyond);
+  profile.beyond_real.clear();
+  return profile;
 }
 
 void read_device(const Value& root, Profile& profile) {
@@ -204,6 +257,11 @@ void read_device(const Value& root, Profile& profile) {
   }
   if (const Value* table = root.find("level_zero")) read_level_zero(*table, profile.level_zero);
   if (const Value* table = root.find("opencl")) read_opencl(*table, profile.opencl);
+  if (const Value* hierarchy = root.find("hierarchy")) {
+    profile.hierarchy = hierarchy->choice<Hierarchy>("hierarchy", kHierarchyNames);
+  }
+  if (const Value* list = root.find("beyond_real")) read_beyond_real(*list, profile);
+  read_timer(root, profile);
 }
 
 void check_whole(const Value& root, Profile& profile) {
@@ -248,8 +306,10 @@ std::string profile_text(const std::string& located) {
 
 Profile parse_derived(std::string_view text, const std::string& origin, int depth) {
   const Value root = Value::parse(text, origin);
-  std::vector<std::string_view> keys = {"format",      "base",       "type",   "ip_version",
-                                        "queue_group", "level_zero", "opencl", "sub_group_sizes"};
+  std::vector<std::string_view> keys = {
+      "format",      "base",        "type",           "ip_version",
+      "queue_group", "level_zero",  "opencl",         "sub_group_sizes",
+      "hierarchy",   "beyond_real", "timer_frequency"};
   for (const Field& field : kFields) keys.push_back(field.key);
   root.allow_keys(keys);
 
@@ -268,9 +328,9 @@ Profile parse_derived(std::string_view text, const std::string& origin, int dept
   return profile;
 }
 
-std::string extensions_text(const std::vector<std::string>& extensions) {
-  std::string text = "extensions = [\n";
-  for (const std::string& name : extensions) text += fmt::format("  {},\n", toml_string(name));
+std::string list_text(std::string_view key, const std::vector<std::string>& names) {
+  std::string text = fmt::format("{} = [\n", key);
+  for (const std::string& name : names) text += fmt::format("  {},\n", toml_string(name));
   return text + "]\n";
 }
 
@@ -279,6 +339,29 @@ std::string optional_line(std::string_view key, const std::string& value) {
 }
 
 }  // namespace
+
+std::string Profile::ip_version_text() const {
+  return fmt::format("{}.{}.{}", ip_version >> 22U, (ip_version >> 14U) & 0xffU,
+                     ip_version & 0x3fffU);
+}
+
+bool Profile::real_device_lacks(std::string_view feature) const {
+  return std::ranges::find(beyond_real, feature) != beyond_real.end();
+}
+
+std::uint64_t Profile::ticks_per_second() const {
+  return timer_hz != 0 ? timer_hz : kSecond / timer_resolution_ns;
+}
+
+std::uint64_t Profile::ticks_in(std::uint64_t nanoseconds) const {
+  if (timer_hz == 0) return nanoseconds / timer_resolution_ns;
+  return static_cast<std::uint64_t>(__uint128_t{nanoseconds} * timer_hz / kSecond);
+}
+
+std::uint64_t Profile::nanoseconds_in(std::uint64_t ticks) const {
+  if (timer_hz == 0) return ticks * timer_resolution_ns;
+  return static_cast<std::uint64_t>(__uint128_t{ticks} * kSecond / timer_hz);
+}
 
 std::vector<std::string> builtin_profile_names() {
   std::vector<std::string> names;
@@ -301,7 +384,7 @@ std::string locate_profile(const std::string& name_or_path, const std::string& o
 }
 
 Profile parse_profile(std::string_view text, const std::string& origin) {
-  return parse_derived(text, origin, 0);
+  return with_strictness(parse_derived(text, origin, 0));
 }
 
 Profile load_profile(const std::string& name_or_path) {
@@ -312,13 +395,26 @@ Profile load_profile(const std::string& name_or_path) {
 std::string to_toml(const Profile& profile) {
   std::string text = "format = 1\n";
   for (const Field& field : kFields) {
+    if (field.key == "timer_resolution_ns" && profile.timer_hz != 0) {
+      text += fmt::format("timer_frequency = {}\n", toml_string(frequency_text(profile.timer_hz)));
+      continue;
+    }
     std::string value = std::visit([&](auto m) { return field_text(profile.*m); }, field.member);
     if (field.key.ends_with("_id")) value = fmt::format("{:#06x}", parse_count(value));
     text += fmt::format("{} = {}\n", field.key, value);
   }
-  text += fmt::format("type = {}\nip_version = \"{}.{}.{}\"\nsub_group_sizes = [",
-                      toml_string(profile.type), profile.ip_version >> 22U,
-                      (profile.ip_version >> 14U) & 0xffU, profile.ip_version & 0x3fffU);
+  text += fmt::format("type = {}\nip_version = {}\nhierarchy = {}\n", toml_string(profile.type),
+                      toml_string(profile.ip_version_text()),
+                      toml_string(kHierarchyNames.at(static_cast<std::size_t>(profile.hierarchy))));
+  // A feature that a derived profile has removed is no longer one that it can name.
+  std::vector<std::string> beyond = profile.beyond_real;
+  std::erase_if(beyond, [&](const std::string& name) {
+    return name != kFp64 && name != kFineGrainSvm &&
+           std::ranges::count(profile.level_zero.extensions, name) == 0 &&
+           std::ranges::count(profile.opencl.extensions, name) == 0;
+  });
+  if (!beyond.empty()) text += list_text("beyond_real", beyond);
+  text += "sub_group_sizes = [";
   for (const std::uint32_t size : profile.sub_group_sizes) {
     text += fmt::format("{}{}", text.ends_with('[') ? "" : ", ", size);
   }
@@ -326,17 +422,23 @@ std::string to_toml(const Profile& profile) {
   for (const QueueGroup& group : profile.queue_groups) {
     text +=
         fmt::format("\n[[queue_group]]\ncompute = {}\nqueues = {}\n", group.compute, group.queues);
+    if (!group.compute) text += fmt::format("max_fill_pattern = {}\n", group.max_fill_pattern);
   }
   const Profile::LevelZero& ze = profile.level_zero;
-  text += fmt::format("\n[level_zero]\nenabled = {}\n{}{}", ze.enabled,
-                      optional_line("driver_version", ze.driver_version),
-                      extensions_text(ze.extensions));
+  text += fmt::format(
+      "\n[level_zero]\nenabled = {}\n{}rounded_divide_sqrt = {}\nimplicit_counters = {}\n{}",
+      ze.enabled, optional_line("driver_version", ze.driver_version), ze.rounded_divide_sqrt,
+      ze.implicit_counters, list_text("extensions", ze.extensions));
   const Profile::OpenCl& cl = profile.opencl;
   const auto& revision = cl.command_buffer_revision;
-  text += fmt::format("\n[opencl]\nenabled = {}\n{}{}command_buffer_revision = \"{}.{}.{}\"\n{}",
+  text += fmt::format("\n[opencl]\nenabled = {}\n{}{}command_buffer_revision = \"{}.{}.{}\"\n",
                       cl.enabled, optional_line("platform_name", cl.platform_name),
                       optional_line("driver_version", cl.driver_version), revision[0], revision[1],
-                      revision[2], extensions_text(cl.extensions));
+                      revision[2]);
+  text += fmt::format(
+      "rounded_divide_sqrt = {}\nmax_3d_image_side = {}\nimage_pitch_alignment = {}\n{}",
+      cl.rounded_divide_sqrt, cl.max_3d_image_side, cl.image_pitch_alignment,
+      list_text("extensions", cl.extensions));
   return text;
 }
 

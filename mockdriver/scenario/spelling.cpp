@@ -37,6 +37,9 @@ constexpr std::array<Unit, 10> kSizeUnits = {{{"TiB", 1ULL << 40U},
                                               {"B", 1},
                                               {"", 1}}};
 
+constexpr std::array<Unit, 4> kFrequencyUnits = {
+    {{"GHz", 1'000'000'000}, {"MHz", 1'000'000}, {"kHz", 1'000}, {"Hz", 1}}};
+
 char folded(char c) {
   if (c == '-') return '_';
   return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
@@ -208,6 +211,13 @@ std::uint64_t parse_size(std::string_view text) {
   return parse_quantity(text, kSizeUnits,
                         "a size such as \"64MiB\" (units: B, KiB, MiB, GiB, TiB, kB, MB, GB, TB)");
 }
+
+std::uint64_t parse_frequency(std::string_view text) {
+  return parse_quantity(text, kFrequencyUnits,
+                        "a frequency such as \"19.2MHz\" (units: Hz, kHz, MHz, GHz)");
+}
+
+std::string frequency_text(std::uint64_t hertz) { return quantity_text(hertz, kFrequencyUnits); }
 
 std::string duration_text(std::uint64_t nanoseconds) {
   return quantity_text(nanoseconds, kTimeUnits);

@@ -47,8 +47,12 @@ std::uint64_t parse_duration(std::string_view text);
 /// "64MiB", "1.5 GB" or "4096", in bytes.
 std::uint64_t parse_size(std::string_view text);
 
+/// "19.2MHz", in hertz.
+std::uint64_t parse_frequency(std::string_view text);
+
 /// Exact, in the largest unit that gives a whole number.
 std::string duration_text(std::uint64_t nanoseconds);
 std::string size_text(std::uint64_t bytes);
+std::string frequency_text(std::uint64_t hertz);
 
 }  // namespace mockdriver::scenario

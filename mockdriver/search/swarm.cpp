@@ -4,7 +4,8 @@
 #include <array>
 
 #include "mockdriver/core/random.h"
-#include "mockdriver/os/glob.h"
+#include "mockdriver/scenario/catalog.h"
+#include "mockdriver/scenario/entry_table.h"
 #include "mockdriver/scenario/profile.h"
 
 namespace mockdriver::search {
@@ -25,11 +26,13 @@ Rule callback_rule(core::Random& random) {
 void Swarm::learn(const Trial& trial) {
   for (const History& process : trial.processes) {
     for (const auto& [call, count] : process.call_counts) {
-      const bool stamps = os::glob_matches("ze*Timestamp*", call);
-      callbacks_ = callbacks_ || os::glob_matches("clSet*Callback", call);
-      timestamps_ = timestamps_ || stamps || call == "clGetEventProfilingInfo";
+      const scenario::EntryInfo& entry = scenario::entry_info(call);
+      const bool stamps = entry.has(scenario::EntryInfo::kReadsTimer);
+      callbacks_ = callbacks_ || entry.has(scenario::EntryInfo::kCallsBack);
+      timestamps_ = timestamps_ || stamps;
       // OpenCL's timestamps are 64-bit nanoseconds, which no program need expect to wrap.
-      timer_wraps_ = timer_wraps_ || stamps;
+      timer_wraps_ =
+          timer_wraps_ || (stamps && scenario::api_of(call) == scenario::Api::kLevelZero);
     }
     for (const History::Command& command : process.commands) {
       length_ = std::max(length_, command.ended);
@@ -45,8 +48,7 @@ scenario::Scenario Swarm::vary(scenario::Scenario base, std::uint64_t seed) cons
   core::Random random(~seed);
   if (callbacks_ && random.chance(0.5)) base.rules.push_back(callback_rule(random));
   if (timestamps_ && !base.device_clock && random.chance(0.75)) {
-    const std::uint64_t ticks =
-        length_ / scenario::load_profile(base.device).timer_resolution_ns + 1;
+    const std::uint64_t ticks = scenario::load_profile(base.device).ticks_in(length_) + 1;
     const bool wrap = timer_wraps_ && random.chance(0.8);
     base.device_clock = wrap ? -static_cast<std::int64_t>(1 + random.below(ticks)) : 0;
   }

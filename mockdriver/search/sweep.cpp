@@ -7,6 +7,7 @@
 
 #include "mockdriver/os/glob.h"
 #include "mockdriver/scenario/catalog.h"
+#include "mockdriver/scenario/entry_table.h"
 
 namespace mockdriver::search {
 namespace {
@@ -159,12 +160,9 @@ std::vector<FaultResult> try_fault(Workers& workers, const Sweep& sweep, Fault f
 }  // namespace
 
 bool destroys_or_waits(std::string_view call) {
-  constexpr std::array kWords = {"Destroy",     "Release",  "Free",
-                                 "Synchronize", "clFinish", "clWaitForEvents"};
-  // These only ask to be told of a destruction.
-  if (call.ends_with("Callback")) return false;
-  return std::ranges::any_of(kWords,
-                             [&](const char* word) { return call.find(word) != call.npos; });
+  const scenario::EntryInfo& entry = scenario::entry_info(call);
+  return entry.ends_object() || entry.action == scenario::Action::kWait ||
+         entry.command == core::CommandKind::kFree;
 }
 
 scenario::Scenario inject(scenario::Scenario base, const Fault& fault) {

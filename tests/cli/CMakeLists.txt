@@ -12,9 +12,11 @@ function(mockdriver_cli_subject name)
 endfunction()
 
 mockdriver_cli_subject(cli_subject)
-mockdriver_gtest(cli_test SOURCES commands_test.cpp endings_test.cpp format_1_test.cpp
+add_executable(ipc_subject ipc_subject.cpp)
+target_link_libraries(ipc_subject PRIVATE level_zero::loader)
+mockdriver_gtest(cli_test SOURCES commands_test.cpp endings_test.cpp format_1_test.cpp ipc_test.cpp
                  LINKS mockdriver_report)
-add_dependencies(cli_test mockdriver_cli cli_subject planted)
+add_dependencies(cli_test mockdriver_cli cli_subject ipc_subject planted)
 
 # These bring sanitizers and compilers of their own, which a sanitized driver cannot mix with.
 if(NOT MOCKDRIVER_SANITIZE)

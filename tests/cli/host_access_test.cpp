@@ -10,7 +10,7 @@ class HostChecks : public ShellTest {
   /// The program's output, and the rule of each finding.
   std::string verdict(const std::string& command, const std::string& flags = "") {
     const Ran ran = sh("mockdriver run --checks all --report r.json " + flags + " -- " + command);
-    return ran.out + json("[.findings[].rule] | join(\" \")");
+    return ran.out + json(R"([.findings[].rule] - ["unsupported/beyond-device"] | join(" "))");
   }
 };
 
@@ -24,6 +24,13 @@ TEST_F(HostChecks, ACorrectProgramGoesOnAsBefore) {
     EXPECT_EQ(verdict("host_access_subject_asan " + mode), "right\n") << mode;
     EXPECT_EQ(verdict("host_access_subject_no_pie " + mode), "right\n") << mode;
   }
+}
+
+TEST_F(HostChecks, FineGrainedSvmIsBeyondTheRealDevice) {
+  EXPECT_THAT(sh("mockdriver run -- host_access_subject neighbours"),
+              Gives(0, "this uses fine_grain_svm, which works here but not on the real device"));
+  EXPECT_THAT(sh("mockdriver run --device pocl -- host_access_subject neighbours"),
+              Gives(0, "no findings"));
 }
 
 TEST_F(HostChecks, AnEarlyAccessIsFoundWheneverTheCommandRan) {
@@ -72,7 +79,8 @@ TEST_F(HostChecks, GdbStopsOnlyAtAFinding) {
 
 TEST_F(HostChecks, AContainerOfTheProgramsOwnIsAnErrorOnlyInMarkedRounds) {
   EXPECT_EQ(verdict("host_access_subject collects"), "right\nheap_growth/unproven");
-  EXPECT_EQ(json(".findings[0] | [.fields.doubts, .folded]"), R"([["own-container"],[]])");
+  EXPECT_EQ(json(R"(.findings[] | select(.kind == "heap_growth") | [.fields.doubts, .folded])"),
+            R"([["own-container"],[]])");
   EXPECT_EQ(verdict("host_access_subject sweeps-sizes"), "right\nheap_growth/unproven");
   EXPECT_EQ(verdict("host_access_subject collects-in-marked-rounds"), "right\nheap_growth/steady");
 }

@@ -84,6 +84,16 @@ void wait_for_ever() {
   zeEventHostSynchronize(make_event(), UINT64_MAX);
 }
 
+void wait_behind_a_barrier() {
+  std::thread([] { pause(); }).detach();
+  const ze_command_queue_desc_t desc{ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC};
+  ze_command_list_handle_t list = nullptr;
+  require(zeCommandListCreateImmediate(context, device, &desc, &list));
+  std::array events = {make_event(), make_event()};
+  require(zeCommandListAppendBarrier(list, events[1], 1, events.data()));
+  zeEventHostSynchronize(events[1], UINT64_MAX);
+}
+
 void run_endless_kernel() {
   cl_platform_id platform = nullptr;
   cl_device_id cl_device = nullptr;
@@ -186,6 +196,7 @@ int main(int argc, char** argv) {
       {"fail", [] { std::exit(7); }},
       {"block", say_ready_and_block},
       {"wait", wait_for_ever},
+      {"wait-behind-barrier", wait_behind_a_barrier},
       {"endless-kernel", run_endless_kernel},
       {"clock", print_clock},
       {"time-out", time_a_timeout},

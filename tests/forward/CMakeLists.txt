@@ -9,6 +9,10 @@ add_executable(random_programs random_faults.cpp random_program.cpp random_progr
 target_include_directories(random_programs PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(random_programs PRIVATE opencl::loader)
 
+# Only a module of a loader's name is offered newer tables.
+add_library(ze_loader_newer MODULE newer_loader.cpp)
+target_link_libraries(ze_loader_newer PRIVATE level_zero::headers ${CMAKE_DL_LIBS})
+
 add_executable(launch_loop launch_loop.cpp)
 target_link_libraries(launch_loop PRIVATE opencl::loader)
 
@@ -32,4 +36,4 @@ endif()
 
 mockdriver_gtest(real_command_test SOURCES command_test.cpp LINKS mockdriver_report LABELS real)
 add_dependencies(real_command_test mockdriver_cli forward_test random_programs adapter_workload
-                 everyday_opencl queue_event_cycle_pre_fix_test)
+                 cli_subject everyday_opencl ze_loader_newer queue_event_cycle_pre_fix_test)

@@ -100,10 +100,24 @@ TEST_F(RealOption, CountsWhatTheMockCountsAndUsesTheDriverCorrectly) {
   }
 }
 
+TEST_F(RealOption, PassesOnATableThatIsNewerThanItsHeaders) {
+  const Ran ran =
+      on_second("mockdriver run --real -- env LD_PRELOAD=$BUILD/lib/libze_loader_newer.so true");
+  EXPECT_THAT(ran, Gives(0, "slot 2 of zeGetFutureProcAddrTable was passed on unchecked"));
+  EXPECT_EQ(ran.out, "-1\n17\n-1\n");
+}
+
+TEST_F(RealOption, ShowsTheWaitGraphAtATimeout) {
+  EXPECT_THAT(on_second("mockdriver run --real --timeout 3 -- cli_subject wait-behind-barrier"),
+              AllOf(Gives(124, "the host waits for"), Gives(124, "barrier#1"),
+                    Gives(124, "which no submitted command signals")));
+}
+
 TEST_F(RealOption, CapturesAProfileThatImpersonatesTheDevice) {
   ASSERT_THAT(on_second("mockdriver devices --capture B580 >captured.toml"), Gives(0, ""));
-  // Extensions are listed as the driver advertises them, and in its order.
-  const std::string compared = " | grep -v '^  \"'";
+  // Extensions are listed as the driver advertises them, and in its order. No query tells the
+  // other two.
+  const std::string compared = " | grep -Ev '^(  \"|]|beyond_real|implicit_counters)'";
   EXPECT_EQ(sh("mockdriver devices captured.toml" + compared).out,
             sh("mockdriver devices arc-b580" + compared).out);
   EXPECT_THAT(sh("mockdriver run --device captured.toml -- adapter_workload level_zero"),

@@ -65,6 +65,32 @@ class ForwardedOpenCl : public testing::DriverTest {
   cl_mem buffer = nullptr;
 };
 
+TEST_F(ForwardedOpenCl, FindsARaceOfTwoFillsUnlessAnEventOrTheHostOrdersThem) {
+  cl_command_queue other = clCreateCommandQueue(context, device, 0, nullptr);
+  const auto findings_with = [&](const std::function<cl_event(cl_event)>& order) {
+    cl_event first = fill(1);
+    cl_event awaited = order(first);
+    const int two = 2;
+    clEnqueueFillBuffer(other, buffer, &two, 4, 0, 4, awaited ? 1 : 0, awaited ? &awaited : nullptr,
+                        nullptr);
+    if (awaited && awaited != first) {
+      clWaitForEvents(1, &first);
+      clSetUserEventStatus(awaited, CL_COMPLETE);
+      clReleaseEvent(awaited);
+    }
+    clFinish(other);
+    clFinish(queue);
+    clReleaseEvent(first);
+    return driver.take_findings();
+  };
+  EXPECT_THAT(findings_with([](cl_event first) { return first; }), IsEmpty());
+  EXPECT_THAT(findings_with([&](cl_event) { return clCreateUserEvent(context, nullptr); }),
+              IsEmpty());
+  EXPECT_THAT(findings_with([](cl_event) { return nullptr; }),
+              ElementsAre(IsFinding("race/fill-after-fill")));
+  clReleaseCommandQueue(other);
+}
+
 TEST_F(ForwardedOpenCl, CountsCallsAndObjectsAndFindsALeak) {
   cl_event event = fill(7);
   EXPECT_EQ(read(), 7);

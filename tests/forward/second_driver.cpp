@@ -15,3 +15,10 @@ extern "C" char* __wrap_getenv(const char* name) {
   return __real_getenv(("SECOND_" + std::string(asked)).c_str());
 }
 // NOLINTEND(bugprone-reserved-identifier)
+
+// A table of a specification that is yet to come.
+extern "C" [[gnu::visibility("default")]] int zeGetFutureProcAddrTable(
+    int /*version*/, int (**table)(int, int, int, int, int, int, int)) {
+  table[2] = [](int first, int, int, int, int, int, int last) { return 10 * first + last; };
+  return 0;
+}

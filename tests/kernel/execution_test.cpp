@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "mockdriver/kernel/group_size.h"
 #include "tests/kernel/support.h"
 
 namespace mockdriver::kernel {
@@ -240,11 +241,17 @@ TEST_F(ExecutionTest, InvalidLaunchesAreFaults) {
 }
 
 TEST(DefaultLocalSizeTest, DividesTheGlobalSize) {
-  EXPECT_EQ(default_local_size({}, {1000, 1, 1}, 256), (Size3{250, 1, 1}));
+  EXPECT_EQ(default_local_size({}, {1000, 1, 1}, 256), (Size3{200, 1, 1}));
   EXPECT_EQ(default_local_size({}, {16, 48, 5}, 256), (Size3{16, 16, 1}));
   EXPECT_EQ(default_local_size({}, {1009, 0, 1}, 256), (Size3{1, 1, 1}));
-  EXPECT_EQ(default_local_size({.required_group_size = Size3{4, 2, 1}}, {64, 64, 1}, 256),
-            (Size3{4, 2, 1}));
+}
+
+TEST(PixelTest, TenBitChannelsLeaveTwoForAlpha) {
+  const ImageFormat format{ChannelOrder::kRGBA, ChannelType::kUint1010102};
+  std::uint32_t pixel = 0;
+  pack_color(format, {1, 2, 5000, 2}, reinterpret_cast<std::byte*>(&pixel));
+  EXPECT_EQ(pixel, 1U | 2U << 10U | 1023U << 20U | 2U << 30U);
+  EXPECT_EQ(unpack_color(format, reinterpret_cast<std::byte*>(&pixel)), (Color{1, 2, 1023, 2}));
 }
 
 class KernelImageTest : public KernelTest {

@@ -14,8 +14,9 @@ endforeach()
 
 mockdriver_gtest(level_zero_test
   SOURCES discovery_test.cpp fault_test.cpp kernel_test.cpp memory_test.cpp misuse_test.cpp
-          newer_api_test.cpp ordering_test.cpp session.cpp tables_test.cpp timestamp_test.cpp ${modules}
-  LINKS mockdriver::testing level_zero::loader ${CMAKE_DL_LIBS}
+          newer_api_test.cpp ordering_test.cpp session.cpp sharing_test.cpp tables_test.cpp
+          timestamp_test.cpp ${modules}
+  LINKS mockdriver_scenario mockdriver::testing level_zero::loader ${CMAKE_DL_LIBS}
   LABELS level_zero)
 set_property(SOURCE tables_test.cpp PROPERTY COMPILE_DEFINITIONS
              MOCKDRIVER_LEVEL_ZERO_INCLUDE_DIR="${MOCKDRIVER_LEVEL_ZERO_INCLUDE_DIR}")

@@ -134,7 +134,8 @@ TEST_F(Discovery, SubDevicesShareTheirRoot) {
       const ze_device_properties_t properties = properties_of(tile);
       EXPECT_OK(NEWER(zeDeviceGetRootDevice)(tile, &parent));
       EXPECT_EQ(parent, root);
-      EXPECT_EQ(properties.flags, ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE);
+      EXPECT_EQ(properties.flags,
+                ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE | ZE_DEVICE_PROPERTY_FLAG_ONDEMANDPAGING);
       EXPECT_EQ(2 * properties.numSlices, properties_of(root).numSlices);
       uuids.emplace(std::begin(properties.uuid.id), std::end(properties.uuid.id));
     }

@@ -163,7 +163,7 @@ TEST_F(Kernels, EachModuleHasItsOwnVariables) {
     EXPECT_THAT(data, ElementsAre(expected, 0, 0, 0));
   }
   EXPECT_EQ(zeModuleGetGlobalPointer(module, "none", nullptr, nullptr),
-            ZE_RESULT_ERROR_INVALID_GLOBAL_NAME);
+            ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
 }
 
 TEST_F(Kernels, ANativeBinaryKeepsItsSpecialization) {
@@ -217,12 +217,23 @@ TEST_F(Kernels, AProgramLinksSeveralModulesAsItIsCreated) {
   EXPECT_EQ(data[0], 6);
 }
 
+TEST_F(Kernels, TheGroupsOfACooperativeLaunchRunSideBySide) {
+  auto* kernel = on_data(make_kernel("wait_for_last"));
+  std::uint32_t most = 0;
+  EXPECT_OK(zeKernelSuggestMaxCooperativeGroupCount(kernel, &most));
+  EXPECT_EQ(most, 64U);
+  const ze_group_count_t groups{3, 1, 1};
+  EXPECT_OK(
+      zeCommandListAppendLaunchCooperativeKernel(blocking, kernel, &groups, nullptr, 0, nullptr));
+  EXPECT_THAT(data, ElementsAre(3, 3, 3, 3));
+}
+
 TEST_F(Kernels, AFailedBuildGivesALog) {
   using ::testing::Pair;
   using ::testing::SizeIs;
   auto code = spirv("kernels");
   EXPECT_THAT(failed_build(ZE_MODULE_FORMAT_NATIVE, code),
-              Pair(ZE_RESULT_ERROR_INVALID_NATIVE_BINARY, SizeIs(::testing::Gt(1U))));
+              Pair(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, SizeIs(::testing::Gt(1U))));
   driver.add_rules("[[rule]]\nfail_build = 'out of registers'\nnth = 1");
   EXPECT_THAT(failed_build(ZE_MODULE_FORMAT_IL_SPIRV, code),
               Pair(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, HasSubstr("out of registers")));
@@ -235,17 +246,15 @@ TEST_F(Kernels, BadArgumentsAndLaunchesAreRefused) {
   auto* kernel = on_data(make_kernel("add"));
   const ze_group_count_t one{1, 1, 1};
   const std::uint64_t wide = 0;
-  EXPECT_INVALID(zeKernelSetArgumentValue(kernel, 2, 4, &wide), INVALID_KERNEL_ARGUMENT_INDEX,
-                 "index 2");
-  EXPECT_INVALID(zeKernelSetArgumentValue(kernel, 1, 2, &wide), INVALID_KERNEL_ARGUMENT_SIZE,
-                 "not 2");
-  EXPECT_INVALID(zeKernelSetArgumentValue(kernel, 0, 16, &wide), INVALID_KERNEL_ARGUMENT_SIZE,
-                 "not 16");
-  EXPECT_INVALID(zeKernelSetGroupSize(kernel, 0, 1, 1), INVALID_GROUP_SIZE_DIMENSION, "1 to 1024");
+  EXPECT_INVALID(zeKernelSetArgumentValue(kernel, 2, 4, &wide), INVALID_ARGUMENT, "index 2");
+  EXPECT_INVALID(zeKernelSetGroupSize(kernel, 0, 1, 1), INVALID_ARGUMENT, "1 to 1024");
   EXPECT_INVALID(zeKernelSetGroupSize(kernel, 1024, 2, 1), INVALID_GROUP_SIZE_DIMENSION,
                  "1 to 1024");
-  EXPECT_INVALID(zeCommandListAppendLaunchKernel(blocking, kernel, &one, nullptr, 0, nullptr),
-                 INVALID_ARGUMENT, "argument 1 of 'add' has not been set");
+  EXPECT_TOLERATED(zeCommandListAppendLaunchKernel(blocking, kernel, &one, nullptr, 0, nullptr),
+                   "argument 1 of 'add' has not been set");
+  EXPECT_TOLERATED(zeKernelSetArgumentValue(kernel, 1, 2, &wide), "not 2");
+  const std::array<int*, 2> twice{data.data()};
+  EXPECT_TOLERATED(zeKernelSetArgumentValue(kernel, 0, 16, twice.data()), "not 16");
   EXPECT_INVALID(
       zeCommandListAppendLaunchKernel(make_list(0, kCopyGroup), kernel, &one, nullptr, 0, nullptr),
       INVALID_COMMAND_LIST_TYPE, "only copies");
@@ -338,7 +347,7 @@ TEST_F(MutableList, TheKernelChangesToOneThatWasListed) {
   const auto change_to = NEWER(zeCommandListUpdateMutableCommandKernelsExp);
   EXPECT_INVALID(change_to(list, 1, &id, &other), INVALID_KERNEL_HANDLE, "not listed");
   EXPECT_OK(change_to(list, 1, &id, &multiply));
-  EXPECT_INVALID(zeCommandListClose(list), INVALID_ARGUMENT, "has not been set");
+  EXPECT_TOLERATED(zeCommandListClose(list), "has not been set");
   const int factor = 7;
   const int* pointer = data.data();
   const auto second = argument(id, 1, factor), both = argument(id, 0, pointer, &second);

@@ -20,6 +20,13 @@ kernel void constant_seven(global int* data) { *data = __spirv_SpecConstant(7, 1
 
 kernel void store_through(global ulong* address) { *(global int*)*address = 1; }
 
+kernel void wait_for_last(volatile global int* data) {
+  atomic_inc(data);
+  while (atomic_add(data, 0) != get_num_groups(0)) {
+  }
+  data[1 + get_group_id(0)] = atomic_add(data, 0);
+}
+
 kernel void shift(read_only image2d_t from, sampler_t sampler, write_only image2d_t to) {
   const int2 place = (int2)(get_global_id(0), get_global_id(1));
   write_imageui(to, place, read_imageui(from, sampler, place + (int2)(1, 0)));

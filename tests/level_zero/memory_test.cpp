@@ -53,9 +53,26 @@ TEST_F(Memory, QueriesFindAnAllocationFromAnyOfItsBytes) {
 
   ze_memory_allocation_properties_t properties{ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES};
   EXPECT_OK(zeMemGetAllocProperties(make_context(), local, &properties, nullptr));
-  EXPECT_EQ(properties.type, ZE_MEMORY_TYPE_UNKNOWN);
+  EXPECT_EQ(properties.type, ZE_MEMORY_TYPE_DEVICE);
   for (void* pointer : {host, local, shared}) EXPECT_OK(zeMemFree(context, pointer));
   EXPECT_EQ(place_of(local).first, ZE_MEMORY_TYPE_UNKNOWN);
+}
+
+TEST_F(Memory, EachDeviceHasItsOwn) {
+  constexpr std::size_t kPiece = std::size_t{1} << 30U;
+  std::vector<void*> pieces;
+  const auto take_all_of = [&](ze_device_handle_t one) {
+    std::size_t count = 0;
+    for (void* piece = nullptr;
+         zeMemAllocDevice(context, &kOnDevice, kPiece, 0, one, &piece) == ZE_RESULT_SUCCESS;
+         ++count) {
+      pieces.push_back(piece);
+    }
+    return count;
+  };
+  EXPECT_EQ(take_all_of(devices[0]), 12U);
+  EXPECT_EQ(take_all_of(devices[1]), 12U);
+  for (void* piece : pieces) EXPECT_OK(zeMemFree(context, piece));
 }
 
 TEST_F(Memory, LimitsAreAnswersAndNotFindings) {
@@ -68,7 +85,7 @@ TEST_F(Memory, LimitsAreAnswersAndNotFindings) {
       ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE};
   const ze_device_mem_alloc_desc_t large{ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC, &relaxed};
   EXPECT_EQ(zeMemAllocDevice(context, &large, SIZE_MAX, 0, device, &pointer),
-            ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
+            ZE_RESULT_ERROR_UNSUPPORTED_SIZE);
   ASSERT_OK(zeMemAllocDevice(context, &large, kLimit + 1, 0, device, &pointer));
   EXPECT_OK(zeMemFree(context, pointer));
 
@@ -158,9 +175,10 @@ TEST_F(Memory, RegionsMayInterleaveButNotOverlap) {
     return zeCommandListAppendMemoryCopyRegion(blocking, grid.data(), &region, 4, 0, grid.data(),
                                                &left, 4, 0, nullptr, 0, nullptr);
   };
-  EXPECT_INVALID(copy_to(middle), OVERLAPPING_REGIONS, "overlap");
   EXPECT_OK(copy_to(right));
   EXPECT_THAT(grid, ElementsAre(1, 2, 1, 2, 3, 4, 3, 4));
+  EXPECT_THAT(driver, HasNoFindings());
+  EXPECT_TOLERATED(copy_to(middle), "overlap");
 }
 
 class VirtualMemory : public Memory {

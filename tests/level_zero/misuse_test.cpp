@@ -20,21 +20,24 @@ TEST_F(Misuse, OfDescriptors) {
   };
   EXPECT_INVALID(create_queue(2, 0, 0, 0), INVALID_ARGUMENT, "2 queue groups");
   EXPECT_INVALID(create_queue(kCopyGroup, 1, 0, 0), INVALID_ARGUMENT, "1 queues");
-  EXPECT_INVALID(create_queue(0, 0, 0x8, 0), INVALID_ENUMERATION, "flags");
-  EXPECT_INVALID(create_queue(0, 0, 0, 3), INVALID_ENUMERATION, "mode");
+  EXPECT_TOLERATED(create_queue(0, 0, 0x8, 0), "flags");
+  own(queue, zeCommandQueueDestroy);
+  EXPECT_TOLERATED(create_queue(0, 0, 0, 3), "mode");
+  own(queue, zeCommandQueueDestroy);
   EXPECT_INVALID(zeCommandQueueCreate(context, device, nullptr, &queue), INVALID_NULL_POINTER,
                  "desc");
 
   ze_event_pool_desc_t pool_desc{ZE_STRUCTURE_TYPE_EVENT_POOL_DESC};
   ze_event_pool_handle_t pool = nullptr;
-  EXPECT_INVALID(zeEventPoolCreate(context, &pool_desc, 0, nullptr, &pool), INVALID_SIZE, "count");
+  EXPECT_TOLERATED(zeEventPoolCreate(context, &pool_desc, 0, nullptr, &pool), "count");
+  own(pool, zeEventPoolDestroy);
   pool_desc.count = 1;
   EXPECT_INVALID(zeEventPoolCreate(context, &pool_desc, 1, nullptr, &pool), INVALID_SIZE,
                  "phDevices");
   const ze_event_desc_t event_desc{ZE_STRUCTURE_TYPE_EVENT_DESC, nullptr, 1};
   ze_event_handle_t event = nullptr;
   EXPECT_INVALID(zeEventCreate(make_pool(), &event_desc, &event), INVALID_ARGUMENT, "past the end");
-  EXPECT_EQ(driver.objects("ze_command_queue").created + driver.objects("ze_event").created, 0U);
+  EXPECT_EQ(driver.objects("ze_command_queue").created + driver.objects("ze_event").created, 2U);
 }
 
 TEST_F(Misuse, OfListsAndQueues) {
@@ -44,16 +47,15 @@ TEST_F(Misuse, OfListsAndQueues) {
     return zeCommandQueueExecuteCommandLists(queue, 1, &one, fence);
   };
   EXPECT_INVALID(submit(list), INVALID_ARGUMENT, "has not been closed");
-  EXPECT_INVALID(zeCommandListAppendBarrier(list, nullptr, 1, nullptr), INVALID_SIZE,
+  EXPECT_INVALID(zeCommandListAppendBarrier(list, nullptr, 1, nullptr), INVALID_ARGUMENT,
                  "phWaitEvents");
   EXPECT_OK(zeCommandListClose(list));
   EXPECT_OK(zeCommandListClose(copies));
-  EXPECT_INVALID(zeCommandListAppendBarrier(list, nullptr, 0, nullptr), INVALID_ARGUMENT,
-                 "is closed");
-  EXPECT_INVALID(submit(immediate), INVALID_COMMAND_LIST_TYPE, "immediate");
+  EXPECT_TOLERATED(zeCommandListAppendBarrier(list, nullptr, 0, nullptr), "is closed");
+  EXPECT_INVALID(submit(immediate), INVALID_ARGUMENT, "immediate");
   EXPECT_INVALID(submit(copies), INVALID_COMMAND_LIST_TYPE, "queue group 1");
-  EXPECT_INVALID(submit(list, make_fence(make_queue())), INVALID_SYNCHRONIZATION_OBJECT,
-                 "belongs to");
+  EXPECT_TOLERATED(submit(list, make_fence(make_queue())), "belongs to");
+  EXPECT_OK(zeCommandQueueSynchronize(queue, kForever));
   EXPECT_INVALID(zeCommandQueueExecuteCommandLists(queue, 0, &list, nullptr), INVALID_SIZE, "is 0");
   EXPECT_INVALID(NEWER(zeCommandListHostSynchronize)(list, 0), INVALID_ARGUMENT,
                  "not an immediate");
@@ -71,18 +73,29 @@ TEST_F(Misuse, AListCannotBeBothInOrderAndRelaxed) {
 TEST_F(Misuse, OfEvents) {
   auto *unordered = make_immediate(), *in_order = make_in_order();
   auto *counter = make_counter_event(), *plain = make_event();
-  EXPECT_INVALID(zeEventHostSignal(counter), INVALID_SYNCHRONIZATION_OBJECT, "counter-based");
-  EXPECT_INVALID(zeEventHostReset(counter), INVALID_SYNCHRONIZATION_OBJECT, "counter-based");
-  EXPECT_INVALID(zeCommandListAppendEventReset(in_order, counter), INVALID_SYNCHRONIZATION_OBJECT,
+  EXPECT_INVALID(zeEventHostSignal(counter), UNSUPPORTED_FEATURE, "counter-based");
+  EXPECT_INVALID(zeEventHostReset(counter), UNSUPPORTED_FEATURE, "counter-based");
+  EXPECT_INVALID(zeCommandListAppendEventReset(in_order, counter), INVALID_ARGUMENT,
                  "counter-based");
-  EXPECT_INVALID(zeCommandListAppendSignalEvent(unordered, counter), INVALID_SYNCHRONIZATION_OBJECT,
-                 "in-order");
+  EXPECT_INVALID(zeCommandListAppendSignalEvent(unordered, counter), INVALID_ARGUMENT, "in-order");
+  EXPECT_INVALID(zeCommandListAppendWaitOnEvents(in_order, 1, &counter), INVALID_ARGUMENT,
+                 "no command has signalled it");
   ze_kernel_timestamp_result_t times{};
-  EXPECT_INVALID(zeEventQueryKernelTimestamp(plain, &times), INVALID_SYNCHRONIZATION_OBJECT,
-                 "timestamp flag");
+  EXPECT_OK(zeEventHostSignal(plain));
+  EXPECT_TOLERATED(zeEventQueryKernelTimestamp(plain, &times), "timestamp flag");
   EXPECT_OK(zeEventDestroy(give_up(plain)));
   EXPECT_FINDING(zeCommandListAppendWaitOnEvents(unordered, 1, &plain), INVALID_NULL_HANDLE,
                  "use_after_destroy", "event#2");
+}
+
+TEST_F(Misuse, AHostSignalOfAnEventThatIntelWouldHaveMadeCounterBasedStillWorks) {
+  auto* list = make_in_order();
+  auto* event = make_event();
+  barrier(list, event);
+  finish(list);
+  EXPECT_OK(zeEventHostReset(event));
+  EXPECT_OK(zeEventHostSignal(event));
+  EXPECT_OK(zeEventQueryStatus(event));
 }
 
 TEST_F(Misuse, TwoLiveEventsMayNotShareAnIndex) {
@@ -109,15 +122,14 @@ TEST_F(Misuse, OfMemory) {
   };
   EXPECT_INVALID(fill_with(list, 3, 6), INVALID_SIZE, "3 bytes");
   EXPECT_INVALID(fill_with(list, 0, 8), INVALID_SIZE, "0 bytes");
-  EXPECT_INVALID(fill_with(copies, 8, 8), INVALID_SIZE, "up to 4");
+  EXPECT_INVALID(fill_with(copies, 8, 8), INVALID_SIZE, "up to 1");
   EXPECT_FINDING(fill_with(list, 1, 17), INVALID_ARGUMENT, "out_of_bounds", "17 bytes");
   constexpr std::size_t kHuge = std::size_t{1} << 50U;
   EXPECT_FINDING(fill_with(list, kHuge, kHuge), INVALID_ARGUMENT, "out_of_bounds", "memory#1");
   EXPECT_OK(fill_with(list, kHuge, 0));
-  EXPECT_INVALID(zeMemFree(context, data + 1), INVALID_ARGUMENT, "past the start");
+  EXPECT_TOLERATED(zeMemFree(context, give_up(make_ints().data()) + 1), "past the start");
   EXPECT_INVALID(zeMemFree(context, &pointer), INVALID_ARGUMENT, "not one that the driver");
-  EXPECT_INVALID(zeMemFree(make_context(), data), INVALID_ARGUMENT, "belongs to context#1");
-  EXPECT_OK(zeMemFree(context, give_up(data)));
+  EXPECT_TOLERATED(zeMemFree(make_context(), give_up(data)), "belongs to context#1");
   EXPECT_FINDING(zeMemFree(context, data), INVALID_ARGUMENT, "use_after_destroy", "memory#1");
   EXPECT_FINDING(fill_with(list, 1, 1), INVALID_ARGUMENT, "use_after_destroy", "memory#1");
 }

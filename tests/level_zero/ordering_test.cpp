@@ -75,16 +75,60 @@ TEST_P(Ordering, ABarrierWithAWaitListWaitsForThoseEventsOnly) {
   EXPECT_THAT(driver.take_findings(), ElementsAre(IsFinding("race")));
 }
 
-TEST_P(Ordering, ASignalDoesNotWaitForEarlierCommands) {
+TEST_P(Ordering, ASignalWaitsForEarlierCommandsOnlyIfItHasAScopeAndOnlyOnIntel) {
   auto *first = make_immediate(), *second = make_immediate();
-  auto* event = make_event();
   const auto data = make_ints();
+  const auto findings_with = [&](ze_event_handle_t event) {
+    fill(first, data, 1);
+    EXPECT_OK(zeCommandListAppendSignalEvent(first, event));
+    fill(second, data, 2, nullptr, {event});
+    finish(first);
+    finish(second);
+    return driver.take_findings();
+  };
+  EXPECT_THAT(findings_with(make_event()), ElementsAre(IsFinding("invalid_usage/relies-on-intel")));
+  EXPECT_THAT(data, Each(2));
+  const ze_event_desc_t no_scope{ZE_STRUCTURE_TYPE_EVENT_DESC};
+  ze_event_handle_t event = nullptr;
+  EXPECT_OK(zeEventCreate(make_pool(), &no_scope, &event));
+  EXPECT_THAT(findings_with(own(event, zeEventDestroy)), ElementsAre(IsFinding("race")));
+
   fill(first, data, 1);
-  EXPECT_OK(zeCommandListAppendSignalEvent(first, event));
-  fill(second, data, 2, nullptr, {event});
+  barrier(first);
+  EXPECT_OK(zeCommandListAppendSignalEvent(first, make_event()));
   finish(first);
-  finish(second);
-  EXPECT_THAT(driver.take_findings(), ElementsAre(IsFinding("race")));
+}
+
+TEST_P(Ordering, ListsOnOneQueueOverlapUnlessAFenceComesBetween) {
+  auto* queue = make_queue();
+  const auto data = make_ints();
+  const auto findings_with = [&](ze_fence_handle_t fence) {
+    for (const int value : {1, 2}) {
+      auto* list = make_list();
+      fill(list, data, value);
+      execute(queue, list, value == 1 ? fence : nullptr);
+    }
+    EXPECT_OK(zeCommandQueueSynchronize(queue, kForever));
+    return driver.take_findings();
+  };
+  EXPECT_THAT(findings_with(nullptr), ElementsAre(IsFinding("race")));
+  EXPECT_THAT(findings_with(make_fence(queue)), IsEmpty());
+}
+
+TEST_P(Ordering, AFenceThatIsUsedAgainWithNoResetWaitsAnewWithAWarning) {
+  auto* queue = make_queue();
+  auto* list = make_list();
+  auto* fence = make_fence(queue);
+  const auto data = make_ints();
+  launch(list, make_kernel("add", data, 1), 4);
+  for (const int round : {1, 2}) {
+    EXPECT_THAT(driver, HasNoFindings());
+    execute(queue, list, fence);
+    EXPECT_OK(zeFenceHostSynchronize(fence, kForever));
+    EXPECT_THAT(data, Each(round));
+  }
+  EXPECT_THAT(driver.take_findings(),
+              ElementsAre(IsFinding("invalid_usage/relies-on-intel", "no reset")));
 }
 
 TEST_P(Ordering, AWaitHoldsBackAllLaterCommands) {
@@ -106,7 +150,9 @@ TEST_P(Ordering, ExecutionsOnOneQueueRunInTheOrderReceived) {
   const auto data = make_ints();
   std::vector lists{make_list(), make_list(), make_list()};
   launch(lists[0], make_kernel("add", data, 1), 4);
+  barrier(lists[1]);
   launch(lists[1], make_kernel("multiply", data, 5), 4);
+  barrier(lists[2]);
   launch(lists[2], make_kernel("add", data, 2), 4);
   for (auto* list : lists) EXPECT_OK(zeCommandListClose(list));
   EXPECT_OK(zeCommandQueueExecuteCommandLists(queue, 2, lists.data(), nullptr));
@@ -290,6 +336,7 @@ TEST_P(Ordering, AnImmediateListRunsRegularListsBetweenItsEvents) {
   const auto data = make_ints();
   std::vector lists{make_list(), make_list()};
   fill(lists[0], data, 3);
+  barrier(lists[0]);
   launch(lists[1], make_kernel("multiply", data, 2), 4);
   for (auto* list : lists) EXPECT_OK(zeCommandListClose(list));
   EXPECT_OK(NEWER(zeCommandListImmediateAppendCommandListsExp)(immediate, 2, lists.data(), done, 1,

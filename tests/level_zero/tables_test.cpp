@@ -14,6 +14,7 @@
 #include <sstream>
 #include <typeindex>
 
+#include "mockdriver/scenario/entry_table.h"
 #include "tests/level_zero/session.h"
 #include "tests/paths.h"
 
@@ -157,9 +158,14 @@ TEST_F(Tables, WhatIsNotImplementedIsNamedInAWarning) {
     EXPECT_THAT(findings[i], IsFinding("unsupported", slots[i].name + ":"));
     EXPECT_FALSE(findings[i].is_error);
   }
-  driver.fail_call("zeMemGetIpcHandle", "ZE_RESULT_ERROR_UNKNOWN");
-  ze_ipc_mem_handle_t shared{};
-  EXPECT_EQ(zeMemGetIpcHandle(context, make_ints().data(), &shared), ZE_RESULT_ERROR_UNKNOWN);
+  driver.fail_call(slots.front().name, "ZE_RESULT_ERROR_UNKNOWN");
+  EXPECT_EQ(invoke(slots.front(), {}), ZE_RESULT_ERROR_UNKNOWN);
+}
+
+TEST_F(Tables, WhatIsImplementedIsInTheEntryTable) {
+  for (const Slot& slot : callable_slots(true)) {
+    EXPECT_NE(scenario::entry_info(slot.name).action, scenario::Action::kUnknown) << slot.name;
+  }
 }
 
 /// Calls every implemented entry point with one argument wrong and the others harmless.
@@ -280,6 +286,12 @@ TEST_F(BadArguments, EachNullThatTheSpecificationForbidsGetsItsError) {
   const std::string headers =
       contents_of(MOCKDRIVER_LEVEL_ZERO_INCLUDE_DIR "/level_zero/ze_api.h") +
       contents_of(MOCKDRIVER_LEVEL_ZERO_INCLUDE_DIR "/level_zero/zes_api.h");
+  const std::map<std::string, ze_result_t> on_intel = {
+      {"zeCommandListAppendWaitOnEvents phEvents", ZE_RESULT_SUCCESS},
+      {"zeMemGetAllocProperties ptr", ZE_RESULT_SUCCESS},
+      {"zeMemGetAddressRange ptr", ZE_RESULT_ERROR_ADDRESS_NOT_FOUND},
+      {"zeMemFree ptr", ZE_RESULT_ERROR_INVALID_ARGUMENT},
+      {"zeMemFreeExt ptr", ZE_RESULT_ERROR_INVALID_ARGUMENT}};
   std::size_t checked = 0;
   for (const Slot& slot : callable_slots(true)) {
     const auto [names, errors] = specification_of(headers, slot.name);
@@ -291,10 +303,14 @@ TEST_F(BadArguments, EachNullThatTheSpecificationForbidsGetsItsError) {
       }
       // No valid handle is at hand for the graphs.
       if (i > 0 && slot.name.find("Graph") != std::string::npos) continue;
-      EXPECT_EQ(invoke(slot, arguments), errors.at(names[i])) << slot.name << ": " << names[i];
+      const auto known = on_intel.find(slot.name + ' ' + names[i]);
+      EXPECT_EQ(invoke(slot, arguments),
+                known == on_intel.end() ? errors.at(names[i]) : known->second)
+          << slot.name << ": " << names[i];
       ++checked;
     }
   }
+  EXPECT_OK(NEWER(zeDeviceSynchronize)(device));
   RecordProperty("checked", static_cast<int>(checked));
   EXPECT_GT(checked, 300U);
   EXPECT_THAT(driver.take_findings(), Each(IsFinding("invalid_usage", "null")));
@@ -311,11 +327,16 @@ class Coverage : public Tables {
   [[nodiscard]] std::string generate() const {
     std::string text = "| table | implemented | not implemented |\n|---|---|---|\n";
     std::string untouched;
+    std::string unfollowed;
     for (const Table& table : tables) {
       std::array<std::string, 2> columns;
       for (const Slot& slot : table.slots) {
         std::string& column = columns.at(is_implemented(slot) ? 0 : 1);
         column += (column.empty() ? "" : ", ") + slot.member;
+        const bool is_known = scenario::entry_info(slot.name).action != scenario::Action::kUnknown;
+        if (!is_known && slot.name.starts_with("ze") && std::isupper(slot.name[2])) {
+          unfollowed += (unfollowed.empty() ? "" : ", ") + slot.name;
+        }
       }
       if (columns[0].empty()) {
         untouched += (untouched.empty() ? "" : ", ") + title_of(table);
@@ -323,7 +344,10 @@ class Coverage : public Tables {
         text += "| " + title_of(table) + " | " + columns[0] + " | " + columns[1] + " |\n";
       }
     }
-    return text + "\nNothing is implemented in " + untouched + ".\n";
+    return text + "\nNothing is implemented in " + untouched +
+           ".\n\nOf the core API, [`--real`](real-devices.md#unknown-functions) passes these on "
+           "unchecked: " +
+           unfollowed + ".\n";
   }
 };
 
@@ -333,25 +357,10 @@ TEST_F(Coverage, TheTableInTheDocsIsCurrent) {
   const std::size_t start = page.find("| table | implemented |");
   ASSERT_NE(start, std::string::npos);
 
-  // The page lists specification 1.17. On other headers, their slots must agree with it.
-  if (ZE_API_VERSION_CURRENT == ZE_MAKE_VERSION(1, 17)) {
-    if (std::getenv("MOCKDRIVER_UPDATE_DOCS")) {
-      std::ofstream(path) << page.replace(start, std::string::npos, generate());
-    }
-    EXPECT_EQ(page.substr(start), generate()) << "set MOCKDRIVER_UPDATE_DOCS=1 to rewrite it";
+  if (std::getenv("MOCKDRIVER_UPDATE_DOCS")) {
+    std::ofstream(path) << page.replace(start, std::string::npos, generate());
   }
-  for (const Table& table : tables) {
-    const std::string heading = "| " + title_of(table) + " |";
-    std::string listed;
-    if (const std::size_t row = page.find(heading, start); row != std::string::npos) {
-      const std::size_t cell = row + heading.size();
-      listed = page.substr(cell, page.find(" |", cell) - cell) + ",";
-    }
-    for (const Slot& slot : table.slots) {
-      EXPECT_EQ(listed.find(" " + slot.member + ",") != std::string::npos, is_implemented(slot))
-          << slot.name;
-    }
-  }
+  EXPECT_EQ(page.substr(start), generate()) << "set MOCKDRIVER_UPDATE_DOCS=1 to rewrite it";
 }
 
 }  // namespace

@@ -6,7 +6,7 @@ add_custom_command(OUTPUT answer.spv DEPENDS answer.spvasm VERBATIM
 mockdriver_gtest(opencl_test NO_REGISTER
   SOURCES command_buffer_test.cpp dispatch_test.cpp image_test.cpp memory_test.cpp program_test.cpp
           queue_test.cpp support.cpp answer.spv
-  LINKS mockdriver::testing opencl::loader)
+  LINKS mockdriver_scenario mockdriver::testing opencl::loader)
 # The headers' constants are ints, which the query helpers pass on to unsigned parameters.
 target_compile_options(opencl_test PRIVATE -Wno-sign-conversion)
 

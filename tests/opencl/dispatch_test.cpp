@@ -10,6 +10,7 @@
 
 #include "mockdriver/opencl/entry_points.h"
 #include "mockdriver/opencl/extension_types.h"
+#include "mockdriver/scenario/entry_table.h"
 #include "tests/opencl/support.h"
 #include "tests/paths.h"
 
@@ -46,6 +47,14 @@ TEST_F(DispatchTest, NamesWhatIsNotImplemented) {
   EXPECT_EQ(clCreatePipe(context, 0, 4, 4, nullptr, &error), nullptr);
   EXPECT_EQ(error, CL_INVALID_OPERATION);
   EXPECT_THAT(driver.take_findings(), ElementsAre(IsFinding("unsupported", "clCreatePipe")));
+}
+
+TEST(OpenClEntryPoints, AreAllInTheEntryTable) {
+#define EXPECT_LISTED(name, ...) \
+  EXPECT_NE(scenario::entry_info(#name).action, scenario::Action::kUnknown) << #name;
+  MOCKDRIVER_CL_IMPLEMENTED(EXPECT_LISTED)
+  MOCKDRIVER_CL_EXTENSION_FUNCTIONS(EXPECT_LISTED)
+  MOCKDRIVER_CL_REVISED_FUNCTIONS(EXPECT_LISTED)
 }
 
 std::string coverage_table() {

@@ -16,7 +16,8 @@ TEST_F(BufferTest, RefusesBadFlagsSizesAndPointers) {
   EXPECT_NOT_MADE(
       clCreateBuffer(context, CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR, 4, &host, &error),
       CL_INVALID_VALUE);
-  EXPECT_NOT_MADE(clCreateBuffer(context, 1U << 20, 4, nullptr, &error), CL_INVALID_VALUE);
+  EXPECT_NOT_MADE(clCreateBuffer(context, cl_mem_flags{1} << 40, 4, nullptr, &error),
+                  CL_INVALID_VALUE);
   EXPECT_NOT_MADE(clCreateBuffer(context, 0, 0, nullptr, &error), CL_INVALID_BUFFER_SIZE);
   EXPECT_NOT_MADE(clCreateBuffer(context, 0, SIZE_MAX, nullptr, &error), CL_INVALID_BUFFER_SIZE);
   EXPECT_NOT_MADE(clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 4, nullptr, &error),

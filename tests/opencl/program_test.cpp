@@ -3,6 +3,7 @@
 #include <fstream>
 #include <iterator>
 
+#include <span>
 #include "tests/opencl/support.h"
 #include "tests/paths.h"
 
@@ -157,6 +158,23 @@ TEST_F(ProgramTest, ItsBinaryRoundTripsAndAnotherIsRefused) {
   EXPECT_EQ(clCreateProgramWithBinary(context, 1, &device, &size, &data, &status, &error), nullptr);
   EXPECT_EQ(error, CL_INVALID_BINARY);
   EXPECT_EQ(status, CL_INVALID_BINARY);
+}
+
+TEST_F(ProgramTest, ItsBinaryIsAnElfFileAndThoseOfTheFirstReleaseStillLoad) {
+  Driver::require_mock("the binaries are the mock's");
+  cl_program program = source_program(kAnswerSource);
+  ASSERT_CL(build(program, "-DVALUE=2"));
+  std::vector<unsigned char> binary = binary_of(program);
+  EXPECT_THAT(std::span(binary).first(4), ElementsAre(0x7f, 'E', 'L', 'F'));
+  for (std::size_t size = 1; size < binary.size(); size += 61) {
+    const unsigned char* data = binary.data();
+    EXPECT_EQ(clCreateProgramWithBinary(context, 1, &device, &size, &data, nullptr, &error),
+              nullptr)
+        << size;
+  }
+  std::ifstream file(MOCKDRIVER_SOURCE_DIR "/fixtures/format-1/answer.bin", std::ios::binary);
+  binary.assign(std::istreambuf_iterator<char>(file), {});
+  EXPECT_EQ(answer_of(built_from(binary)), 42);
 }
 
 class SpirvProgramTest : public ProgramTest {

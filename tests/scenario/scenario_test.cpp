@@ -288,6 +288,23 @@ TEST(Profile, TheSmallOneLacksNoFeatureOfTheDefault) {
   EXPECT_EQ(small.level_zero.extensions, usual.level_zero.extensions);
 }
 
+TEST(Profile, ATimersFrequencyNeedNotGiveAWholePeriod) {
+  const Profile profile = parse_profile("base = 'arc-a770'\ntimer_frequency = '19.2MHz'", "p.toml");
+  EXPECT_EQ(profile.ticks_per_second(), 19'200'000U);
+  EXPECT_EQ(profile.timer_resolution_ns, 52U);
+  EXPECT_EQ(profile.ticks_in(3'600'000'000'000), 3600ULL * 19'200'000);
+  EXPECT_EQ(profile.nanoseconds_in(192), 10'000U);
+}
+
+TEST(Profile, AStrictOneLacksWhatIsBeyondTheRealDevice) {
+  const Profile strict = load_profile("arc-a770-strict");
+  const Profile usual = load_profile("arc-a770");
+  EXPECT_TRUE(usual.fp64 && usual.fine_grain_svm);
+  EXPECT_FALSE(strict.fp64 || strict.fine_grain_svm);
+  EXPECT_THAT(usual.opencl.extensions, ::testing::Contains("cl_khr_command_buffer"));
+  EXPECT_THAT(strict.opencl.extensions, Not(::testing::Contains("cl_khr_command_buffer")));
+}
+
 TEST(Profile, WritesWhatItRead) {
   for (const std::string& name : builtin_profile_names()) {
     const std::string text = to_toml(load_profile(name));

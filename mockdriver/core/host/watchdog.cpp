@@ -72,6 +72,10 @@ void Watchdog::run() {
     quiet_looks = has_work() ? 0 : quiet_looks + 1;
     watching_ = quiet_looks < kLooksBeforeParking;
     if (++looks_ % kLooksPerSurvey == 0) look_at_waits();
+    if (device_.graph.has_shared_signals() && device_.graph.oldest_pending() &&
+        device_.stepper.serve_other_processes()) {
+      host_.announce_changes();
+    }
     look_at_device(lock);
     if (listener_.watches_memory) listener_.leaving();
     if (host_.takes_turns()) look_at_turn(lock);

@@ -1,0 +1,68 @@
+#include "mockdriver/kernel/cooperative.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace mockdriver::kernel {
+namespace {
+
+void add_outcome(Outcome& all, Outcome part) {
+  all.accesses.insert(all.accesses.end(), part.accesses.begin(), part.accesses.end());
+  all.undefined_uses.insert(all.undefined_uses.end(), part.undefined_uses.begin(),
+                            part.undefined_uses.end());
+  all.printed += part.printed;
+  all.work += part.work;
+  all.may_signal_host = all.may_signal_host || part.may_signal_host;
+  if (!all.fault) all.fault = std::move(part.fault);
+  if (all.failed_assert.empty()) all.failed_assert = std::move(part.failed_assert);
+  if (!all.misalignment) all.misalignment = std::move(part.misalignment);
+  if (!all.divergence) all.divergence = std::move(part.divergence);
+}
+
+std::vector<core::Access> joined(std::vector<core::Access> accesses) {
+  std::ranges::sort(accesses, {}, [](const core::Access& access) {
+    return std::tuple(access.mode, access.range.begin);
+  });
+  std::vector<core::Access> result;
+  for (const core::Access& access : accesses) {
+    core::Access* const last = result.empty() ? nullptr : &result.back();
+    if (last && last->mode == access.mode && last->range.end >= access.range.begin) {
+      last->range.end = std::max(last->range.end, access.range.end);
+    } else {
+      result.push_back(access);
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+CooperativeInvocation::CooperativeInvocation(const Kernel& kernel, const Launch& launch,
+                                             const core::AddressSpace& memory) {
+  std::size_t groups = 1;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    groups *= launch.global_size[axis] / launch.local_size[axis];
+  }
+  for (std::size_t group = 0; group < groups; ++group) {
+    Launch own = launch;
+    own.only_group = group;
+    own.finds_races = false;
+    running_.emplace_back(kernel, std::move(own), memory);
+  }
+}
+
+bool CooperativeInvocation::run_slice(Outcome& outcome) {
+  running_.remove_if([&](Group& group) {
+    Outcome own;
+    if (!group.invocation.run_slice(own)) return false;
+    add_outcome(so_far_, std::move(own));
+    return true;
+  });
+  // The others might wait for ever for a group that has stopped.
+  if (!running_.empty() && !so_far_.fault) return false;
+  outcome = std::move(so_far_);
+  outcome.accesses = joined(std::move(outcome.accesses));
+  return true;
+}
+
+}  // namespace mockdriver::kernel
