@@ -62,8 +62,9 @@ std::optional<ChannelOrder> channel_order(const ze_image_format_t& format, unsig
 }
 
 /// Null for a format that the device lacks.
-std::optional<kernel::ImageFormat> format_of(const Device& device, const ze_image_desc_t& desc) {
-  require_at_most(desc.flags, 0x3, "desc->flags");
+std::optional<kernel::ImageFormat> format_of(Call& call, const Device& device,
+                                             const ze_image_desc_t& desc) {
+  check_at_most(call, desc.flags, 0x3, "desc->flags");
   require_at_most(desc.type, ZE_IMAGE_TYPE_BUFFER, "desc->type");
   require_at_most(desc.format.type, ZE_IMAGE_FORMAT_TYPE_FLOAT, "desc->format.type");
   const auto* pixel = std::ranges::find(kPixelLayouts, desc.format.layout, &PixelLayout::layout);
@@ -110,7 +111,7 @@ ze_result_t zeImageGetProperties(Call& call, ze_device_handle_t handle, const ze
   const Device& device = call.get<Device>(handle);
   require_pointer(desc, "desc");
   require_pointer(properties, "pImageProperties");
-  const bool supported = format_of(device, *desc).has_value();
+  const bool supported = format_of(call, device, *desc).has_value();
   auto& flags = cleared(*properties).samplerFilterFlags;
   if (supported) flags = ZE_IMAGE_SAMPLER_FILTER_FLAG_POINT;
   if (supported && desc->format.type > ZE_IMAGE_FORMAT_TYPE_SINT) {
@@ -131,7 +132,7 @@ ze_result_t zeImageCreate(Call& call, ze_context_handle_t context_handle,
   Device& device = context.device(call, device_handle);
   require_pointer(desc, "desc");
   require_pointer(handle, "phImage");
-  const auto format = format_of(device, *desc);
+  const auto format = format_of(call, device, *desc);
   if (!device.profile.images) api::answer(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
   if (!format) api::answer(ZE_RESULT_ERROR_UNSUPPORTED_IMAGE_FORMAT);
   // Each of these changes where an image's pixels are, or what they mean.

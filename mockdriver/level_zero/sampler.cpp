@@ -14,8 +14,10 @@ ze_result_t zeSamplerCreate(Call& call, ze_context_handle_t context_handle,
   const bool has_images = context.device(call, device).profile.images;
   require_pointer(desc, "desc");
   require_pointer(handle, "phSampler");
-  require_at_most(desc->addressMode, ZE_SAMPLER_ADDRESS_MODE_MIRROR, "desc->addressMode");
-  require_at_most(desc->filterMode, ZE_SAMPLER_FILTER_MODE_LINEAR, "desc->filterMode");
+  api::require(desc->addressMode <= ZE_SAMPLER_ADDRESS_MODE_MIRROR, ZE_RESULT_ERROR_UNINITIALIZED,
+               "desc->addressMode is no ze_sampler_address_mode_t");
+  api::require(desc->filterMode <= ZE_SAMPLER_FILTER_MODE_LINEAR, ZE_RESULT_ERROR_UNINITIALIZED,
+               "desc->filterMode is no ze_sampler_filter_mode_t");
   if (!has_images) api::answer(ZE_RESULT_ERROR_UNINITIALIZED);
   const bool linear = desc->filterMode == ZE_SAMPLER_FILTER_MODE_LINEAR;
   const kernel::Sampler settings{kModes[desc->addressMode],

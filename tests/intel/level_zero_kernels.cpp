@@ -64,6 +64,29 @@ void add_builds(Questions& questions) {
 }
 
 void add_symbols(Questions& questions) {
+  questions.legal("ze text of a name with too little room", [] {
+    std::string name = "??";
+    std::size_t size = name.size();
+    return Answer{zeKernelGetName(ze::kernel(), &size, name.data()), name.substr(0, 1)};
+  });
+  questions.legal("ze text of attributes", [] {
+    std::uint32_t size = 0;
+    return Answer{zeKernelGetSourceAttributes(ze::kernel("fixed"), &size, nullptr), size};
+  });
+  questions.mistake("ze text of the last error", [] {
+    const char* text = nullptr;
+    return Answer{zeMemFree(ze::context(), nullptr) != ZE_RESULT_SUCCESS,
+                  zeDriverGetLastErrorDescription(ze::driver(), &text), *text != 0};
+  });
+  questions.mistake("ze group for a range of 0", [] {
+    std::array<std::uint32_t, 3> size{};
+    return Answer{zeKernelSuggestGroupSize(ze::kernel(), 0, 1, 1, &size[0], &size[1], &size[2]),
+                  size[0]};
+  });
+  questions.legal("ze address of a function that is not there", [] {
+    void* address = nullptr;
+    return zeModuleGetFunctionPointer(ze::module(), "none", &address);
+  });
   questions.legal("ze kernel names", [] {
     std::array<const char*, 8> names{};
     std::uint32_t count = 8;

@@ -224,9 +224,10 @@ void add_reservations(Questions& questions) {
 }
 
 ze_result_t create_image(ze_image_format_layout_t layout, ze_image_format_type_t type,
-                         std::uint64_t width = 16) {
+                         std::uint64_t width = 16, ze_image_flags_t flags = 0) {
   const ze_image_desc_t desc{
       .stype = ZE_STRUCTURE_TYPE_IMAGE_DESC,
+      .flags = flags,
       .type = ZE_IMAGE_TYPE_2D,
       .format = {layout, type, ZE_IMAGE_FORMAT_SWIZZLE_R, ZE_IMAGE_FORMAT_SWIZZLE_G,
                  ZE_IMAGE_FORMAT_SWIZZLE_B, ZE_IMAGE_FORMAT_SWIZZLE_A},
@@ -256,11 +257,21 @@ void add_images(Questions& questions) {
                       [=] { return create_image(layout.second, type.second); });
     }
   }
-  questions.legal("ze sampler", [] {
-    const ze_sampler_desc_t desc{ZE_STRUCTURE_TYPE_SAMPLER_DESC};
-    ze_sampler_handle_t sampler = nullptr;
-    return zeSamplerCreate(ze::context(), ze::device(), &desc, &sampler);
+  questions.mistake("ze image with unknown flags", [] {
+    return create_image(ZE_IMAGE_FORMAT_LAYOUT_8, ZE_IMAGE_FORMAT_TYPE_UINT, 16, 0x40);
   });
+  const auto sampler_of = [](int addressing, int filter) {
+    return [=] {
+      const ze_sampler_desc_t desc{ZE_STRUCTURE_TYPE_SAMPLER_DESC, nullptr,
+                                   static_cast<ze_sampler_address_mode_t>(addressing),
+                                   static_cast<ze_sampler_filter_mode_t>(filter)};
+      ze_sampler_handle_t sampler = nullptr;
+      return zeSamplerCreate(ze::context(), ze::device(), &desc, &sampler);
+    };
+  };
+  questions.legal("ze sampler", sampler_of(0, 0));
+  questions.mistake("ze sampler with unknown addressing", sampler_of(9, 0));
+  questions.mistake("ze sampler with an unknown filter", sampler_of(0, 9));
 }
 
 }  // namespace
