@@ -138,7 +138,8 @@ ze_result_t zeImageCreate(Call& call, ze_context_handle_t context_handle,
   // Each of these changes where an image's pixels are, or what they mean.
   for (const auto type :
        {ZE_STRUCTURE_TYPE_BINDLESS_IMAGE_EXP_DESC, ZE_STRUCTURE_TYPE_PITCHED_IMAGE_EXP_DESC,
-        ZE_STRUCTURE_TYPE_SRGB_EXT_DESC, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD}) {
+        ZE_STRUCTURE_TYPE_SRGB_EXT_DESC, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD,
+        ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC}) {
     require_no_parameters(find_in_chain<const ze_base_desc_t>(desc->pNext, type));
   }
   if (desc->miplevels > 0) api::unsupported(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "a mipmap");

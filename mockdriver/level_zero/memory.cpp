@@ -81,15 +81,6 @@ void read_allocation_chain(Call& call, const void* next, AllocationExtras& extra
   }
 }
 
-std::unique_ptr<os::SharedPages> file_to_import(int descriptor, std::size_t size) {
-  std::unique_ptr<os::SharedPages> pages = os::SharedPages::of_descriptor(descriptor);
-  if (!pages || pages->size() < size) {
-    api::invalid(ZE_RESULT_ERROR_INVALID_ARGUMENT,
-                 fmt::format("descriptor {} is not open on {} bytes of memory", descriptor, size));
-  }
-  return pages;
-}
-
 std::size_t alignment_for(Call& call, std::size_t asked) {
   constexpr std::size_t kLargest = std::bit_floor(SIZE_MAX);
   if (asked != 0 && !std::has_single_bit(asked)) {
@@ -265,6 +256,15 @@ ze_result_t zeMemGetAddressRange(Call& call, ze_context_handle_t context, const 
 }
 
 }  // namespace
+
+std::unique_ptr<os::SharedPages> file_to_import(int descriptor, std::size_t size) {
+  std::unique_ptr<os::SharedPages> pages = os::SharedPages::of_descriptor(descriptor);
+  if (!pages || pages->size() < size) {
+    api::invalid(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                 fmt::format("descriptor {} is not open on {} bytes of memory", descriptor, size));
+  }
+  return pages;
+}
 
 Memory::Memory(Call& call, Context& context, Device* on_device, std::size_t size,
                std::size_t alignment, Place place, bool own)

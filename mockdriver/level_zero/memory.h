@@ -43,4 +43,7 @@ Memory& memory_to_free(Call& call, const Context& context, const void* pointer);
 /// Reports the opened memory among `work`'s needs that its owner has freed.
 void check_owners_of_memory(Call& call, const core::Work& work);
 
+/// The file behind a descriptor of external memory. Throws if it has fewer bytes.
+std::unique_ptr<os::SharedPages> file_to_import(int descriptor, std::size_t size);
+
 }  // namespace mockdriver::level_zero

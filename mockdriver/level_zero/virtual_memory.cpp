@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "mockdriver/level_zero/memory.h"
 #include "mockdriver/os/shared_pages.h"
 
 namespace mockdriver::level_zero {
@@ -11,7 +12,8 @@ class PhysicalMemory : public api::Object {
  public:
   static constexpr api::Kind kKind = handle_kind("ze_physical_mem", "physical_mem");
 
-  PhysicalMemory(Call& call, Context& owner, Device* on_device, std::size_t size)
+  PhysicalMemory(Call& call, Context& owner, Device* on_device, std::size_t size,
+                 std::unique_ptr<os::SharedPages> file)
       : Object(kKind, &owner),
         context(owner),
         device(on_device),
@@ -20,14 +22,14 @@ class PhysicalMemory : public api::Object {
                device ? device->home() : api::Storage::Homes(),
                device ? ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY : ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY,
                api::Storage::Use::kBudget),
-        pages(size) {}
+        pages(file ? std::move(file) : std::make_unique<os::SharedPages>(size)) {}
 
   [[nodiscard]] std::size_t size() const { return budget.range().size(); }
 
   Context& context;
   Device* const device;
   api::Storage budget;  ///< Never touched: it only counts the memory.
-  const os::SharedPages pages;
+  const std::unique_ptr<os::SharedPages> pages;
 };
 
 void require_whole_pages(std::size_t size) {
@@ -113,7 +115,10 @@ ze_result_t zePhysicalMemCreate(Call& call, ze_context_handle_t context_handle,
   require_pointer(handle, "phPhysicalMemory");
   check_at_most(call, desc->flags, 0x3, "desc->flags");
   require_whole_pages(desc->size);
-  *handle = call.create<PhysicalMemory>(call, context, device, desc->size)
+  const auto* const from = find_in_chain<const ze_external_memory_import_fd_t>(
+      desc->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
+  *handle = call.create<PhysicalMemory>(call, context, device, desc->size,
+                                        from ? file_to_import(from->fd, desc->size) : nullptr)
                 .handle<ze_physical_mem_handle_t>();
   return ZE_RESULT_SUCCESS;
 }
@@ -146,7 +151,7 @@ ze_result_t zeVirtualMemMap(Call& call, ze_context_handle_t context, const void*
   }
   const auto [first, last] = mapped_in(reservation, pointer, size);
   api::require(first == last, ZE_RESULT_ERROR_INVALID_ARGUMENT, "the range is already mapped");
-  memory.pages.map(offset, size, const_cast<void*>(pointer));
+  memory.pages->map(offset, size, const_cast<void*>(pointer));
   for (std::size_t page = 0; page < size; page += kDevicePageSize) {
     reservation.mapped[core::address_of(pointer) + page] = {memory.device, access};
   }
@@ -203,6 +208,10 @@ ze_result_t zePhysicalMemGetProperties(Call& call, ze_context_handle_t context,
   const PhysicalMemory& memory = physical_memory(call, context, handle);
   required(properties, "pMemProperties").id = memory.queue_name().serial;
   properties->size = memory.size();
+  if (auto* wanted = find_in_chain<ze_external_memory_export_fd_t>(
+          properties->pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD)) {
+    wanted->fd = memory.pages->duplicate();
+  }
   return ZE_RESULT_SUCCESS;
 }
 

@@ -169,7 +169,7 @@ Answer vendor_function(const Setting& on) {
 template <Answer (*kProgram)(const Setting&)>
 Answer in_setting() {
   const Setting setting;
-  const Answer answer = kProgram(setting);
+  Answer answer = kProgram(setting);
   return {answer, is_wrong ? finish(setting.list) : ZE_RESULT_SUCCESS,
           zeCommandListDestroy(setting.list), zeContextDestroy(ze::context())};
 }

@@ -80,6 +80,33 @@ TEST_F(Sharing, ExportedMemoryCanBeImportedAndMapped) {
   for (void* memory : {imported, exported}) EXPECT_OK(zeMemFree(context, memory));
 }
 
+TEST_F(Sharing, PhysicalMemoryCanBeExportedAndImported) {
+  constexpr std::size_t kPage = 1 << 16;
+  ze_physical_mem_desc_t desc{.size = kPage};
+  std::array<ze_physical_mem_handle_t, 2> physical{};
+  ASSERT_OK(zePhysicalMemCreate(context, device, &desc, physical.data()));
+  ze_external_memory_export_fd_t file{ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD, nullptr,
+                                      ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF, -1};
+  ze_physical_mem_properties_t properties{.pNext = &file};
+  ASSERT_OK(NEWER(zePhysicalMemGetProperties)(context, physical[0], &properties));
+  const int nine = 9;
+  ASSERT_EQ(pwrite(file.fd, &nine, sizeof nine, 0), 4);
+  const ze_external_memory_import_fd_t from{ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD, nullptr,
+                                            ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF, file.fd};
+  desc.pNext = &from;
+  ASSERT_OK(zePhysicalMemCreate(context, device, &desc, &physical[1]));
+  close(file.fd);
+  void* start = nullptr;
+  ASSERT_OK(zeVirtualMemReserve(context, nullptr, kPage, &start));
+  ASSERT_OK(
+      zeVirtualMemMap(context, start, kPage, physical[1], 0, ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE));
+  copy(blocking, seen, ints_at(start));
+  EXPECT_THAT(seen, ElementsAre(9, 0, 0, 0));
+  EXPECT_OK(zeVirtualMemUnmap(context, start, kPage));
+  EXPECT_OK(zeVirtualMemFree(context, start, kPage));
+  for (auto* each : physical) EXPECT_OK(zePhysicalMemDestroy(context, each));
+}
+
 TEST_F(Sharing, TheProgramsOwnMemoryCanBeFilledOnlyWhileItIsImported) {
   const auto import_pointer = reinterpret_cast<ze_result_t (*)(void*, void*, std::size_t)>(
       function("zexDriverImportExternalPointer"));
