@@ -4,7 +4,7 @@
 
 #include "mockdriver/core/memory.h"
 #include "mockdriver/core/range_map.h"
-#include "mockdriver/kernel/undefined_memory.h"
+#include "mockdriver/kernel/checks/undefined_memory.h"
 #include "mockdriver/ledger/finding.h"
 
 namespace mockdriver::api {

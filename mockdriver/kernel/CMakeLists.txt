@@ -9,18 +9,24 @@ file(CONFIGURE OUTPUT ${MOCKDRIVER_GENERATED_DIR}/mockdriver/kernel/op_names.inc
      CONTENT "${op_names}\n" @ONLY)
 
 set(loading
-  bits_ops.cpp block_order.cpp build_options.cpp builder.cpp builder_registers.cpp code.cpp
-  compile_cache.cpp compiler.cpp device_binary.cpp linker.cpp lower_arithmetic.cpp lower_composite.cpp
-  lower_control.cpp lower_conversion.cpp lower_group.cpp lower_image.cpp lower_library.cpp
-  lower_memory.cpp lowering.cpp module.cpp program.cpp scope_types.cpp scope_values.cpp
-  source_lines.cpp spirv.cpp unit.cpp vector_hints.cpp)
-set(running cooperative.cpp diversion.cpp group_size.cpp
-            group_effects.cpp image.cpp image_effects.cpp launch.cpp math_ops.cpp
-            print_effects.cpp)
-set(inner_loops batch.cpp byte_set.cpp machine.cpp memory_effects.cpp memory_map.cpp
-                race_detector.cpp synchronisation.cpp undefined_bits.cpp undefined_memory.cpp
-                undefined_values.cpp)
-set(vector_loops half.cpp half_ops.cpp lane_ops.cpp lanes.cpp)
+  compiler.cpp device_binary.cpp lanes/bits_ops.cpp lowering/block_order.cpp lowering/builder.cpp
+  lowering/builder_registers.cpp lowering/code.cpp lowering/linker.cpp
+  lowering/lower_arithmetic.cpp lowering/lower_call.cpp lowering/lower_composite.cpp
+  lowering/lower_control.cpp lowering/lower_conversion.cpp lowering/lower_esimd.cpp
+  lowering/lower_esimd_memory.cpp lowering/lower_group.cpp lowering/lower_image.cpp
+  lowering/lower_library.cpp lowering/lower_matrix.cpp lowering/lower_memory.cpp
+  lowering/lowering.cpp lowering/scope_types.cpp lowering/scope_values.cpp
+  lowering/source_lines.cpp module.cpp program.cpp source/build_options.cpp
+  source/compile_cache.cpp source/vector_hints.cpp spirv/spirv.cpp spirv/unit.cpp)
+set(running
+  cooperative.cpp group_size.cpp image.cpp lanes/math_ops.cpp launch.cpp machine/diversion.cpp
+  machine/group_effects.cpp machine/image_effects.cpp machine/print_effects.cpp)
+set(inner_loops
+  checks/race_detector.cpp checks/synchronisation.cpp checks/undefined_bits.cpp
+  checks/undefined_memory.cpp checks/undefined_values.cpp machine/batch.cpp machine/byte_set.cpp
+  machine/machine.cpp machine/memory_effects.cpp machine/memory_map.cpp)
+set(vector_loops
+  lanes/half.cpp lanes/half_ops.cpp lanes/lane_ops.cpp lanes/lanes.cpp)
 
 mockdriver_library(kernel SOURCES ${loading} ${running} ${inner_loops} ${vector_loops}
                    LINKS mockdriver_os)

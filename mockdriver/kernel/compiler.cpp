@@ -7,10 +7,10 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "mockdriver/kernel/build_options.h"
-#include "mockdriver/kernel/compile_cache.h"
-#include "mockdriver/kernel/unit.h"
-#include "mockdriver/kernel/vector_hints.h"
+#include "mockdriver/kernel/source/build_options.h"
+#include "mockdriver/kernel/source/compile_cache.h"
+#include "mockdriver/kernel/source/vector_hints.h"
+#include "mockdriver/kernel/spirv/unit.h"
 #include "mockdriver/os/tool.h"
 
 namespace mockdriver::kernel {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 namespace mockdriver::kernel {
 namespace {
@@ -43,21 +44,27 @@ CooperativeInvocation::CooperativeInvocation(const Kernel& kernel, const Launch&
   for (std::size_t axis = 0; axis < 3; ++axis) {
     groups *= launch.global_size[axis] / launch.local_size[axis];
   }
+  grid_->groups = groups;
   for (std::size_t group = 0; group < groups; ++group) {
     Launch own = launch;
     own.only_group = group;
+    own.grid = grid_.get();
     own.finds_races = false;
     running_.emplace_back(kernel, std::move(own), memory);
   }
 }
 
 bool CooperativeInvocation::run_slice(Outcome& outcome) {
-  running_.remove_if([&](Group& group) {
-    Outcome own;
-    if (!group.invocation.run_slice(own)) return false;
-    add_outcome(so_far_, std::move(own));
-    return true;
-  });
+  // A slice lasts for as long as barriers open.
+  for (std::uint64_t seen = UINT64_MAX;
+       !so_far_.fault && std::exchange(seen, grid_->arrivals) != grid_->arrivals;) {
+    running_.remove_if([&](Group& group) {
+      Outcome own;
+      if (!group.invocation.run_slice(own)) return false;
+      add_outcome(so_far_, std::move(own));
+      return true;
+    });
+  }
   // The others might wait for ever for a group that has stopped.
   if (!running_.empty() && !so_far_.fault) return false;
   outcome = std::move(so_far_);

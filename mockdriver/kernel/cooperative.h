@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include <memory>
 #include "mockdriver/kernel/launch.h"
 
 namespace mockdriver::kernel {
@@ -28,6 +29,7 @@ class CooperativeInvocation {
     Invocation invocation;
   };
 
+  std::unique_ptr<GridBarrier> grid_ = std::make_unique<GridBarrier>();
   std::list<Group> running_;
   Outcome so_far_;
 };

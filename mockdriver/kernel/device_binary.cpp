@@ -7,7 +7,7 @@
 #include <charconv>
 #include <cstring>
 
-#include "mockdriver/kernel/unit.h"
+#include "mockdriver/kernel/spirv/unit.h"
 
 namespace mockdriver::kernel {
 namespace {

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <string_view>
 
-#include "mockdriver/kernel/half.h"
+#include "mockdriver/kernel/lanes/half.h"
 #include "mockdriver/kernel/sizes.h"
 
 namespace mockdriver::kernel {

@@ -9,8 +9,8 @@
 #include <cstring>
 #include <numeric>
 
-#include "mockdriver/kernel/float_environment.h"
-#include "mockdriver/kernel/machine.h"
+#include "mockdriver/kernel/lanes/float_environment.h"
+#include "mockdriver/kernel/machine/machine.h"
 #include "mockdriver/os/self.h"
 
 namespace mockdriver::kernel {

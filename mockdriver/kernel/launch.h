@@ -39,6 +39,12 @@ std::optional<core::Address> address_in(const Argument& argument);
 
 class UndefinedMemory;
 
+/// Where the work-groups of a cooperative launch meet.
+struct GridBarrier {
+  std::uint64_t groups = 0;
+  std::uint64_t arrivals = 0;  ///< At all its barriers together.
+};
+
 struct Launch {
   std::uint32_t dimensions = 1;
   /// In work-items. Sizes past `dimensions` are 1. The local size need not divide the global.
@@ -52,6 +58,7 @@ struct Launch {
   bool cooperative = false;
   /// If set, only this one runs. They count along x first.
   std::optional<std::size_t> only_group;
+  GridBarrier* grid = nullptr;
   bool finds_races = false;
   UndefinedMemory* undefined = nullptr;  ///< If set, values that nobody wrote are followed.
 };

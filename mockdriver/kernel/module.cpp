@@ -4,7 +4,7 @@
 #include <cstring>
 #include <set>
 
-#include "mockdriver/kernel/unit.h"
+#include "mockdriver/kernel/spirv/unit.h"
 
 namespace mockdriver::kernel {
 namespace {

@@ -6,10 +6,10 @@
 #include <bit>
 #include <set>
 
-#include "mockdriver/kernel/float_environment.h"
-#include "mockdriver/kernel/linker.h"
+#include "mockdriver/kernel/lanes/float_environment.h"
+#include "mockdriver/kernel/lowering/linker.h"
 #include "mockdriver/kernel/sizes.h"
-#include "mockdriver/kernel/vector_hints.h"
+#include "mockdriver/kernel/source/vector_hints.h"
 
 namespace mockdriver::kernel {
 namespace {
@@ -164,6 +164,7 @@ Kernel link_kernel(Scope& scope, const EntryPoint& entry,
                   .needs_uniform_groups = scope.part().needs_uniform_groups};
   if (info.local_memory_size > kMaxLocalBytes)
     past_limit("the size of local memory", kMaxLocalBytes);
+  info.is_esimd = scope.unit().is_esimd();
   read_execution_modes(scope, entry.function, info);
   read_arguments(scope, entry, body, info, *code);
   info.uses_group =

@@ -47,6 +47,7 @@ struct KernelInfo {
   std::string name;
   std::vector<ArgumentInfo> arguments;
   std::optional<Size3> required_group_size;
+  bool is_esimd = false;  ///< Each work-item is a hardware thread, and a sub-group of its own.
   std::uint32_t required_sub_group_size = 0;  ///< 0 when the kernel asks for none.
   std::uint32_t sub_group_size = kDefaultSubGroupSize;
   std::string attributes;               ///< As OpenCL C spells them, separated by spaces.

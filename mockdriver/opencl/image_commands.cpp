@@ -3,7 +3,7 @@
 #include <array>
 #include <cstring>
 
-#include "mockdriver/kernel/float_environment.h"
+#include "mockdriver/kernel/lanes/float_environment.h"
 #include "mockdriver/opencl/handlers.h"
 #include "mockdriver/opencl/image.h"
 #include "mockdriver/opencl/operations.h"

@@ -240,6 +240,39 @@ TEST_F(ExecutionTest, InvalidLaunchesAreFaults) {
               HasSubstr("work limit"));
 }
 
+using DotProductTest = KernelTest;
+
+TEST_F(DotProductTest, TakesPackedBytesOfEitherSignAndSaturates) {
+  const auto result_of = [&](const std::string& instruction) {
+    const Bytes module = assemble(R"(
+      OpEntryPoint Kernel %k "k"
+      %void = OpTypeVoid
+      %int = OpTypeInt 32 0
+      %pointer = OpTypePointer CrossWorkgroup %int
+      %type = OpTypeFunction %void %pointer
+      %a = OpConstant %int 0xff020304
+      %b = OpConstant %int 0xfe010101
+      %large = OpConstant %int 0x7ffffffe
+      %k = OpFunction %void None %type
+      %out = OpFunctionParameter %pointer
+      %entry = OpLabel
+      %dot = )" + instruction + R"( PackedVectorFormat4x8Bit
+      OpStore %out %dot
+      OpReturn
+      OpFunctionEnd)");
+    std::vector<int> out(1);
+    EXPECT_FALSE(
+        launch(Program::link(std::array{Module::from_spirv(module)}, {}), 1, 1, {share(out)})
+            .fault);
+    allocations_.clear();
+    return out[0];
+  };
+  EXPECT_EQ(result_of("OpSDot %int %a %b"), 9 + 2);
+  EXPECT_EQ(result_of("OpUDot %int %a %b"), 9 + 255 * 254);
+  EXPECT_EQ(result_of("OpSUDot %int %a %b"), 9 - 254);
+  EXPECT_EQ(result_of("OpSDotAccSat %int %a %b %large"), INT32_MAX);
+}
+
 TEST(DefaultLocalSizeTest, DividesTheGlobalSize) {
   EXPECT_EQ(default_local_size({}, {1000, 1, 1}, 256), (Size3{200, 1, 1}));
   EXPECT_EQ(default_local_size({}, {16, 48, 5}, 256), (Size3{16, 16, 1}));

@@ -1,13 +1,13 @@
 // Half arithmetic, against doubles that are rounded once.
 
-#include "mockdriver/kernel/half.h"
+#include "mockdriver/kernel/lanes/half.h"
 
 #include <bit>
 #include <cmath>
 #include <numeric>
 #include <random>
 
-#include "mockdriver/kernel/library_ops.h"
+#include "mockdriver/kernel/lanes/library_ops.h"
 #include "tests/kernel/support.h"
 
 namespace mockdriver::kernel {

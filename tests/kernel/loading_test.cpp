@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <random>
 
-#include "mockdriver/kernel/block_order.h"
+#include "mockdriver/kernel/lowering/block_order.h"
 #include "mockdriver/kernel/sizes.h"
 #include "mockdriver/os/tool.h"
 #include "tests/kernel/fuzz_module.h"

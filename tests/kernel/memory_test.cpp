@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "mockdriver/kernel/byte_set.h"
+#include "mockdriver/kernel/machine/byte_set.h"
 #include "tests/kernel/support.h"
 
 namespace mockdriver::kernel {

@@ -30,7 +30,8 @@ class SyclKernelsTest : public testing::TestWithParam<Adapter> {
  protected:
   static os::ToolResult run(const std::string& program, const std::string& mode = "",
                             const std::string& expected = "",
-                            const std::string& checks = "divergent_barrier") {
+                            const std::string& checks = "divergent_barrier",
+                            const std::string& device = "arc-a770") {
     const std::string bin = MOCKDRIVER_BINARY_DIR "/bin/";
     std::vector<std::string> command = {
         "env",
@@ -41,6 +42,8 @@ class SyclKernelsTest : public testing::TestWithParam<Adapter> {
         "run",
         "--checks",
         checks,
+        "--device",
+        device,
         "--timeout",
         "120"};
     if (!expected.empty()) command.insert(command.end(), {"--expect", expected});
@@ -81,6 +84,34 @@ TEST_P(SyclKernelsTest, AnOverrunIsAFindingAndTheProgramLives) {
     EXPECT_THAT(result.output,
                 testing::AllOf(HasSubstr("Overrun"), HasSubstr("work-item (383, 0, 0)"),
                                HasSubstr("offset 1536 of argument 0")));
+  }
+}
+
+TEST_P(SyclKernelsTest, WhatTheDeviceAdvertisesRunsUnderEveryCheck) {
+  std::vector<std::string> modes = {"virtual-functions",  "joint-matrix",  "bfloat16-matrix",
+                                    "esimd-regions",      "esimd-math",    "esimd-memory",
+                                    "esimd-newer-memory", "esimd-atomics", "esimd-local-accessor",
+                                    "esimd-buffer",       "esimd-dpas"};
+  // The OpenCL adapter has no cooperative launch.
+  if (std::string_view(GetParam().name) != "OpenCL") modes.emplace_back("root-barrier");
+  for (const std::string& mode : modes) {
+    const os::ToolResult result =
+        run("sycl_features", mode, "", "all",
+            mode == "bfloat16-matrix" ? "arc-b580-strict" : "arc-a770-strict");
+    EXPECT_THAT(result.output, testing::AllOf(HasSubstr("right\n"), HasSubstr("no findings")))
+        << mode;
+  }
+}
+
+TEST_P(SyclKernelsTest, MistakesWithThoseFeaturesAreFindings) {
+  const auto output_of = [](const char* mode) {
+    return run("sycl_features", mode, "", "all").output;
+  };
+  EXPECT_THAT(output_of("virtual-functions-stray"), HasSubstr("names no function of that type"));
+  EXPECT_THAT(output_of("esimd-memory-race"), HasSubstr("[kernel_race]"));
+  EXPECT_THAT(output_of("esimd-memory-overrun"), HasSubstr("which has 96 bytes [out_of_bounds]"));
+  if (std::string_view(GetParam().name) == "OpenCL") {
+    EXPECT_THAT(output_of("root-barrier"), HasSubstr("the launch is not cooperative"));
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "mockdriver/kernel/undefined_memory.h"
+#include "mockdriver/kernel/checks/undefined_memory.h"
 #include "tests/kernel/support.h"
 
 namespace mockdriver::kernel {

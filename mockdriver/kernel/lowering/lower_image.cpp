@@ -1,0 +1,102 @@
+#include "mockdriver/kernel/lowering/lowering.h"
+
+namespace mockdriver::kernel {
+
+bool Lowering::lower_image(Words words) {
+  const auto query = [&](ImageQuery what) { define(words, query_image(words, what)); };
+  switch (words.op()) {
+    case Op::OpImage:
+      define(words, component(value(words[3]), 0));
+      return true;
+    case Op::OpImageSampleExplicitLod: {
+      const Value sampled = value(words[3]);
+      const Value given = numbers(words, 4);
+      const auto at = coordinates(given);
+      stage({component(sampled, 0), component(sampled, 1), at[0], at[1], at[2]});
+      const bool are_floats = given.type->component().kind == TypeKind::kFloat;
+      out_.effect({.effect = effects::sample_image, .immediate = are_floats ? 1U : 0U});
+      define_texel(words);
+      return true;
+    }
+    case Op::OpImageRead: {
+      const auto at = coordinates(operand(words, 4, TypeKind::kInt));
+      stage({scalar(words, 3, TypeKind::kImage), at[0], at[1], at[2]});
+      out_.effect({.effect = effects::read_image});
+      define_texel(words);
+      return true;
+    }
+    case Op::OpImageWrite: {
+      const auto at = coordinates(operand(words, 2, TypeKind::kInt));
+      const Value texel = numbers(words, 3);
+      const bool is_float = texel.type->component().kind == TypeKind::kFloat;
+      std::array<Operand, 4> color;
+      for (std::size_t i = 0; i < color.size(); ++i) {
+        color[i] = component(texel, i);
+        if (is_float) color[i] = out_.convert_float(color[i], texel.type->bits, 32);
+      }
+      stage({scalar(words, 1, TypeKind::kImage), at[0], at[1], at[2], color[0], color[1], color[2],
+             color[3]});
+      out_.effect({.effect = effects::write_image});
+      return true;
+    }
+    case Op::OpImageQuerySize:
+    case Op::OpImageQuerySizeLod:
+      lower_image_size(words);
+      return true;
+    case Op::OpImageQueryOrder:
+      query(ImageQuery::kOrder);
+      return true;
+    case Op::OpImageQueryFormat:
+      query(ImageQuery::kType);
+      return true;
+    default:
+      return false;
+  }
+}
+
+std::array<Operand, 3> Lowering::coordinates(const Value& given) {
+  const bool is_float = given.type->component().kind == TypeKind::kFloat;
+  std::array<Operand, 3> at;
+  for (std::size_t i = 0; i < at.size(); ++i) {
+    if (i >= given.scalars.size()) {
+      at[i] = out_.literal(0, false);
+    } else if (is_float) {
+      at[i] = out_.convert_float(given.scalars[i], given.type->bits, 32);
+    } else {
+      at[i] = out_.convert_int(given.scalars[i], given.type->bits, 32, true);
+    }
+  }
+  return at;
+}
+
+void Lowering::define_texel(Words words) {
+  const Type& type = result_type(words);
+  if (type.bits == 0 || type.scalars > 4) words.reject("has a result of the wrong type");
+  define_each(words, [&](std::size_t i) {
+    const Operand channel = take(static_cast<std::uint32_t>(i), false);
+    return type.component().kind == TypeKind::kFloat
+               ? out_.convert_float(channel, 32, type.bits)
+               : out_.convert_int(channel, 32, type.bits, false);
+  });
+}
+
+Operand Lowering::query_image(Words words, ImageQuery what) {
+  return out_.produce({.effect = effects::query_image,
+                       .immediate = static_cast<std::uint64_t>(what),
+                       .in = {scalar(words, 3, TypeKind::kImage)},
+                       .removable = true},
+                      result_type(words, TypeKind::kInt).wide());
+}
+
+void Lowering::lower_image_size(Words words) {
+  const Words image = unit_.definition(operand(words, 3, TypeKind::kImage).type->component().id);
+  const bool is_array = image[5] != 0;
+  const std::uint64_t count = result_type(words).count;
+  if (count > 3) words.reject("has a result of the wrong type");
+  define_each(words, [&](std::size_t i) {
+    return query_image(
+        words, is_array && i + 1 == count ? ImageQuery::kLayers : static_cast<ImageQuery>(i));
+  });
+}
+
+}  // namespace mockdriver::kernel
