@@ -108,9 +108,12 @@ class Wait {
   /// It acts in wall time, and tells us nothing.
   std::optional<WaitResult> await_other_process(const WaitGraph& graph) {
     if (blocked_since_ == WallClock::time_point()) blocked_since_ = WallClock::now();
-    if (bounded() && WallClock::now() - blocked_since_ >= wall_timeout()) return time_out(graph);
+    const WallClock::time_point end =
+        wall_end_ != WallClock::time_point() ? wall_end_ : blocked_since_ + wall_timeout();
+    const std::chrono::nanoseconds left = end - WallClock::now();
+    if (bounded() && left.count() <= 0) return time_out(graph);
     if (!std::exchange(explained_, true)) host_.post_wait_graph(graph.describe());
-    const std::chrono::nanoseconds round(kSuspendedRound);
+    const std::chrono::nanoseconds round(left > kSleepSlack ? kSuspendedRound : 0);
     if (host_.current().takes_turns) {
       host_.yield();
       host_.wait_outside([&] {

@@ -5,6 +5,7 @@
 
 #include "mockdriver/api/error.h"
 #include "mockdriver/checks/lifetime.h"
+#include "mockdriver/level_zero/device.h"
 #include "mockdriver/os/pages.h"
 
 namespace mockdriver::level_zero {
@@ -34,6 +35,11 @@ std::optional<Trailer> trailer_of(const os::SharedPages* pages) {
   return is_ours ? std::optional(trailer) : std::nullopt;
 }
 
+/// An importer may map whole pages of the device, and must not find the trailer in them.
+std::size_t device_pages_of(std::size_t size) {
+  return (size + kDevicePageSize - 1) / kDevicePageSize * kDevicePageSize;
+}
+
 void write_trailer(const os::SharedPages& pages, const Trailer& trailer) {
   pages.write(pages.size() - sizeof trailer, std::as_bytes(std::span(&trailer, 1)));
 }
@@ -42,7 +48,7 @@ void write_trailer(const os::SharedPages& pages, const Trailer& trailer) {
 
 SharedFile::SharedFile(const Contents& contents)
     : contents_(contents),
-      pages_(std::make_unique<os::SharedPages>(mapped_size() + sizeof(Trailer))),
+      pages_(std::make_unique<os::SharedPages>(device_pages_of(contents.size) + sizeof(Trailer))),
       owner_(pages_->name().process) {
   write_trailer(*pages_, {.contents = contents});
 }

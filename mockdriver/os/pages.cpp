@@ -12,8 +12,9 @@ namespace {
 
 /// Not a round number: libraries' constants would then seem to point to the first allocations, and
 /// hide their leaks.
-constexpr std::uintptr_t kFirstPage = std::uintptr_t{0x2350} << 32U;
-constexpr std::uintptr_t kPageRoom = std::uintptr_t{0x10} << 40U;
+constexpr std::uintptr_t kFirstPage = std::uintptr_t{0x1037} << 32U;
+/// It leaves 64 TiB in one piece below the program, for those that reserve that much.
+constexpr std::uintptr_t kPageRoom = std::uintptr_t{0x4} << 40U;
 
 /// Runtimes keep allocations in trees by address, and take more or fewer locks accordingly. So the
 /// addresses are the same in every run, in a stretch that neither the kernel nor a sanitizer uses.
