@@ -17,7 +17,8 @@ set(loading
   lowering/lower_library.cpp lowering/lower_matrix.cpp lowering/lower_memory.cpp
   lowering/lowering.cpp lowering/scope_types.cpp lowering/scope_values.cpp
   lowering/source_lines.cpp module.cpp program.cpp source/build_options.cpp
-  source/compile_cache.cpp source/vector_hints.cpp spirv/spirv.cpp spirv/unit.cpp)
+  source/compile_cache.cpp
+  source/intel_sub_groups.cpp source/vector_hints.cpp spirv/spirv.cpp spirv/unit.cpp)
 set(running
   cooperative.cpp group_size.cpp image.cpp lanes/math_ops.cpp launch.cpp machine/diversion.cpp
   machine/group_effects.cpp machine/image_effects.cpp machine/print_effects.cpp)

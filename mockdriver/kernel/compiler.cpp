@@ -9,6 +9,7 @@
 
 #include "mockdriver/kernel/source/build_options.h"
 #include "mockdriver/kernel/source/compile_cache.h"
+#include "mockdriver/kernel/source/intel_sub_groups.h"
 #include "mockdriver/kernel/source/vector_hints.h"
 #include "mockdriver/kernel/spirv/unit.h"
 #include "mockdriver/os/tool.h"
@@ -81,6 +82,10 @@ std::string prelude_for(const Source& source) {
                    ? "#if __OPENCL_C_VERSION__ >= 300\n" + define + "#endif\n"
                    : define;
   }
+  const auto has = [&](const char* name) {
+    return std::ranges::count(source.extensions, name) != 0;
+  };
+  if (has("cl_intel_subgroups")) prelude += intel_sub_group_declarations(has("__opencl_c_images"));
   return prelude;
 }
 

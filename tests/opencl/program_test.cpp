@@ -177,6 +177,42 @@ TEST_F(ProgramTest, ItsBinaryIsAnElfFileAndThoseOfTheFirstReleaseStillLoad) {
   EXPECT_EQ(answer_of(built_from(binary)), 42);
 }
 
+TEST_F(ProgramTest, HasIntelsSubGroupFunctionsInEveryVersionOfTheLanguage) {
+  Driver::require_mock("only Intel's devices have them");
+  for (const char* options : {"", "-cl-std=CL3.0"}) {
+    cl_program program = source_program(R"(
+      __attribute__((intel_reqd_sub_group_size(8)))
+      kernel void k(global uint* data, read_only image2d_t from, write_only image2d_t to) {
+        const uint2 own = intel_sub_group_block_read2(data);
+        const uint2 texels = intel_sub_group_block_read2(from, (int2)(8, 0));
+        intel_sub_group_block_write(data, intel_sub_group_shuffle(own.y, 7 - get_sub_group_local_id()));
+        intel_sub_group_block_write_ui(data + 8, texels.y + intel_sub_group_reduce_add((ushort)own.x));
+        intel_sub_group_block_write_us(to, (int2)(24, 1), (ushort)(get_sub_group_local_id() % 2 ? 0 : 99));
+      })");
+    ASSERT_CL(build(program, options)) << log_of(program);
+    const cl_image_format format{CL_R, CL_SIGNED_INT32};
+    Ints pixels = iota(16);
+    const auto image = [&] {
+      return own(
+          clCreateImage2D(context, CL_MEM_COPY_HOST_PTR, &format, 8, 2, 0, pixels.data(), &error),
+          clReleaseMemObject);
+    };
+    cl_mem buffer = make_buffer(iota(16));
+    cl_mem target = image();
+    cl_kernel kernel = make_kernel("k", program);
+    EXPECT_CL(set_arg(kernel, 0, buffer));
+    EXPECT_CL(set_arg(kernel, 1, image()));
+    EXPECT_CL(set_arg(kernel, 2, target));
+    EXPECT_CL(run(kernel, 8, 8));
+    EXPECT_THAT(read(buffer),
+                ElementsAre(15, 14, 13, 12, 11, 10, 9, 8, 38, 39, 40, 41, 42, 43, 43, 43));
+    const Size3 all{8, 2, 1};
+    EXPECT_CL(clEnqueueReadImage(queue, target, CL_TRUE, kZero.data(), all.data(), 0, 0,
+                                 pixels.data(), 0, nullptr, nullptr));
+    EXPECT_THAT(std::span(pixels).last(4), ElementsAre(12, 13, 99, 99));
+  }
+}
+
 class SpirvProgramTest : public ProgramTest {
  protected:
   SpirvProgramTest() {

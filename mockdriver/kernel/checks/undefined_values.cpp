@@ -260,7 +260,8 @@ void UndefinedValues::use_staged(const Instruction& instruction) {
   for (std::size_t i = 0; i < staged_.size(); ++i) {
     if (effect == effects::print || effect == effects::fail_assert || !is_tainted(staged_[i]))
       continue;
-    if (effect != effects::write_image || i < kFirstChannel) {
+    const bool writes = effect == effects::write_image || effect == effects::move_image_bytes;
+    if (!writes || i < kFirstChannel) {
       require_defined(staged_[i], UndefinedUse::Kind::kAddress, instruction.line);
       continue;
     }

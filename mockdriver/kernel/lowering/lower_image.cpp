@@ -39,6 +39,10 @@ bool Lowering::lower_image(Words words) {
       out_.effect({.effect = effects::write_image});
       return true;
     }
+    case Op::OpSubgroupImageBlockReadINTEL:
+    case Op::OpSubgroupImageBlockWriteINTEL:
+      lower_image_block(words, words.op() == Op::OpSubgroupImageBlockWriteINTEL);
+      return true;
     case Op::OpImageQuerySize:
     case Op::OpImageQuerySizeLod:
       lower_image_size(words);
@@ -67,6 +71,33 @@ std::array<Operand, 3> Lowering::coordinates(const Value& given) {
     }
   }
   return at;
+}
+
+// A sub-group's work-items lie along a row, and the elements of each one's vector down a column.
+void Lowering::lower_image_block(Words words, bool is_write) {
+  using enum LaneOp;
+  enter_sub_group();
+  const std::uint32_t first = is_write ? 1 : 3;
+  const auto at = coordinates(operand(words, first + 1, TypeKind::kInt));
+  const Value data = is_write ? operand(words, 3, TypeKind::kInt)
+                              : scope_.zero(result_type(words, TypeKind::kInt));
+  const Type& element = data.type->component();
+  const Operand lane = out_.resize(built_in(BuiltIn::kSubGroupLocalId), false);
+  const Operand x = out_.apply(kAdd, at[0], out_.with(kMul, lane, element.size));
+  std::vector<Operand> loaded;
+  for (std::size_t row = 0; row < data.scalars.size(); ++row) {
+    stage({scalar(words, first, TypeKind::kImage), x, out_.with(kAdd, at[1], row), at[2],
+           data.scalars[row]});
+    out_.effect({.effect = effects::move_image_bytes,
+                 .immediate = pack(ImageBytes{static_cast<std::uint8_t>(element.size), is_write})});
+    if (is_write) continue;
+    const Operand low = out_.resize(take(0, false), element.wide());
+    loaded.push_back(
+        element.wide()
+            ? out_.apply(kOr, low, out_.with(kShiftLeft, out_.resize(take(1, false), true), 32))
+            : low);
+  }
+  if (!is_write) define(words, loaded);
 }
 
 void Lowering::define_texel(Words words) {

@@ -216,6 +216,7 @@ class Lowering {
   // lower_image.cpp
   bool lower_image(Words words);
   std::array<Operand, 3> coordinates(const Value& given);
+  void lower_image_block(Words words, bool is_write);
   void define_texel(Words words);
   Operand query_image(Words words, ImageQuery what);
   void lower_image_size(Words words);

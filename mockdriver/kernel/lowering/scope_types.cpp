@@ -135,8 +135,7 @@ Type Scope::matrix_type(Words words) {
   if ((element.kind != TypeKind::kInt && element.kind != TypeKind::kFloat) || rows == 0 ||
       columns == 0)
     words.reject("has an invalid element type or size");
-  if (std::max(rows, columns) > kMaxValueScalars)
-    past_limit("the side of a matrix", kMaxValueScalars);
+  if (rows > kMaxValueScalars / columns) past_limit("the size of a matrix", kMaxValueScalars);
   if (number(words[3]) != static_cast<std::uint64_t>(spv::Scope::Subgroup) ||
       columns % kMatrixLanes != 0) {
     unsupported("matrices other than a sub-group's, with a multiple of 8 columns");

@@ -84,6 +84,11 @@ struct Staging {
   std::uint8_t continues = 0;  ///< It is of the same argument as the one before.
 };
 
+struct ImageBytes {
+  std::uint8_t size = 0;
+  std::uint8_t writes = 0;
+};
+
 enum class ImageQuery : std::uint8_t { kWidth, kHeight, kDepth, kLayers, kOrder, kType };
 
 namespace effects {
@@ -129,6 +134,9 @@ void fail_assert(Machine&, const Instruction&);
 void sample_image(Machine&, const Instruction&);
 void read_image(Machine&, const Instruction&);   ///< Staged: image, three coordinates.
 void write_image(Machine&, const Instruction&);  ///< Staged: the same, and four channels.
+/// Staged: image, three coordinates of which the first counts bytes, a value. Gives two words;
+/// ImageBytes.
+void move_image_bytes(Machine&, const Instruction&);
 void query_image(Machine&, const Instruction&);  ///< image; ImageQuery
 
 }  // namespace effects

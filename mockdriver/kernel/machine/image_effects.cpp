@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <bit>
 #include "mockdriver/kernel/machine/machine.h"
 
 namespace mockdriver::kernel {
@@ -84,6 +85,32 @@ class Pixels {
       undefined->define(core::Range::of(pixel, pitch_[0]));
     }
     std::copy_n(packed.begin(), pitch_[0], pixel);
+  }
+
+  /// One byte of a row, whatever the format. Past an edge, a read takes the nearest pixel and a
+  /// write is dropped.
+  void move_byte(std::int64_t x, std::int64_t y, std::byte& value, bool writes) {
+    const auto pixel = static_cast<std::int64_t>(pitch_[0]);
+    const std::int64_t within = (x % pixel + pixel) % pixel;
+    const Coordinates at = {(x - within) / pixel, y, 0};
+    if (writes && !holds(at, 2)) return;
+    const auto nearest = [&](std::size_t axis) {
+      return static_cast<std::uint64_t>(std::clamp<std::int64_t>(at[axis], 0, size(axis) - 1)) *
+             pitch_[axis];
+    };
+    const std::uint64_t offset = nearest(0) + nearest(1) + static_cast<std::uint64_t>(within);
+    std::byte& place = image_->base[offset];
+    const core::Range range = core::Range::of(&place, 1);
+    machine_.memory()
+        .touched(region_, writes ? core::AccessMode::kWrite : core::AccessMode::kRead)
+        ->add(offset, offset + 1);
+    if (machine_.races() != nullptr)
+      machine_.touch(instruction_, lane_, range, writes ? Touch::kWrite : Touch::kRead,
+                     writes ? &value : nullptr);
+    if (UndefinedMemory* const undefined = machine_.launch().undefined; undefined && writes)
+      undefined->define(range);
+    if (writes) place = value;
+    value = place;
   }
 
   /// Transparent black, or opaque black where the format has no place for alpha.
@@ -221,6 +248,20 @@ void effects::write_image(Machine& machine, const Instruction& instruction) {
     for (std::size_t i = 0; i < color.size(); ++i)
       color[i] = static_cast<std::uint32_t>(machine.staged[4 + i][lane]);
     pixels.write(coordinates_of(machine, lane), color);
+  });
+  machine.staged.clear();
+}
+
+void effects::move_image_bytes(Machine& machine, const Instruction& instruction) {
+  const auto asked = unpack<ImageBytes>(instruction.immediate);
+  machine.active().for_each([&](std::size_t lane) {
+    Pixels pixels(machine, instruction, lane, machine.staged[0][lane]);
+    const Coordinates at = coordinates_of(machine, lane);
+    auto bytes = std::bit_cast<std::array<std::byte, 8>>(std::uint64_t{machine.staged[4][lane]});
+    for (std::uint8_t i = 0; i < asked.size; ++i)
+      pixels.move_byte(at[0] + i, at[1], bytes[i], asked.writes != 0);
+    const auto words = std::bit_cast<std::array<std::uint32_t, 2>>(bytes);
+    give(machine, lane, {words[0], words[1]});
   });
   machine.staged.clear();
 }
