@@ -8,7 +8,7 @@ target_link_libraries(mockdriver_adapters_common PUBLIC Threads::Threads)
 
 add_library(mockdriver_adapters_level_zero STATIC
   level_zero/append.cpp level_zero/context.cpp level_zero/device.cpp level_zero/event.cpp
-  level_zero/event_cache.cpp level_zero/event_pools.cpp level_zero/executable.cpp
+  level_zero/event_cache.cpp level_zero/event_pools.cpp level_zero/executable.cpp level_zero/image.cpp
   level_zero/native.cpp level_zero/program.cpp level_zero/queue.cpp level_zero/stream.cpp
   level_zero/wait_list.cpp)
 target_link_libraries(mockdriver_adapters_level_zero PUBLIC
@@ -16,7 +16,8 @@ target_link_libraries(mockdriver_adapters_level_zero PUBLIC
 
 add_library(mockdriver_adapters_opencl STATIC
   opencl/context.cpp opencl/device.cpp opencl/enqueue.cpp opencl/event.cpp opencl/executable.cpp
-  opencl/extensions.cpp opencl/last_event.cpp opencl/native.cpp opencl/program.cpp opencl/queue.cpp)
+  opencl/extensions.cpp opencl/image.cpp opencl/last_event.cpp opencl/native.cpp opencl/program.cpp
+  opencl/queue.cpp)
 target_link_libraries(mockdriver_adapters_opencl PUBLIC mockdriver_adapters_common opencl::loader)
 
 # The regression tests replace these archive members at link time, so each must stay its own.

@@ -39,6 +39,66 @@ Command prepare_copy(Copy copy, const Context& context) {
   return copy;
 }
 
+bool has_nothing(const Extent& size) { return std::ranges::find(size, 0U) != size.end(); }
+
+void prepare_rows(Rows& rows, const Extent& size, const Context& context) {
+  // Within these bounds nothing below overflows.
+  const auto require_small = [](std::size_t x) {
+    require(x <= INT32_MAX, "a rectangle's sizes and pitches have 31 bits",
+            ErrorKind::kUnsupported);
+  };
+  std::ranges::for_each(size, require_small);
+  if (rows.row_pitch == 0) rows.row_pitch = size[0];
+  require_small(rows.row_pitch);
+  if (rows.slice_pitch == 0 || size[2] == 1) rows.slice_pitch = rows.row_pitch * size[1];
+  if (size[2] > 1) require_small(rows.slice_pitch);
+  require(rows.row_pitch >= size[0] && rows.slice_pitch >= rows.row_pitch * size[1],
+          "a pitch is smaller than what it spans");
+  check_location(rows.start,
+                 (size[2] - 1) * rows.slice_pitch + (size[1] - 1) * rows.row_pitch + size[0],
+                 context);
+}
+
+Command prepare_rect_copy(RectCopy copy, const Context& context) {
+  if (has_nothing(copy.size)) return Marker{};
+  prepare_rows(copy.to, copy.size, context);
+  prepare_rows(copy.from, copy.size, context);
+  return copy;
+}
+
+template <typename Child>
+void check_member(const std::shared_ptr<Child>& child, const Context& context) {
+  require(child != nullptr, "a command was given a null image or sampler");
+  require(child->context().get() == &context, "the image or sampler belongs to another context");
+}
+
+Command prepare_image_copy(ImageCopy copy, const Context& context) {
+  std::size_t pixel = 0;
+  for (const ImageCopy::Side* side : {&copy.to, &copy.from}) {
+    const auto* place = std::get_if<ImagePlace>(side);
+    if (!place) continue;
+    check_member(place->image, context);
+    const ImageShape& shape = place->image->shape();
+    require(pixel == 0 || pixel == shape.format.bytes(), "the images' pixels differ in size");
+    pixel = shape.format.bytes();
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      require(place->origin[axis] <= shape.extent[axis] &&
+                  copy.size[axis] <= shape.extent[axis] - place->origin[axis],
+              "the region does not fit the image");
+    }
+  }
+  require(pixel != 0, "neither side of an image copy is an image");
+  if (has_nothing(copy.size)) return Marker{};
+  for (ImageCopy::Side* side : {&copy.to, &copy.from}) {
+    auto* rows = std::get_if<Rows>(side);
+    if (!rows) continue;
+    require(!rows->start.is_buffer(), "images are not copied to or from buffers",
+            ErrorKind::kUnsupported);
+    prepare_rows(*rows, {copy.size[0] * pixel, copy.size[1], copy.size[2]}, context);
+  }
+  return copy;
+}
+
 // Drivers want a short pattern whose length is a power of two, at an offset that it divides.
 bool driver_can_fill(const Fill& fill, const Context& context) {
   const std::size_t length = fill.pattern.size();
@@ -75,6 +135,9 @@ void check_argument(const Argument& argument, const Context& context) {
                    check_location(location, 0, context);
                    require(!location.is_buffer() || location.offset() == 0,
                            "a buffer argument cannot have an offset", ErrorKind::kUnsupported);
+                 },
+                 [&]<typename Child>(const std::shared_ptr<Child>& child) {
+                   check_member(child, context);
                  },
              },
              argument);
@@ -115,22 +178,25 @@ Command prepare_launch(Launch launch, const Context& context) {
   }
   for (const Argument& argument : launch.arguments) check_argument(argument, context);
   launch.range = complete_range(launch.range, kernel);
-  for (const std::size_t extent : launch.range.global) {
-    if (extent == 0) return Marker{};
-  }
+  if (has_nothing(launch.range.global)) return Marker{};
+  require(!launch.cooperative || context.device()->info().has_cooperative_launches,
+          "the device has no cooperative launches", ErrorKind::kUnsupported);
   return launch;
 }
 
 }  // namespace
 
 Command prepare(Command command, const Context& context) {
-  return std::visit(Overloaded{
-                        [](Marker marker) { return Command{marker}; },
-                        [&](Copy& copy) { return prepare_copy(std::move(copy), context); },
-                        [&](Fill& fill) { return prepare_fill(std::move(fill), context); },
-                        [&](Launch& launch) { return prepare_launch(std::move(launch), context); },
-                    },
-                    command);
+  return std::visit(
+      Overloaded{
+          [](Marker marker) { return Command{marker}; },
+          [&](Copy& copy) { return prepare_copy(std::move(copy), context); },
+          [&](Fill& fill) { return prepare_fill(std::move(fill), context); },
+          [&](Launch& launch) { return prepare_launch(std::move(launch), context); },
+          [&](RectCopy& copy) { return prepare_rect_copy(std::move(copy), context); },
+          [&](ImageCopy& copy) { return prepare_image_copy(std::move(copy), context); },
+      },
+      command);
 }
 
 }  // namespace mockdriver::adapters

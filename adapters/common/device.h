@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,7 @@ class Platform : public Object, public std::enable_shared_from_this<Platform> {
  public:
   const PlatformInfo& info() const { return info_; }
   virtual std::vector<std::shared_ptr<Device>> devices() = 0;
+  virtual NativeHandle native_handle() const = 0;
 
  protected:
   explicit Platform(PlatformInfo info) : info_(std::move(info)) {}
@@ -36,6 +38,14 @@ class Platform : public Object, public std::enable_shared_from_this<Platform> {
 };
 
 enum class DeviceType { kGpu, kCpu, kOther };
+
+struct ImageLimits {
+  std::size_t extent_2d = 0;  // 0 when the device has no images.
+  std::size_t extent_3d = 0;
+  std::uint32_t read_arguments = 0;
+  std::uint32_t write_arguments = 0;
+  std::uint32_t samplers = 0;
+};
 
 struct DeviceInfo {
   std::string name;
@@ -61,6 +71,19 @@ struct DeviceInfo {
   bool has_fp16 = false;
   bool has_fp64 = false;
   bool has_int64_atomics = false;
+  bool has_ordered_atomics = false;  // Up to sequential consistency.
+  bool has_system_atomics = false;
+  bool has_cooperative_launches = false;
+  bool has_variable_access = false;  // See Program::variable().
+  std::uint32_t ip_version = 0;      // The generation of an Intel GPU, else 0.
+  std::size_t sub_buffer_alignment = 1;
+  std::size_t max_argument_bytes = 0;
+  std::size_t printf_bytes = 0;
+  std::uint64_t cache_bytes = 0;
+  std::size_t timer_resolution_ns = 0;
+  ImageLimits images;
+
+  bool is_intel_gpu() const { return vendor_id == 0x8086 && type == DeviceType::kGpu; }
 };
 
 // Each back end reads the options that concern it.
@@ -85,8 +108,16 @@ class Device : public Object, public std::enable_shared_from_this<Device> {
   const DeviceInfo& info() const { return info_; }
 
   std::shared_ptr<Context> create_context(const ContextOptions& options = {}) {
-    return make_context(options);
+    return make_context(options, std::nullopt);
   }
+  // Whether a native context holds this device. Level Zero cannot tell, and refuses.
+  virtual bool is_in(const Foreign& context) const = 0;
+  // The native context must hold this device.
+  std::shared_ptr<Context> adopt_context(const Foreign& context,
+                                         const ContextOptions& options = {}) {
+    return make_context(options, context);
+  }
+  virtual NativeHandle native_handle() const = 0;
   virtual ClockReading read_clock() const = 0;
 
  protected:
@@ -94,7 +125,8 @@ class Device : public Object, public std::enable_shared_from_this<Device> {
       : platform_(std::move(platform)), info_(std::move(info)) {}
 
  private:
-  virtual std::shared_ptr<Context> make_context(const ContextOptions& options) = 0;
+  virtual std::shared_ptr<Context> make_context(const ContextOptions& options,
+                                                const std::optional<Foreign>& foreign) = 0;
 
   std::shared_ptr<Platform> platform_;
   DeviceInfo info_;

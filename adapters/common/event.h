@@ -23,6 +23,8 @@ class Event : public ContextChild {
   // Submits the command if it is still held back, so that a polling loop ends.
   virtual bool is_complete() = 0;
   virtual void wait() = 0;
+  // Submits the command too, since the caller may wait for the handle.
+  virtual NativeHandle native_handle() = 0;
 
   // Waits for the command.
   Profile profile() {

@@ -18,6 +18,7 @@ class Memory : public ContextChild {
   std::size_t size() const { return size_; }
   // Null for an OpenCL buffer. The host may dereference host and shared memory only.
   virtual void* address() const = 0;
+  virtual NativeHandle native_handle() const { return native_handle_of(address()); }
 
  protected:
   Memory(std::shared_ptr<Context> context, MemoryKind kind, std::size_t size)
@@ -26,6 +27,21 @@ class Memory : public ContextChild {
  private:
   MemoryKind kind_;
   std::size_t size_;
+};
+
+// Device memory that belongs to something else, which it keeps alive: part of a buffer on Level
+// Zero, or a program's variable.
+class MemoryView final : public Memory {
+ public:
+  MemoryView(std::shared_ptr<const ContextChild> owner, MemoryKind kind, void* address,
+             std::size_t size)
+      : Memory(owner->context(), kind, size), owner_(std::move(owner)), address_(address) {}
+
+  void* address() const override { return address_; }
+
+ private:
+  std::shared_ptr<const ContextChild> owner_;
+  void* address_;
 };
 
 // Where a command reads or writes: inside an allocation, or in the caller's own memory.

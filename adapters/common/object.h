@@ -3,6 +3,8 @@
 #include <memory>
 #include <utility>
 
+#include "adapters/common/handle.h"
+
 namespace mockdriver::adapters {
 
 class Context;

@@ -1,6 +1,6 @@
 #include "adapters/common/queue.h"
 
-#include "adapters/common/command_buffer.h"
+#include "adapters/common/context.h"
 
 namespace mockdriver::adapters {
 
@@ -12,6 +12,16 @@ std::shared_ptr<Event> Queue::enqueue(Command command, const Events& after) {
 std::shared_ptr<Event> Queue::barrier(const Events& after) {
   check_events(after);
   return add_barrier(after);
+}
+
+std::shared_ptr<Event> Queue::timestamp(const Events& after) {
+  auto reached = enqueue(Marker{}, after);
+  if (options_.profiling) return reached;
+  const std::lock_guard lock{timekeeper_mutex_};
+  if (!timekeeper_) timekeeper_ = context()->create_queue({Order::kOutOfOrder, /*profiling=*/true});
+  auto stamp = timekeeper_->enqueue(Marker{}, {reached});
+  enqueue(Marker{}, {stamp});  // So that finish(), and later commands in order, follow the stamp.
+  return stamp;
 }
 
 std::shared_ptr<Event> Queue::submit(CommandBuffer& buffer, const Events& after) {

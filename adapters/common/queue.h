@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 
 #include "adapters/common/command.h"
 #include "adapters/common/event.h"
@@ -17,6 +18,11 @@ struct QueueOptions {
   bool profiling = false;
 };
 
+struct NativeQueue {
+  NativeHandle handle{};
+  bool is_immediate_list = false;  // Level Zero has two kinds.
+};
+
 // Runs commands. It keeps what they use alive until they complete, and waits for them when it is
 // destroyed. When a call throws, its command has not been enqueued.
 class Queue : public ContextChild, public std::enable_shared_from_this<Queue> {
@@ -26,6 +32,8 @@ class Queue : public ContextChild, public std::enable_shared_from_this<Queue> {
   std::shared_ptr<Event> enqueue(Command command, const Events& after = {});
   // A marker that every later command follows.
   std::shared_ptr<Event> barrier(const Events& after = {});
+  // A marker whose event has a profile, even if the queue has no profiling.
+  std::shared_ptr<Event> timestamp(const Events& after = {});
   // Runs a finalized command buffer. Blocks while that buffer's previous run is unfinished.
   std::shared_ptr<Event> submit(CommandBuffer& buffer, const Events& after = {});
 
@@ -35,6 +43,8 @@ class Queue : public ContextChild, public std::enable_shared_from_this<Queue> {
   virtual void finish() = 0;
   // Whether every command has ended. Flushes, so that a polling loop ends.
   virtual bool is_empty() = 0;
+  // Flushes. From then on finish() also waits for what the caller adds through the handle.
+  virtual NativeQueue native_queue() = 0;
 
  protected:
   Queue(std::shared_ptr<Context> context, const QueueOptions& options)
@@ -51,6 +61,8 @@ class Queue : public ContextChild, public std::enable_shared_from_this<Queue> {
   void check_events(const Events& events) const;
 
   QueueOptions options_;
+  std::mutex timekeeper_mutex_;
+  std::shared_ptr<Queue> timekeeper_;  // A queue with profiling, for timestamp().
 };
 
 }  // namespace mockdriver::adapters

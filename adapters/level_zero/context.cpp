@@ -1,6 +1,7 @@
 #include "adapters/level_zero/context.h"
 
 #include "adapters/level_zero/executable.h"
+#include "adapters/level_zero/image.h"
 #include "adapters/level_zero/program.h"
 #include "adapters/level_zero/queue.h"
 
@@ -29,19 +30,27 @@ class Allocation final : public Memory {
       ZE_CALL(zeMemAllocDevice, context.native(), &local, size, alignment, device, &address_);
     }
   }
-  ~Allocation() override { zeMemFree(Context::of(*this).native(), address_); }
+  Allocation(Context& context, const Foreign& foreign, std::size_t size)
+      : Memory(context.shared_from_this(), MemoryKind::kBuffer, size),
+        address_(foreign.as<void*>()),
+        owned_(foreign.handed_over) {}
+  ~Allocation() override {
+    if (owned_) zeMemFree(Context::of(*this).native(), address_);
+  }
 
   void* address() const override { return address_; }
 
  private:
   void* address_ = nullptr;
+  bool owned_ = true;
 };
 
 }  // namespace
 
-Context::Context(std::shared_ptr<adapters::Device> device, const ContextOptions& options)
+Context::Context(std::shared_ptr<adapters::Device> device, const ContextOptions& options,
+                 const std::optional<Foreign>& foreign)
     : adapters::Context(std::move(device), options),
-      handle_(create_native_context(ze_device())),
+      handle_(foreign ? foreign->adopt<ContextHandle>() : create_native_context(ze_device())),
       plain_pools_(native(), ze_device().native(), /*timestamps=*/false),
       timestamp_pools_(native(), ze_device().native(), /*timestamps=*/true),
       cache_(options.event_cache_limit) {}
@@ -62,7 +71,63 @@ std::shared_ptr<Memory> Context::make_memory(MemoryKind kind, std::size_t size,
 }
 
 std::shared_ptr<adapters::Program> Context::make_program(const ProgramSource& source) {
-  return std::make_shared<Program>(*this, source);
+  return std::make_shared<Program>(*this, build_module(*this, {&source, 1}, {}));
+}
+
+std::shared_ptr<adapters::Program> Context::make_linked_program(
+    std::span<const ProgramSource> sources, const std::string& options) {
+  return std::make_shared<Program>(*this, build_module(*this, sources, options));
+}
+
+std::shared_ptr<Memory> Context::make_sub_buffer(const Location& start, std::size_t size) {
+  return std::make_shared<MemoryView>(start.memory(), MemoryKind::kBuffer, start.address(), size);
+}
+
+std::shared_ptr<adapters::Image> Context::make_image(const ImageShape& shape) {
+  return std::make_shared<Image>(*this, shape, create_native_image(*this, shape));
+}
+
+std::shared_ptr<adapters::Sampler> Context::make_sampler(const SamplerOptions& options) {
+  return std::make_shared<Sampler>(*this, options);
+}
+
+std::shared_ptr<adapters::Queue> Context::adopt_queue(const Foreign& queue, bool is_immediate_list,
+                                                      const QueueOptions& options) {
+  std::shared_ptr<Stream> stream;
+  if (is_immediate_list) {
+    stream = std::make_shared<ImmediateStream>(*this, queue.adopt<ListHandle>());
+  } else {
+    stream = std::make_shared<BatchedStream>(*this, ze_device().engines().compute,
+                                             queue.adopt<QueueHandle>());
+  }
+  return std::make_shared<Queue>(shared_from_this(), options, std::move(stream));
+}
+
+std::shared_ptr<adapters::Event> Context::adopt_event(const Foreign& event) {
+  return std::make_shared<Event>(*this, event.adopt<EventHandle>());
+}
+
+std::shared_ptr<Memory> Context::adopt_buffer(const Foreign& buffer) {
+  void* base = nullptr;
+  std::size_t size = 0;
+  ZE_CALL(zeMemGetAddressRange, native(), buffer.as<void*>(), &base, &size);
+  require(base == buffer.as<void*>(), "a buffer must begin where its allocation does");
+  return std::make_shared<Allocation>(*this, buffer, size);
+}
+
+std::shared_ptr<adapters::Image> Context::adopt_image(const Foreign& image,
+                                                      const ImageShape& shape) {
+  return std::make_shared<Image>(*this, shape, image.adopt<ImageHandle>());
+}
+
+std::shared_ptr<adapters::Program> Context::adopt_program(const Foreign& program) {
+  return std::make_shared<Program>(*this, program.adopt<ModuleHandle>());
+}
+
+std::shared_ptr<adapters::Kernel> Context::adopt_kernel(
+    const Foreign& kernel, std::shared_ptr<adapters::Program> program) {
+  require(program && program->context().get() == this, "a kernel needs a program of this context");
+  return std::make_shared<Kernel>(program, kernel.adopt<KernelHandle>());
 }
 
 std::shared_ptr<adapters::Executable> Context::make_executable(std::shared_ptr<const Graph> graph) {

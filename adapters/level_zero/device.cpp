@@ -86,12 +86,30 @@ void describe_compute(ze_device_handle_t device, DeviceInfo& info) {
   info.has_fp16 = (modules.flags & ZE_DEVICE_MODULE_FLAG_FP16) != 0;
   info.has_fp64 = (modules.flags & ZE_DEVICE_MODULE_FLAG_FP64) != 0;
   info.has_int64_atomics = (modules.flags & ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS) != 0;
+  info.max_argument_bytes = modules.maxArgumentsSize;
+  info.printf_bytes = modules.printfBufferSize;
+  // The specification asks these of every device.
+  info.has_ordered_atomics = info.has_system_atomics = info.has_variable_access = true;
+}
+
+ImageLimits describe_images(ze_device_handle_t device) {
+  ze_device_image_properties_t images{ZE_STRUCTURE_TYPE_DEVICE_IMAGE_PROPERTIES};
+  ZE_CALL(zeDeviceGetImageProperties, device, &images);
+  return {.extent_2d = images.maxImageDims2D,
+          .extent_3d = images.maxImageDims3D,
+          .read_arguments = images.maxReadImageArgs,
+          .write_arguments = images.maxWriteImageArgs,
+          .samplers = images.maxSamplers};
 }
 
 void describe_memory(ze_device_handle_t device, DeviceInfo& info) {
   const ze_device_memory_properties_t blank{ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES};
   for (const auto& memory : ZE_ENUMERATE(blank, zeDeviceGetMemoryProperties, device)) {
     info.memory_bytes += memory.totalSize;
+  }
+  const ze_device_cache_properties_t no_cache{ZE_STRUCTURE_TYPE_DEVICE_CACHE_PROPERTIES};
+  for (const auto& cache : ZE_ENUMERATE(no_cache, zeDeviceGetCacheProperties, device)) {
+    info.cache_bytes = std::max<std::uint64_t>(info.cache_bytes, cache.cacheSize);
   }
   ze_device_memory_access_properties_t access{ZE_STRUCTURE_TYPE_DEVICE_MEMORY_ACCESS_PROPERTIES};
   ZE_CALL(zeDeviceGetMemoryAccessProperties, device, &access);
@@ -127,13 +145,20 @@ std::vector<std::shared_ptr<adapters::Device>> Platform::devices() {
     const auto engines = choose_engines(groups);
     if (!engines) continue;
 
+    ze_device_ip_version_ext_t generation{ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT};
     // This structure type makes the timer's resolution a frequency, which is not rounded.
     ze_device_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2,
                                       .type = ZE_DEVICE_TYPE_GPU};
+    if (driver_has(driver_, ZE_DEVICE_IP_VERSION_EXT_NAME)) properties.pNext = &generation;
     ZE_CALL(zeDeviceGetProperties, device, &properties);
     DeviceInfo info = describe_identity(properties);
     info.driver_version = driver_version(driver_);
     info.max_native_pattern = groups[engines->compute].maxMemoryFillPatternSize;
+    info.has_cooperative_launches = (groups[engines->compute].flags &
+                                     ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS) != 0;
+    info.ip_version = generation.ipVersion;
+    info.timer_resolution_ns = clock_of(properties).nanoseconds(1);
+    info.images = describe_images(device);
     describe_compute(device, info);
     describe_memory(device, info);
     found.push_back(std::make_shared<Device>(shared_from_this(), device, std::move(info), *engines,
@@ -169,8 +194,13 @@ ClockReading Device::read_clock() const {
   return {.device_ns = clock_.nanoseconds(ticks), .host_ns = host};
 }
 
-std::shared_ptr<adapters::Context> Device::make_context(const ContextOptions& options) {
-  return std::make_shared<Context>(shared_from_this(), options);
+bool Device::is_in(const Foreign&) const {
+  throw Error(ErrorKind::kUnsupported, "Level Zero does not tell the devices of a context");
+}
+
+std::shared_ptr<adapters::Context> Device::make_context(const ContextOptions& options,
+                                                        const std::optional<Foreign>& foreign) {
+  return std::make_shared<Context>(shared_from_this(), options, foreign);
 }
 
 }  // namespace mockdriver::adapters::level_zero

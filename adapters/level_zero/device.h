@@ -16,6 +16,7 @@ class Platform final : public adapters::Platform {
   ze_driver_handle_t native() const { return driver_; }
   bool has_global_offset() const { return has_global_offset_; }
   std::vector<std::shared_ptr<adapters::Device>> devices() override;
+  NativeHandle native_handle() const override { return native_handle_of(driver_); }
 
  private:
   ze_driver_handle_t driver_;
@@ -51,9 +52,12 @@ class Device final : public adapters::Device {
   const Clock& clock() const { return clock_; }
   std::uint64_t read_ticks() const;
   ClockReading read_clock() const override;
+  bool is_in(const Foreign& context) const override;
+  NativeHandle native_handle() const override { return native_handle_of(device_); }
 
  private:
-  std::shared_ptr<adapters::Context> make_context(const ContextOptions& options) override;
+  std::shared_ptr<adapters::Context> make_context(const ContextOptions& options,
+                                                  const std::optional<Foreign>& foreign) override;
 
   ze_device_handle_t device_;
   Engines engines_;

@@ -7,8 +7,18 @@ namespace mockdriver::adapters::level_zero {
 Event::Event(Context& context, const std::shared_ptr<Stream>& stream, bool profiled)
     : adapters::Event(context.shared_from_this(), profiled),
       stream_(stream),
-      lease_(context, profiled ? EventUse::kProfilingQueue : EventUse::kQueue),
+      lease_(std::in_place, context, profiled ? EventUse::kProfilingQueue : EventUse::kQueue),
       queued_ticks_(profiled ? context.ze_device().read_ticks() : 0) {}
+
+Event::Event(Context& context, EventHandle foreign)
+    : adapters::Event(context.shared_from_this(), /*profiled=*/false),
+      foreign_(std::move(foreign)),
+      state_(State::kSubmitted) {}
+
+NativeHandle Event::native_handle() {
+  flush();
+  return native_handle_of(native());
+}
 
 bool Event::belongs_to(const Stream& stream) const { return stream_.lock().get() == &stream; }
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "adapters/level_zero/context.h"
@@ -15,12 +16,15 @@ class Stream;
 class Event final : public adapters::Event {
  public:
   Event(Context& context, const std::shared_ptr<Stream>& stream, bool profiled);
+  // One that the caller signals.
+  Event(Context& context, EventHandle foreign);
 
-  ze_event_handle_t native() const { return lease_.native(); }
+  ze_event_handle_t native() const { return lease_ ? lease_->native() : foreign_.get(); }
   bool belongs_to(const Stream& stream) const;
 
   bool is_complete() override;
   void wait() override;
+  NativeHandle native_handle() override;
 
   // As is_complete(), but leaves an open batch open.
   bool poll();
@@ -43,8 +47,9 @@ class Event final : public adapters::Event {
   Profile read_profile() override;
 
   std::weak_ptr<Stream> stream_;
-  EventLease lease_;
-  std::uint64_t queued_ticks_;
+  std::optional<EventLease> lease_;
+  EventHandle foreign_;
+  std::uint64_t queued_ticks_ = 0;
   std::atomic<State> state_ = State::kBatched;
   std::shared_ptr<const Error> cause_;  // Written before the state becomes kAbandoned.
 };

@@ -16,8 +16,10 @@ ErrorKind kind_of(ze_result_t result) {
     case ZE_RESULT_ERROR_DEVICE_LOST:
       return ErrorKind::kDeviceLost;
     case ZE_RESULT_ERROR_UNSUPPORTED_FEATURE:
+    case ZE_RESULT_ERROR_UNSUPPORTED_IMAGE_FORMAT:
       return ErrorKind::kUnsupported;
     case ZE_RESULT_ERROR_MODULE_BUILD_FAILURE:
+    case ZE_RESULT_ERROR_MODULE_LINK_FAILURE:
     case ZE_RESULT_ERROR_INVALID_NATIVE_BINARY:
       return ErrorKind::kBuildFailed;
     case ZE_RESULT_ERROR_INVALID_KERNEL_NAME:

@@ -29,6 +29,7 @@ void Queue::flush() {
 
 void Queue::finish() {
   FirstError errors;
+  if (is_shared_) errors.attempt([&] { enqueue(Marker{}); });  // It follows the caller's commands.
   errors.attempt([&] { flush(); });  // All of them first, so that the engines overlap.
   for (const auto& stream : streams()) errors.attempt([&] { stream->finish(); });
 
@@ -48,6 +49,14 @@ bool Queue::is_empty() {
   bool empty = true;
   for (const auto& stream : streams()) empty = stream->retire() && empty;
   return empty;
+}
+
+NativeQueue Queue::native_queue() {
+  barrier();  // On the compute stream, so that the caller's commands follow those of the others.
+  flush();
+  is_shared_ = true;
+  const std::lock_guard lock{mutex_};
+  return compute_->native_queue();
 }
 
 std::shared_ptr<adapters::Event> Queue::add_command(std::shared_ptr<const Command> command,
@@ -109,7 +118,7 @@ const std::shared_ptr<Stream>& Queue::stream_for(const Command& command) {
   const Engines& engines = Context::of(*this).ze_device().engines();
   // A copy engine is the faster one only across the bus.
   const auto* copy = std::get_if<Copy>(&command);
-  if (copy && engines.copy && copy->to.is_on_host() != copy->from.is_on_host()) {
+  if (copy && engines.copy && !is_shared_ && copy->to.is_on_host() != copy->from.is_on_host()) {
     if (!copy_) copy_ = open_stream(*engines.copy);
     return copy_;
   }

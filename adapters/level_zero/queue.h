@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -14,11 +15,19 @@ class Queue final : public adapters::Queue {
  public:
   Queue(std::shared_ptr<adapters::Context> context, const QueueOptions& options)
       : adapters::Queue(std::move(context), options) {}
+  // Around a stream that the caller uses too.
+  Queue(std::shared_ptr<adapters::Context> context, const QueueOptions& options,
+        std::shared_ptr<Stream> stream)
+      : adapters::Queue(std::move(context), options),
+        compute_(std::move(stream)),
+        streams_{compute_},
+        is_shared_(true) {}
   ~Queue() override;
 
   void flush() override;
   void finish() override;
   bool is_empty() override;
+  NativeQueue native_queue() override;
 
  private:
   // How a command relates to the others in its queue.
@@ -47,6 +56,8 @@ class Queue final : public adapters::Queue {
   std::shared_ptr<Stream> copy_;
   std::shared_ptr<BatchedStream> runs_;
   std::vector<std::shared_ptr<Stream>> streams_;
+  // Whether the caller has the compute stream's handle. Copies then stay on that stream.
+  std::atomic<bool> is_shared_ = false;
   // What every new command follows. Each barrier follows the one before, so the newest stands for
   // all the active ones. In an in-order queue every command is a barrier.
   EventPtr active_barrier_;

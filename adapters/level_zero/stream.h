@@ -30,6 +30,7 @@ class Stream : public Object {
   // Lets go of completed work, and returns whether none is left.
   virtual bool retire() = 0;
   virtual void finish() = 0;
+  virtual NativeQueue native_queue() const = 0;
 
   // Tries its best to leave nothing running, for a queue that is being destroyed.
   void drain() noexcept;
@@ -38,11 +39,14 @@ class Stream : public Object {
 class ImmediateStream final : public Stream {
  public:
   ImmediateStream(Context& context, std::uint32_t ordinal);
+  ImmediateStream(Context& context, ListHandle list)
+      : context_(context.shared_from_this()), list_(std::move(list)) {}
 
   void append(const Command& command, Work work) override;
   void flush() override {}
   bool retire() override;
   void finish() override;
+  NativeQueue native_queue() const override { return {native_handle_of(list_.get()), true}; }
 
  private:
   std::shared_ptr<adapters::Context> context_;
@@ -58,11 +62,14 @@ class BatchedStream final : public Stream {
   static constexpr std::size_t kBatchSize = 64;
 
   BatchedStream(Context& context, std::uint32_t ordinal);
+  BatchedStream(Context& context, std::uint32_t ordinal, QueueHandle queue)
+      : context_(context.shared_from_this()), ordinal_(ordinal), queue_(std::move(queue)) {}
 
   void append(const Command& command, Work work) override;
   void flush() override;
   bool retire() override;
   void finish() override;
+  NativeQueue native_queue() const override { return {native_handle_of(queue_.get()), false}; }
 
   // Submits three lists in one call, so that all run or none: markers with the links `before`, the
   // closed list `body`, and a marker with the links `after`.

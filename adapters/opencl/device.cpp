@@ -42,7 +42,22 @@ DeviceInfo describe_hardware(cl_device_id device) {
   extent.resize(3, 1);
   info.max_group_extent = {extent[0], extent[1], extent[2]};
   info.max_native_pattern = kLongestFillPattern;
+  info.sub_buffer_alignment = device_value<cl_uint>(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8;
+  info.max_argument_bytes = device_value<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE);
+  info.printf_bytes = device_value<std::size_t>(device, CL_DEVICE_PRINTF_BUFFER_SIZE);
+  info.cache_bytes = device_value<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
+  info.timer_resolution_ns =
+      device_value<std::size_t>(device, CL_DEVICE_PROFILING_TIMER_RESOLUTION);
   return info;
+}
+
+ImageLimits describe_images(cl_device_id device) {
+  if (device_value<cl_bool>(device, CL_DEVICE_IMAGE_SUPPORT) == CL_FALSE) return {};
+  return {.extent_2d = device_value<std::size_t>(device, CL_DEVICE_IMAGE2D_MAX_WIDTH),
+          .extent_3d = device_value<std::size_t>(device, CL_DEVICE_IMAGE3D_MAX_DEPTH),
+          .read_arguments = device_value<cl_uint>(device, CL_DEVICE_MAX_READ_IMAGE_ARGS),
+          .write_arguments = device_value<cl_uint>(device, CL_DEVICE_MAX_WRITE_IMAGE_ARGS),
+          .samplers = device_value<cl_uint>(device, CL_DEVICE_MAX_SAMPLERS)};
 }
 
 void describe_features(cl_device_id device, const std::string& extensions, DeviceInfo& info) {
@@ -55,6 +70,12 @@ void describe_features(cl_device_id device, const std::string& extensions, Devic
                            has_extension(extensions, "cl_khr_int64_extended_atomics");
   if (has_extension(extensions, "cl_intel_device_attribute_query")) {
     info.device_id = device_value<cl_uint>(device, CL_DEVICE_ID_INTEL);
+    info.ip_version = device_value<cl_version>(device, CL_DEVICE_IP_VERSION_INTEL);
+  }
+  if (device_text(device, CL_DEVICE_VERSION) >= "OpenCL 3") {
+    const auto atomics = device_value<cl_bitfield>(device, CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES);
+    info.has_ordered_atomics = (atomics & CL_DEVICE_ATOMIC_ORDER_SEQ_CST) != 0;
+    info.has_system_atomics = (atomics & CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES) != 0;
   }
   if (!has_extension(extensions, "cl_intel_required_subgroup_size")) return;
   for (const std::size_t size :
@@ -109,6 +130,8 @@ std::vector<std::shared_ptr<adapters::Device>> Platform::devices() {
     const Extensions extensions = load_extensions(platform_, id, names);
     DeviceInfo info = describe_hardware(id);
     describe_features(id, names, info);
+    info.images = describe_images(id);
+    info.has_variable_access = extensions.clGetDeviceGlobalVariablePointerINTEL != nullptr;
     if (extensions.usm) describe_usm(id, info);
     found.push_back(std::make_shared<Device>(shared_from_this(), id, std::move(info), extensions));
   }
@@ -136,8 +159,15 @@ ClockReading Device::read_clock() const {
   return {.device_ns = device, .host_ns = host};
 }
 
-std::shared_ptr<adapters::Context> Device::make_context(const ContextOptions& options) {
-  return std::make_shared<Context>(shared_from_this(), options);
+bool Device::is_in(const Foreign& context) const {
+  const auto devices =
+      CL_QUERY_ARRAY(cl_device_id, clGetContextInfo, context.as<cl_context>(), CL_CONTEXT_DEVICES);
+  return std::ranges::find(devices, device_) != devices.end();
+}
+
+std::shared_ptr<adapters::Context> Device::make_context(const ContextOptions& options,
+                                                        const std::optional<Foreign>& foreign) {
+  return std::make_shared<Context>(shared_from_this(), options, foreign);
 }
 
 }  // namespace mockdriver::adapters::opencl

@@ -12,6 +12,7 @@ class Platform final : public adapters::Platform {
   explicit Platform(cl_platform_id platform);
 
   std::vector<std::shared_ptr<adapters::Device>> devices() override;
+  NativeHandle native_handle() const override { return native_handle_of(platform_); }
 
  private:
   cl_platform_id platform_;
@@ -27,9 +28,12 @@ class Device final : public adapters::Device {
   const Extensions& extensions() const { return extensions_; }
   bool has_out_of_order_queues() const { return has_out_of_order_queues_; }
   ClockReading read_clock() const override;
+  bool is_in(const Foreign& context) const override;
+  NativeHandle native_handle() const override { return native_handle_of(device_); }
 
  private:
-  std::shared_ptr<adapters::Context> make_context(const ContextOptions& options) override;
+  std::shared_ptr<adapters::Context> make_context(const ContextOptions& options,
+                                                  const std::optional<Foreign>& foreign) override;
 
   cl_device_id device_;
   Extensions extensions_;

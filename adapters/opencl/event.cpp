@@ -8,14 +8,19 @@ bool Event::is_complete() {
   const cl_int status = status_of(native_.get());
   if (status < CL_COMPLETE) throw command_failure(status);
   // A query is no flush: without one the command may stay queued for ever.
-  if (status == CL_QUEUED) queue_->flush();
+  if (status == CL_QUEUED && queue_) queue_->flush();
   return status == CL_COMPLETE;
 }
 
 void Event::wait() {
   cl_event event = native_.get();
   CL_CALL(clWaitForEvents, 1, &event);
-  static_cast<Queue&>(*queue_).forget_if_newest(native_);
+  if (queue_) static_cast<Queue&>(*queue_).forget_if_newest(native_);
+}
+
+NativeHandle Event::native_handle() {
+  if (queue_) queue_->flush();
+  return native_handle_of(native_.get());
 }
 
 Profile Event::read_profile() {

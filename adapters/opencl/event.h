@@ -14,12 +14,17 @@ class Event final : public adapters::Event {
       : adapters::Event(queue->context(), queue->options().profiling),
         queue_(std::move(queue)),
         native_(std::move(native)) {}
+  // The caller's own, whose queue the caller flushes.
+  Event(std::shared_ptr<adapters::Context> context, EventHandle foreign)
+      : adapters::Event(std::move(context), /*profiled=*/false), native_(std::move(foreign)) {}
 
-  adapters::Queue& queue() const { return *queue_; }
+  // Null for an event of the caller's.
+  adapters::Queue* queue() const { return queue_.get(); }
   const SharedEvent& native() const { return native_; }
 
   bool is_complete() override;
   void wait() override;
+  NativeHandle native_handle() override;
 
  private:
   Profile read_profile() override;

@@ -8,13 +8,16 @@
 namespace mockdriver::adapters::opencl {
 namespace {
 
-// The extension has no command that touches the host's memory or USM.
+// The extension has no command that touches the host's memory or USM. Rectangles and images
+// are rare enough to be replayed too.
 bool can_be_recorded(const Node& node) {
   return std::visit(
       Overloaded{
           [](const Copy& copy) { return copy.to.is_buffer() && copy.from.is_buffer(); },
           [](const Fill& fill) { return fill.to.is_buffer(); },
-          [](const auto&) { return true; },
+          [](const Launch&) { return true; },
+          [](Marker) { return true; },
+          [](const auto&) { return false; },
       },
       node.command);
 }
@@ -51,6 +54,11 @@ class NodeRecorder {
     return call("clCommandNDRangeKernelKHR", extension_.clCommandNDRangeKernelKHR,
                 /*takes_properties=*/true, kernel.native(), range.dimensions, range.offset.data(),
                 range.global.data(), group_size_of(range));
+  }
+
+  template <typename Other>
+  cl_sync_point_khr operator()(const Other&) const {
+    throw Error(ErrorKind::kUnsupported, "the command cannot be recorded");
   }
 
  private:

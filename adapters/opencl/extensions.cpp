@@ -110,6 +110,10 @@ bool has_extension(const std::string& extensions, std::string_view name) {
 Extensions load_extensions(cl_platform_id platform, cl_device_id device, const std::string& names) {
   Extensions extensions;
   if (has_extension(names, "cl_intel_unified_shared_memory")) extensions.usm = load_usm(platform);
+  if (extensions.usm) {  // Intel's driver has the function, and lists no extension for it.
+    FunctionLoader{platform}.load(extensions.clGetDeviceGlobalVariablePointerINTEL,
+                                  "clGetDeviceGlobalVariablePointerINTEL");
+  }
   if (has_extension(names, kCommandBufferName)) {
     extensions.command_buffers = load_command_buffers(platform, device);
   }

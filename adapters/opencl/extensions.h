@@ -45,7 +45,10 @@ struct CommandBufferExtension {
   cl_bitfield buffer_flags = 0;
 };
 
+using GetVariablePointer = cl_int (*)(cl_device_id, cl_program, const char*, std::size_t*, void**);
+
 struct Extensions {
+  GetVariablePointer clGetDeviceGlobalVariablePointerINTEL = nullptr;
   std::optional<UsmExtension> usm;
   std::optional<CommandBufferExtension> command_buffers;
 };

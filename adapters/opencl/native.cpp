@@ -12,7 +12,12 @@ ErrorKind kind_of(cl_int result) {
       return ErrorKind::kOutOfDeviceMemory;
     case CL_DEVICE_NOT_AVAILABLE:
       return ErrorKind::kDeviceLost;
+    case CL_IMAGE_FORMAT_NOT_SUPPORTED:
+      return ErrorKind::kUnsupported;
     case CL_BUILD_PROGRAM_FAILURE:
+    case CL_COMPILE_PROGRAM_FAILURE:
+    case CL_LINK_PROGRAM_FAILURE:
+    case CL_INVALID_BINARY:
       return ErrorKind::kBuildFailed;
     case CL_INVALID_KERNEL_NAME:
       return ErrorKind::kUnknownKernel;

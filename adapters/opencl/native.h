@@ -15,6 +15,8 @@ namespace mockdriver::adapters::opencl {
 using ContextHandle = Owned<cl_context, clReleaseContext>;
 using QueueHandle = Owned<cl_command_queue, clReleaseCommandQueue>;
 using BufferHandle = Owned<cl_mem, clReleaseMemObject>;
+using ImageHandle = BufferHandle;
+using SamplerHandle = Owned<cl_sampler, clReleaseSampler>;
 using ProgramHandle = Owned<cl_program, clReleaseProgram>;
 using KernelHandle = Owned<cl_kernel, clReleaseKernel>;
 using EventHandle = Owned<cl_event, clReleaseEvent>;

@@ -49,6 +49,11 @@ bool Queue::is_empty() {
   return in_flight_.empty();
 }
 
+NativeQueue Queue::native_queue() {
+  flush();
+  return {native_handle_of(handle_.get())};
+}
+
 void Queue::forget_if_newest(const SharedEvent& complete) {
   const std::lock_guard lock{mutex_};
   if (!in_flight_.empty() && in_flight_.back().done == complete) in_flight_.pop_back();
@@ -133,13 +138,13 @@ EventPtr Queue::add_marker(const std::vector<cl_event>& waits,
 // Waiting on this queue flushes no other, so a command of another might never start.
 std::vector<cl_event> Queue::flushed_wait_list(const Events& events) {
   std::vector<cl_event> waits;
-  std::vector<adapters::Queue*> flushed{this};
+  std::vector<adapters::Queue*> flushed{this, nullptr};
   for (const auto& each : events) {
     const auto& event = static_cast<const Event&>(*each);
     waits.push_back(event.native().get());
-    if (std::find(flushed.begin(), flushed.end(), &event.queue()) != flushed.end()) continue;
-    event.queue().flush();
-    flushed.push_back(&event.queue());
+    if (std::find(flushed.begin(), flushed.end(), event.queue()) != flushed.end()) continue;
+    event.queue()->flush();
+    flushed.push_back(event.queue());
   }
   return waits;
 }

@@ -17,11 +17,14 @@ class Executable;
 class Queue final : public adapters::Queue {
  public:
   Queue(Context& context, const QueueOptions& options);
+  Queue(Context& context, const QueueOptions& options, QueueHandle handle)
+      : adapters::Queue(context.shared_from_this(), options), handle_(std::move(handle)) {}
   ~Queue() override;
 
   void flush() override;
   void finish() override;
   bool is_empty() override;
+  NativeQueue native_queue() override;
 
   // Out of order, commands that were waited for would otherwise pile up behind one slow one.
   void forget_if_newest(const SharedEvent& complete);

@@ -9,8 +9,8 @@ if(NOT MOCKDRIVER_UR_INCLUDE_DIR)
 endif()
 
 add_library(mockdriver_adapters_ur OBJECT
-  commands.cpp device.cpp entry_points.cpp held_events.cpp memory.cpp platform.cpp program.cpp
-  queue.cpp)
+  commands.cpp device.cpp device_info.cpp entry_points.cpp held_events.cpp image.cpp kernel.cpp
+  memory.cpp native_handles.cpp platform.cpp program.cpp queue.cpp transfers.cpp)
 target_include_directories(mockdriver_adapters_ur SYSTEM PUBLIC ${MOCKDRIVER_UR_INCLUDE_DIR})
 target_link_libraries(mockdriver_adapters_ur PUBLIC mockdriver_adapters_common)
 

@@ -4,98 +4,10 @@
 #include <span>
 
 #include "adapters/ur/entry_points.h"
-#include "adapters/ur/objects.h"
-
-// The last parameters of every urEnqueue function, and of every urCommandBufferAppend function.
-#define ENQUEUE_TAIL \
-  std::uint32_t wait_count, const ur_event_handle_t *waits, ur_event_handle_t *event
-#define APPEND_TAIL                                                            \
-  std::uint32_t point_count, const ur_exp_command_buffer_sync_point_t *points, \
-      std::uint32_t wait_count, const ur_event_handle_t *,                     \
-      ur_exp_command_buffer_sync_point_t *point, ur_event_handle_t *event,     \
-      ur_exp_command_buffer_command_handle_t *handle
-#define ENQUEUING Enqueuing(queue, wait_count, waits, event)
-#define APPENDING Appending(target, point_count, points, point, wait_count > 0 || event || handle)
+#include "adapters/ur/submission.h"
 
 namespace mockdriver::adapters::ur {
 namespace {
-
-using std::size_t;
-using Target = ur_exp_command_buffer_handle_t;
-
-class Enqueuing {
- public:
-  Enqueuing(ur_queue_handle_t queue, ENQUEUE_TAIL) : queue_(&use(queue)), event_(event) {
-    refuse_unless(wait_count == 0 || waits, UR_RESULT_ERROR_INVALID_EVENT_WAIT_LIST);
-    for (ur_event_handle_t wait : std::span{waits, wait_count}) {
-      refuse_unless(wait != nullptr, UR_RESULT_ERROR_INVALID_EVENT_WAIT_LIST);
-      if (auto pending = wait->event()) after_.push_back(std::move(pending));
-    }
-  }
-
-  void command(ur_command_t type, Command command, bool blocking = false) const {
-    start(type, blocking, [&](Queue& queue) { return queue.enqueue(std::move(command), after_); });
-  }
-  void barrier() const {
-    start(UR_COMMAND_EVENTS_WAIT_WITH_BARRIER, false,
-          [&](Queue& queue) { return queue.barrier(after_); });
-  }
-  void run(CommandBuffer& buffer) const {
-    start(UR_COMMAND_ENQUEUE_COMMAND_BUFFER_EXP, false,
-          [&](Queue& queue) { return queue.submit(buffer, after_); });
-  }
-
- private:
-  template <typename Enqueue>
-  void start(ur_command_t type, bool blocking, const Enqueue& enqueue) const {
-    std::shared_ptr<Event> event = enqueue(*queue_->queue);
-    if (blocking) wait_or_finish(*event);
-    if (!event_) return;
-    auto handle = std::make_unique<ur_event_handle_t_>(queue_, type);
-    handle->ticket = queue_->events.hold(std::move(event));
-    hand_over(handle, event_);
-  }
-
-  // After a blocking call, failed or not, the caller may free the memory that the command uses.
-  void wait_or_finish(Event& event) const {
-    FirstError errors;
-    if (!errors.attempt([&] { event.wait(); })) errors.attempt([&] { queue_->finish(); });
-    errors.rethrow();
-  }
-
-  ur_queue_handle_t queue_;
-  ur_event_handle_t* event_;
-  Events after_;
-};
-
-class Appending {
- public:
-  Appending(Target target, std::uint32_t count, const ur_exp_command_buffer_sync_point_t* points,
-            ur_exp_command_buffer_sync_point_t* point, bool wants_events_or_updates)
-      : buffer_(*use(target).buffer), point_(point) {
-    refuse_unless(!wants_events_or_updates, UR_RESULT_ERROR_UNSUPPORTED_FEATURE);
-    refuse_unless(count == 0 || points,
-                  UR_RESULT_ERROR_INVALID_COMMAND_BUFFER_SYNC_POINT_WAIT_LIST_EXP);
-    for (const auto each : std::span{points, count}) after_.push_back(SyncPoint{each});
-  }
-
-  void command(Command command) const {
-    const SyncPoint point = buffer_.record(std::move(command), after_);
-    if (point_) *point_ = static_cast<ur_exp_command_buffer_sync_point_t>(point);
-  }
-
- private:
-  CommandBuffer& buffer_;
-  ur_exp_command_buffer_sync_point_t* point_;
-  std::vector<SyncPoint> after_;
-};
-
-Location in(ur_mem_handle_t buffer, size_t offset) { return {use(buffer).memory, offset}; }
-
-template <typename Owner>
-Location at(Owner* owner, const void* pointer) {
-  return use(owner).context->locate(non_null(pointer));
-}
 
 Fill fill_of(Location to, const void* pattern, size_t pattern_size, size_t size) {
   return {std::move(to), bytes_of(non_null(pattern), pattern_size), size};
@@ -119,11 +31,20 @@ void enqueue_run(ur_queue_handle_t queue, Target buffer, ENQUEUE_TAIL) {
 
 void enqueue_launch(ur_queue_handle_t queue, ur_kernel_handle_t kernel, std::uint32_t dimensions,
                     const size_t* offset, const size_t* global, const size_t* group,
-                    std::uint32_t property_count, const ur_kernel_launch_property_t*,
+                    std::uint32_t property_count, const ur_kernel_launch_property_t* properties,
                     ENQUEUE_TAIL) {
-  refuse_unless(property_count == 0, UR_RESULT_ERROR_UNSUPPORTED_FEATURE);
-  ENQUEUING.command(UR_COMMAND_KERNEL_LAUNCH,
-                    use(kernel).launch(dimensions, offset, global, group));
+  Launch launch = use(kernel).launch(dimensions, offset, global, group);
+  for (const auto& [id, value] : std::span{properties, property_count}) {
+    if (id == UR_KERNEL_LAUNCH_PROPERTY_ID_IGNORE) continue;
+    refuse_unless(id == UR_KERNEL_LAUNCH_PROPERTY_ID_COOPERATIVE,
+                  UR_RESULT_ERROR_UNSUPPORTED_FEATURE);
+    launch.cooperative = value.cooperative != 0;
+  }
+  ENQUEUING.command(UR_COMMAND_KERNEL_LAUNCH, std::move(launch));
+}
+
+void enqueue_timestamp(ur_queue_handle_t queue, bool blocking, ENQUEUE_TAIL) {
+  ENQUEUING.timestamp(blocking);
 }
 
 void enqueue_read(ur_queue_handle_t queue, ur_mem_handle_t buffer, bool blocking, size_t offset,
@@ -150,10 +71,10 @@ void enqueue_buffer_fill(ur_queue_handle_t queue, ur_mem_handle_t buffer, const 
                     fill_of(in(buffer, offset), pattern, pattern_size, size));
 }
 
-Location host_side_of_map(const BufferObject& buffer, size_t offset, size_t size) {
-  refuse_unless(
-      size > 0 && offset <= buffer.memory->size() && size <= buffer.memory->size() - offset,
-      UR_RESULT_ERROR_INVALID_SIZE);
+Location host_side_of_map(const MemoryObject& buffer, size_t offset, size_t size) {
+  const size_t whole = buffer.as_buffer()->size();
+  refuse_unless(size > 0 && offset <= whole && size <= whole - offset,
+                UR_RESULT_ERROR_INVALID_SIZE);
   if (buffer.host_pointer) return buffer.host_pointer + offset;
   const auto staging = std::make_shared<Bytes>(size);
   return {staging->data(), staging};
@@ -250,6 +171,7 @@ void provide_command_entry_points() {
   PROVIDE(urEnqueueEventsWaitWithBarrierExt, enqueue_barrier_ext);
   PROVIDE(urEnqueueCommandBufferExp, enqueue_run);
   PROVIDE(urEnqueueKernelLaunch, enqueue_launch);
+  PROVIDE(urEnqueueTimestampRecordingExp, enqueue_timestamp);
   PROVIDE(urEnqueueMemBufferRead, enqueue_read);
   PROVIDE(urEnqueueMemBufferWrite, enqueue_write);
   PROVIDE(urEnqueueMemBufferCopy, enqueue_buffer_copy);
@@ -272,8 +194,3 @@ void provide_command_entry_points() {
 }
 
 }  // namespace mockdriver::adapters::ur
-
-#undef ENQUEUE_TAIL
-#undef APPEND_TAIL
-#undef ENQUEUING
-#undef APPENDING

@@ -56,10 +56,15 @@ ur_result_t copy_table(std::string_view table, ur_api_version_t version, AnyFunc
   std::call_once(provided, [] {
     provide_platform_entry_points();
     provide_device_entry_points();
+    provide_device_info_entry_points();
     provide_memory_entry_points();
+    provide_image_entry_points();
     provide_program_entry_points();
+    provide_kernel_entry_points();
     provide_queue_entry_points();
     provide_command_entry_points();
+    provide_transfer_entry_points();
+    provide_native_handle_entry_points();
   });
   if (table == "Adapter") loaders_tables = out;
   for (std::size_t index = 0; index < std::size(kNames); ++index) {

@@ -41,10 +41,15 @@ void provide(std::string_view name, AnyFunction function);
 // Each file provides its own.
 void provide_platform_entry_points();
 void provide_device_entry_points();
+void provide_device_info_entry_points();
 void provide_memory_entry_points();
+void provide_image_entry_points();
 void provide_program_entry_points();
+void provide_kernel_entry_points();
 void provide_queue_entry_points();
 void provide_command_entry_points();
+void provide_transfer_entry_points();
+void provide_native_handle_entry_points();
 
 }  // namespace mockdriver::adapters::ur
 

@@ -27,12 +27,21 @@ void create_buffer(ur_context_handle_t context, ur_mem_flags_t flags, std::size_
   hand_over(buffer, out);
 }
 
+void create_sub_buffer(ur_mem_handle_t whole, ur_mem_flags_t, ur_buffer_create_type_t,
+                       const ur_buffer_region_t* region, ur_mem_handle_t* out) {
+  auto part = std::make_unique<ur_mem_handle_t_>(use(whole).context.get());
+  part->memory = whole->context->context->create_sub_buffer(whole->as_buffer(),
+                                                            non_null(region)->origin, region->size);
+  if (whole->host_pointer) part->host_pointer = whole->host_pointer + region->origin;
+  hand_over(part, out);
+}
+
 void get_buffer_info(ur_mem_handle_t buffer, ur_mem_info_t name, std::size_t capacity, void* value,
                      std::size_t* size) {
   const Answer answer{capacity, value, size};
   switch (name) {
     case UR_MEM_INFO_SIZE:
-      return answer.value<std::size_t>(use(buffer).memory->size());
+      return answer.value<std::size_t>(use(buffer).as_buffer()->size());
     case UR_MEM_INFO_CONTEXT:
       return answer.value<ur_context_handle_t>(use(buffer).context.get());
     case UR_MEM_INFO_REFERENCE_COUNT:
@@ -106,6 +115,7 @@ Location ContextObject::locate(const void* pointer) {
 
 void provide_memory_entry_points() {
   PROVIDE(urMemBufferCreate, create_buffer);
+  PROVIDE(urMemBufferPartition, create_sub_buffer);
   PROVIDE(urMemRetain, retain<ur_mem_handle_t_>);
   PROVIDE(urMemRelease, release<ur_mem_handle_t_>);
   PROVIDE(urMemGetInfo, get_buffer_info);

@@ -19,6 +19,13 @@ namespace mockdriver::adapters::ur {
 Backend backend();
 std::vector<std::shared_ptr<Platform>> find_platforms();
 
+ur_device_type_t type_of(const DeviceInfo& device);
+QueueOptions options_of(ur_queue_flags_t flags);
+ContextOptions options_from_environment();
+ImageShape image_shape(const ur_image_format_t& format, const ur_image_desc_t& description);
+// Every platform that urPlatformGet lists.
+std::list<ur_platform_handle_t_>& platforms_of(ur_adapter_handle_t adapter);
+
 struct DeviceObject : Handle {
   ur_platform_handle_t platform = nullptr;
   std::shared_ptr<Device> device;
@@ -46,18 +53,26 @@ struct QueueObject : Handle {
 };
 
 struct EventObject : Handle {
-  EventObject(ur_queue_handle_t owner, ur_command_t command) : queue(owner), type(command) {}
+  EventObject(ur_queue_handle_t owner, ur_command_t command);
+  // Around an event of the caller's.
+  EventObject(ur_context_handle_t owner, std::shared_ptr<Event> adopted)
+      : context(owner), type(UR_COMMAND_EVENTS_WAIT), kept(std::move(adopted)) {}
   ~EventObject();
 
   // Null once the command is known to have succeeded.
   std::shared_ptr<Event> event() const;
 
-  Ref<ur_queue_handle_t_> queue;
+  Ref<ur_context_handle_t_> context;
+  std::optional<Ref<ur_queue_handle_t_>> queue;
   ur_command_t type;
   HeldEvents::Ticket ticket = 0;
+  mutable std::mutex mutex;
+  // An event that the queue must not take back: a timestamp, or one whose native handle is out.
+  std::shared_ptr<Event> kept;
 };
 
-struct BufferObject : Handle {
+// A buffer or an image.
+struct MemoryObject : Handle {
   // A map is a copy into the host's memory, and an unmap a copy back.
   struct Mapping {
     Location host;
@@ -66,33 +81,56 @@ struct BufferObject : Handle {
     bool written;
   };
 
-  explicit BufferObject(ur_context_handle_t owner) : context(owner) {}
+  explicit MemoryObject(ur_context_handle_t owner) : context(owner) {}
+
+  // Each refuses the other kind.
+  const std::shared_ptr<Memory>& as_buffer() const {
+    refuse_unless(memory != nullptr, UR_RESULT_ERROR_INVALID_MEM_OBJECT);
+    return memory;
+  }
+  const std::shared_ptr<Image>& as_image() const {
+    refuse_unless(image != nullptr, UR_RESULT_ERROR_INVALID_MEM_OBJECT);
+    return image;
+  }
 
   Ref<ur_context_handle_t_> context;
   std::shared_ptr<Memory> memory;
+  std::shared_ptr<Image> image;
+  ur_image_format_t image_format{};
   std::byte* host_pointer = nullptr;  // With UR_MEM_FLAG_USE_HOST_POINTER.
   std::mutex mutex;
   std::list<Mapping> mappings;
 };
 
+struct SamplerObject : Handle {
+  explicit SamplerObject(ur_context_handle_t owner) : context(owner) {}
+
+  Ref<ur_context_handle_t_> context;
+  ur_sampler_desc_t description{};
+  std::shared_ptr<Sampler> sampler;
+};
+
 struct ProgramObject : Handle {
   explicit ProgramObject(ur_context_handle_t owner) : context(owner) {}
+
+  // Refuses a program that is not built.
+  std::shared_ptr<Program> built();
 
   Ref<ur_context_handle_t_> context;
   std::mutex mutex;
   ProgramSource source;
   std::shared_ptr<Program> program;  // Null until it is built.
+  bool is_compiled = false;
   std::string log;
 };
 
 struct KernelObject : Handle {
-  explicit KernelObject(ur_program_handle_t owner) : program(owner) {}
+  KernelObject(ur_program_handle_t owner, std::shared_ptr<Kernel> made)
+      : program(owner), kernel(std::move(made)), arguments(kernel->info().argument_count) {}
 
   // An argument stays set after a launch, but must not keep its memory alive.
-  struct WeakBuffer {
-    std::weak_ptr<Memory> memory;
-  };
-  using Setting = std::variant<std::monostate, Bytes, LocalMemory, const void*, WeakBuffer>;
+  using Setting = std::variant<std::monostate, Bytes, LocalMemory, const void*,
+                               std::weak_ptr<Memory>, std::weak_ptr<Image>, std::weak_ptr<Sampler>>;
 
   Launch launch(std::uint32_t dimensions, const std::size_t* offset, const std::size_t* global,
                 const std::size_t* group);
@@ -127,8 +165,11 @@ struct ur_queue_handle_t_ : mockdriver::adapters::ur::QueueObject {
 struct ur_event_handle_t_ : mockdriver::adapters::ur::EventObject {
   using EventObject::EventObject;
 };
-struct ur_mem_handle_t_ : mockdriver::adapters::ur::BufferObject {
-  using BufferObject::BufferObject;
+struct ur_mem_handle_t_ : mockdriver::adapters::ur::MemoryObject {
+  using MemoryObject::MemoryObject;
+};
+struct ur_sampler_handle_t_ : mockdriver::adapters::ur::SamplerObject {
+  using SamplerObject::SamplerObject;
 };
 struct ur_program_handle_t_ : mockdriver::adapters::ur::ProgramObject {
   using ProgramObject::ProgramObject;

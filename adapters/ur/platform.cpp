@@ -79,11 +79,9 @@ std::list<ur_platform_handle_t_> one_platform_for_each_device() {
 
 void get_platforms(ur_adapter_handle_t adapter, std::uint32_t capacity, ur_platform_handle_t* out,
                    std::uint32_t* count) {
-  const std::lock_guard lock{adapter_mutex};
-  auto& platforms = use(adapter).platforms;
-  if (!platforms) platforms = one_platform_for_each_device();
-  if (count) *count = static_cast<std::uint32_t>(platforms->size());
-  for (ur_platform_handle_t_& platform : *platforms) {
+  auto& platforms = platforms_of(adapter);
+  if (count) *count = static_cast<std::uint32_t>(platforms.size());
+  for (ur_platform_handle_t_& platform : platforms) {
     if (!out || capacity-- == 0) break;
     *out++ = &platform;
   }
@@ -124,6 +122,13 @@ void get_backend_option(ur_platform_handle_t, const char* frontend, const char**
 }
 
 }  // namespace
+
+std::list<ur_platform_handle_t_>& platforms_of(ur_adapter_handle_t adapter) {
+  const std::lock_guard lock{adapter_mutex};
+  auto& platforms = use(adapter).platforms;
+  if (!platforms) platforms = one_platform_for_each_device();
+  return *platforms;
+}
 
 void provide_platform_entry_points() {
   PROVIDE(urAdapterGet, get_adapter);

@@ -1,4 +1,4 @@
-// Programs and kernels.
+// Programs.
 
 #include <algorithm>
 
@@ -16,16 +16,85 @@ void create_program(ur_context_handle_t context, const void* spirv, std::size_t 
   hand_over(program, out);
 }
 
-void build_program(ur_context_handle_t, ur_program_handle_t program, const char* options) {
+void create_from_binary(ur_context_handle_t context, std::uint32_t count, ur_device_handle_t*,
+                        std::size_t* sizes, const std::uint8_t** binaries,
+                        const ur_program_properties_t* properties, ur_program_handle_t* out) {
+  refuse_unless(count == 1, UR_RESULT_ERROR_INVALID_DEVICE);
+  create_program(context, *non_null(binaries), *non_null(sizes), properties, out);
+  (*out)->source.language = Language::kBinary;
+}
+
+void specialize(ur_program_handle_t program, std::uint32_t count,
+                const ur_specialization_constant_info_t* constants) {
   const std::lock_guard lock{use(program).mutex};
-  program->source.options = options ? options : "";
+  for (const auto& [id, size, value] : std::span{non_null(constants), count}) {
+    program->source.specializations[id] = bytes_of(non_null(value), size);
+  }
+}
+
+template <typename Make>
+void make_with_log(ProgramObject& program, const Make& make) {
   try {
-    program->program = program->context->context->build_program(program->source);
-    program->log.clear();
+    program.program = make(*program.context->context);
+    program.log.clear();
   } catch (const Error& error) {
-    program->log = error.what();
+    program.log = error.what();
     throw;
   }
+}
+
+void build_program(ur_context_handle_t, ur_program_handle_t program, const char* options) {
+  const std::lock_guard lock{use(program).mutex};
+  if (program->source.code.empty() && program->program) return;  // It was adopted, or linked.
+  program->source.options = options ? options : "";
+  make_with_log(*program, [&](Context& context) { return context.build_program(program->source); });
+}
+
+// Level Zero compiles only as it links, so a fault in the code shows then.
+void compile_program(ur_context_handle_t, ur_program_handle_t program, const char* options) {
+  const std::lock_guard lock{use(program).mutex};
+  refuse_unless(!program->source.code.empty(), UR_RESULT_ERROR_INVALID_OPERATION);
+  program->source.options = options ? options : "";
+  program->is_compiled = true;
+}
+
+// A failed link gives a program too, which holds the log.
+void link_programs(ur_context_handle_t context, std::uint32_t count,
+                   const ur_program_handle_t* parts, const char* options,
+                   ur_program_handle_t* out) {
+  *non_null(out) = nullptr;
+  std::vector<ProgramSource> sources;
+  for (ur_program_handle_t part : std::span{non_null(parts), count}) {
+    const std::lock_guard lock{use(part).mutex};
+    refuse_unless(part->is_compiled, UR_RESULT_ERROR_INVALID_OPERATION);
+    sources.push_back(part->source);
+  }
+  auto linked = std::make_unique<ur_program_handle_t_>(context);
+  linked->source.options = options ? options : "";
+  try {
+    make_with_log(*linked, [&](Context& owner) {
+      return owner.link_program(sources, linked->source.options);
+    });
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kBuildFailed) throw;
+    hand_over(linked, out);
+    throw Refusal{UR_RESULT_ERROR_PROGRAM_LINK_FAILURE};
+  }
+  hand_over(linked, out);
+}
+
+std::string joined(const std::vector<std::string>& names) {
+  std::string all;
+  for (const std::string& name : names) all += (all.empty() ? "" : ";") + name;
+  return all;
+}
+
+// The caller gives an array of pointers, one for each device, to storage of the right size.
+void copy_binary(Program& program, std::size_t capacity, void* value, std::size_t* size) {
+  if (size) *size = sizeof(char*);
+  if (!value) return;
+  refuse_unless(capacity >= sizeof(char*), UR_RESULT_ERROR_INVALID_SIZE);
+  std::ranges::copy(program.binary(), non_null(*static_cast<char**>(value)));
 }
 
 void get_program_info(ur_program_handle_t program, ur_program_info_t name, std::size_t capacity,
@@ -42,6 +111,14 @@ void get_program_info(ur_program_handle_t program, ur_program_info_t name, std::
       return answer.value<ur_device_handle_t>(use(program).context->device);
     case UR_PROGRAM_INFO_IL:
       return answer.array<char>(use(program).source.code);
+    case UR_PROGRAM_INFO_NUM_KERNELS:
+      return answer.value<std::size_t>(use(program).built()->kernel_names().size());
+    case UR_PROGRAM_INFO_KERNEL_NAMES:
+      return answer.text(joined(use(program).built()->kernel_names()));
+    case UR_PROGRAM_INFO_BINARY_SIZES:
+      return answer.value<std::size_t>(use(program).built()->binary().size());
+    case UR_PROGRAM_INFO_BINARIES:
+      return copy_binary(*use(program).built(), capacity, value, size);
     default:
       Answer::unknown();
   }
@@ -49,7 +126,13 @@ void get_program_info(ur_program_handle_t program, ur_program_info_t name, std::
 
 ur_program_build_status_t build_status_of(const ProgramObject& program) {
   if (!program.log.empty()) return UR_PROGRAM_BUILD_STATUS_ERROR;
-  return program.program ? UR_PROGRAM_BUILD_STATUS_SUCCESS : UR_PROGRAM_BUILD_STATUS_NONE;
+  return program.program || program.is_compiled ? UR_PROGRAM_BUILD_STATUS_SUCCESS
+                                                : UR_PROGRAM_BUILD_STATUS_NONE;
+}
+
+ur_program_binary_type_t binary_type_of(const ProgramObject& program) {
+  if (program.program) return UR_PROGRAM_BINARY_TYPE_EXECUTABLE;
+  return program.is_compiled ? UR_PROGRAM_BINARY_TYPE_COMPILED_OBJECT : UR_PROGRAM_BINARY_TYPE_NONE;
 }
 
 void get_build_info(ur_program_handle_t program, ur_device_handle_t, ur_program_build_info_t name,
@@ -64,148 +147,39 @@ void get_build_info(ur_program_handle_t program, ur_device_handle_t, ur_program_
     case UR_PROGRAM_BUILD_INFO_LOG:
       return answer.text(program->log);
     case UR_PROGRAM_BUILD_INFO_BINARY_TYPE:
-      return answer.value<ur_program_binary_type_t>(
-          program->program ? UR_PROGRAM_BINARY_TYPE_EXECUTABLE : UR_PROGRAM_BINARY_TYPE_NONE);
+      return answer.value<ur_program_binary_type_t>(binary_type_of(*program));
     default:
       Answer::unknown();
   }
 }
 
-void create_kernel(ur_program_handle_t program, const char* name, ur_kernel_handle_t* out) {
-  auto kernel = std::make_unique<ur_kernel_handle_t_>(program);
-  const std::lock_guard lock{program->mutex};
-  refuse_unless(program->program != nullptr, UR_RESULT_ERROR_INVALID_PROGRAM_EXECUTABLE);
-  kernel->kernel = program->program->create_kernel(non_null(name));
-  kernel->arguments.resize(kernel->kernel->info().argument_count);
-  hand_over(kernel, out);
-}
-
-void get_kernel_info(ur_kernel_handle_t kernel, ur_kernel_info_t name, std::size_t capacity,
-                     void* value, std::size_t* size) {
-  const Answer answer{capacity, value, size};
-  const KernelInfo& info = use(kernel).kernel->info();
-  switch (name) {
-    case UR_KERNEL_INFO_FUNCTION_NAME:
-      return answer.text(info.name);
-    case UR_KERNEL_INFO_NUM_ARGS:
-      return answer.value<std::uint32_t>(info.argument_count);
-    case UR_KERNEL_INFO_REFERENCE_COUNT:
-      return answer.references(*kernel);
-    case UR_KERNEL_INFO_CONTEXT:
-      return answer.value<ur_context_handle_t>(kernel->program->context.get());
-    case UR_KERNEL_INFO_PROGRAM:
-      return answer.value<ur_program_handle_t>(kernel->program.get());
-    default:
-      Answer::unknown();
-  }
-}
-
-void get_group_info(ur_kernel_handle_t kernel, ur_device_handle_t, ur_kernel_group_info_t name,
-                    std::size_t capacity, void* value, std::size_t* size) {
-  const Answer answer{capacity, value, size};
-  const KernelInfo& info = use(kernel).kernel->info();
-  switch (name) {
-    case UR_KERNEL_GROUP_INFO_WORK_GROUP_SIZE:
-      return answer.value<std::size_t>(info.max_group_size);
-    case UR_KERNEL_GROUP_INFO_COMPILE_WORK_GROUP_SIZE:
-      return answer.array<std::size_t>(info.required_group_size);
-    case UR_KERNEL_GROUP_INFO_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
-      return answer.value<std::size_t>(info.preferred_group_multiple);
-    case UR_KERNEL_GROUP_INFO_LOCAL_MEM_SIZE:
-      return answer.value<std::size_t>(info.local_memory_bytes);
-    case UR_KERNEL_GROUP_INFO_PRIVATE_MEM_SIZE:
-      return answer.value<std::size_t>(info.private_memory_bytes);
-    default:
-      Answer::unknown();
-  }
-}
-
-void set_argument(ur_kernel_handle_t kernel, std::uint32_t index, KernelObject::Setting setting) {
-  const std::lock_guard lock{use(kernel).mutex};
-  refuse_unless(index < kernel->arguments.size(), UR_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX);
-  kernel->arguments[index] = std::move(setting);
-}
-
-void set_value(ur_kernel_handle_t kernel, std::uint32_t index, std::size_t size,
-               const ur_kernel_arg_value_properties_t*, const void* value) {
-  set_argument(kernel, index, bytes_of(non_null(value), size));
-}
-
-void set_local(ur_kernel_handle_t kernel, std::uint32_t index, std::size_t size,
-               const ur_kernel_arg_local_properties_t*) {
-  set_argument(kernel, index, LocalMemory{size});
-}
-
-void set_pointer(ur_kernel_handle_t kernel, std::uint32_t index,
-                 const ur_kernel_arg_pointer_properties_t*, const void* pointer) {
-  set_argument(kernel, index, pointer);
-}
-
-void set_buffer(ur_kernel_handle_t kernel, std::uint32_t index,
-                const ur_kernel_arg_mem_obj_properties_t*, ur_mem_handle_t buffer) {
-  if (!buffer) return set_pointer(kernel, index, nullptr, nullptr);
-  set_argument(kernel, index, KernelObject::WeakBuffer{buffer->memory});
-}
-
-// Every kernel may already reach all USM indirectly, and the cache's configuration is a hint.
-void set_exec_info(ur_kernel_handle_t kernel, ur_kernel_exec_info_t name, std::size_t,
-                   const ur_kernel_exec_info_properties_t*, const void*) {
-  use(kernel);
-  refuse_unless(name <= UR_KERNEL_EXEC_INFO_CACHE_CONFIG, UR_RESULT_ERROR_INVALID_ENUMERATION);
-}
-
-Argument argument_from(const KernelObject::Setting& setting, ContextObject& context) {
-  return std::visit(Overloaded{
-                        [](std::monostate) -> Argument {
-                          throw Error(ErrorKind::kInvalidArgument,
-                                      "a kernel's argument has not been set");
-                        },
-                        [&](const void* pointer) -> Argument { return context.locate(pointer); },
-                        [](const KernelObject::WeakBuffer& buffer) -> Argument {
-                          auto memory = buffer.memory.lock();
-                          refuse_unless(memory != nullptr, UR_RESULT_ERROR_INVALID_MEM_OBJECT);
-                          return Location{std::move(memory)};
-                        },
-                        [](const Bytes& value) -> Argument { return value; },
-                        [](LocalMemory local) -> Argument { return local; },
-                    },
-                    setting);
+void get_variable(ur_device_handle_t, ur_program_handle_t program, const char* name,
+                  std::size_t* size, void** address) {
+  const auto variable = use(program).built()->variable(non_null(name));
+  if (size) *size = variable->size();
+  *non_null(address) = variable->address();
 }
 
 }  // namespace
 
-Launch KernelObject::launch(std::uint32_t dimensions, const std::size_t* offset,
-                            const std::size_t* global, const std::size_t* group) {
-  refuse_unless(dimensions >= 1 && dimensions <= 3, UR_RESULT_ERROR_INVALID_WORK_DIMENSION);
-  Launch launch{.kernel = kernel, .range = {.dimensions = dimensions}};
-  std::copy_n(non_null(global), dimensions, launch.range.global.begin());
-  if (group) std::copy_n(group, dimensions, launch.range.group.begin());
-  if (offset) std::copy_n(offset, dimensions, launch.range.offset.begin());
-
+std::shared_ptr<Program> ProgramObject::built() {
   const std::lock_guard lock{mutex};
-  for (const Setting& setting : arguments) {
-    launch.arguments.push_back(argument_from(setting, *program->context.get()));
-  }
-  return launch;
+  refuse_unless(program != nullptr, UR_RESULT_ERROR_INVALID_PROGRAM_EXECUTABLE);
+  return program;
 }
 
 void provide_program_entry_points() {
   PROVIDE(urProgramCreateWithIL, create_program);
+  PROVIDE(urProgramCreateWithBinary, create_from_binary);
+  PROVIDE(urProgramSetSpecializationConstants, specialize);
   PROVIDE(urProgramBuild, build_program);
+  PROVIDE(urProgramCompile, compile_program);
+  PROVIDE(urProgramLink, link_programs);
+  PROVIDE(urProgramGetGlobalVariablePointer, get_variable);
   PROVIDE(urProgramRetain, retain<ur_program_handle_t_>);
   PROVIDE(urProgramRelease, release<ur_program_handle_t_>);
   PROVIDE(urProgramGetInfo, get_program_info);
   PROVIDE(urProgramGetBuildInfo, get_build_info);
-  PROVIDE(urKernelCreate, create_kernel);
-  PROVIDE(urKernelRetain, retain<ur_kernel_handle_t_>);
-  PROVIDE(urKernelRelease, release<ur_kernel_handle_t_>);
-  PROVIDE(urKernelGetInfo, get_kernel_info);
-  PROVIDE(urKernelGetGroupInfo, get_group_info);
-  PROVIDE(urKernelSetArgValue, set_value);
-  PROVIDE(urKernelSetArgLocal, set_local);
-  PROVIDE(urKernelSetArgPointer, set_pointer);
-  PROVIDE(urKernelSetArgMemObj, set_buffer);
-  PROVIDE(urKernelSetExecInfo, set_exec_info);
 }
 
 }  // namespace mockdriver::adapters::ur

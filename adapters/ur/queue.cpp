@@ -14,10 +14,7 @@ void create_queue(ur_context_handle_t context, ur_device_handle_t device,
   const ur_queue_flags_t flags = properties ? properties->flags : 0;
   refuse_unless(!(flags & UR_QUEUE_FLAG_ON_DEVICE), UR_RESULT_ERROR_INVALID_QUEUE_PROPERTIES);
   queue->flags = flags;
-  queue->queue = context->context->create_queue(
-      {.order = flags & UR_QUEUE_FLAG_OUT_OF_ORDER_EXEC_MODE_ENABLE ? Order::kOutOfOrder
-                                                                    : Order::kInOrder,
-       .profiling = (flags & UR_QUEUE_FLAG_PROFILING_ENABLE) != 0});
+  queue->queue = context->context->create_queue(options_of(flags));
   hand_over(queue, out);
 }
 
@@ -66,9 +63,9 @@ void get_event_info(ur_event_handle_t event, ur_event_info_t name, std::size_t c
   const Answer answer{capacity, value, size};
   switch (name) {
     case UR_EVENT_INFO_COMMAND_QUEUE:
-      return answer.value<ur_queue_handle_t>(use(event).queue.get());
+      return answer.value<ur_queue_handle_t>(use(event).queue ? event->queue->get() : nullptr);
     case UR_EVENT_INFO_CONTEXT:
-      return answer.value<ur_context_handle_t>(use(event).queue->context.get());
+      return answer.value<ur_context_handle_t>(use(event).context.get());
     case UR_EVENT_INFO_COMMAND_TYPE:
       return answer.value<ur_command_t>(use(event).type);
     case UR_EVENT_INFO_COMMAND_EXECUTION_STATUS:
@@ -83,7 +80,8 @@ void get_event_info(ur_event_handle_t event, ur_event_info_t name, std::size_t c
 void get_profiling_info(ur_event_handle_t event, ur_profiling_info_t name, std::size_t capacity,
                         void* value, std::size_t* size) {
   const Answer answer{capacity, value, size};
-  refuse_unless(use(event).queue->queue->options().profiling,
+  refuse_unless(use(event).type == UR_COMMAND_TIMESTAMP_RECORDING_EXP ||
+                    (event->queue && event->queue->get()->queue->options().profiling),
                 UR_RESULT_ERROR_PROFILING_INFO_NOT_AVAILABLE);
   const Profile profile = event->event()->profile();
   switch (name) {
@@ -142,9 +140,23 @@ void get_command_buffer_info(ur_exp_command_buffer_handle_t buffer,
 
 }  // namespace
 
-EventObject::~EventObject() { queue->events.drop(ticket); }
+QueueOptions options_of(ur_queue_flags_t flags) {
+  return {.order = flags & UR_QUEUE_FLAG_OUT_OF_ORDER_EXEC_MODE_ENABLE ? Order::kOutOfOrder
+                                                                       : Order::kInOrder,
+          .profiling = (flags & UR_QUEUE_FLAG_PROFILING_ENABLE) != 0};
+}
 
-std::shared_ptr<Event> EventObject::event() const { return queue->events.find(ticket); }
+EventObject::EventObject(ur_queue_handle_t owner, ur_command_t command)
+    : context(owner->context.get()), queue(owner), type(command) {}
+
+EventObject::~EventObject() {
+  if (queue) queue->get()->events.drop(ticket);
+}
+
+std::shared_ptr<Event> EventObject::event() const {
+  const std::lock_guard lock{mutex};
+  return kept || !queue ? kept : queue->get()->events.find(ticket);
+}
 
 void provide_queue_entry_points() {
   PROVIDE(urQueueCreate, create_queue);

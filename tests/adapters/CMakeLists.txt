@@ -2,17 +2,20 @@
 
 find_program(MOCKDRIVER_CLANG NAMES clang-15 clang REQUIRED)
 find_program(MOCKDRIVER_LLVM_SPIRV NAMES llvm-spirv-15 llvm-spirv REQUIRED)
-add_custom_command(OUTPUT kernels.spv BYPRODUCTS kernels.bc DEPENDS kernels.cl VERBATIM
-  COMMAND ${MOCKDRIVER_CLANG} -c -target spir64 -cl-std=CL1.2 -O2 -emit-llvm
-          -Xclang -no-opaque-pointers ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cl -o kernels.bc
-  COMMAND ${MOCKDRIVER_LLVM_SPIRV} kernels.bc -o kernels.spv)
-
-add_library(adapter_rig STATIC rig.cpp ${CMAKE_CURRENT_BINARY_DIR}/kernels.spv)
+add_library(adapter_rig STATIC rig.cpp)
+foreach(name kernels linked_part)
+  add_custom_command(OUTPUT ${name}.spv BYPRODUCTS ${name}.bc DEPENDS ${name}.cl VERBATIM
+    COMMAND ${MOCKDRIVER_CLANG} -c -target spir64 -cl-std=CL1.2 -O2 -emit-llvm -D__IMAGE_SUPPORT__
+            -Xclang -no-opaque-pointers ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cl -o ${name}.bc
+    COMMAND ${MOCKDRIVER_LLVM_SPIRV} ${name}.bc -o ${name}.spv)
+  target_sources(adapter_rig PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.spv)
+endforeach()
 target_include_directories(adapter_rig PUBLIC ${MOCKDRIVER_GENERATED_DIR})
 target_link_libraries(adapter_rig PUBLIC mockdriver_adapters_level_zero mockdriver_adapters_opencl)
 
 # One suite for both back ends, under every policy.
-mockdriver_gtest(adapter_test SOURCES command_buffer_test.cpp error_test.cpp queue_test.cpp
+mockdriver_gtest(adapter_test
+                 SOURCES command_buffer_test.cpp error_test.cpp objects_test.cpp queue_test.cpp
                  LINKS adapter_rig mockdriver::testing LABELS adapters)
 
 # Its OpenCL half on the machine's own driver, such as PoCL.

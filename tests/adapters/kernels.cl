@@ -32,3 +32,12 @@ kernel void reverse_groups(global int* data, local int* scratch) {
 }
 
 kernel void write_whether_null(global int* out, global const int* pointer) { *out = pointer == 0; }
+
+int triple(int x) { return 3 * x; }
+
+#ifdef __IMAGE_SUPPORT__
+kernel void sample_row(global int* out, read_only image2d_t image, sampler_t sampler) {
+  const int x = get_global_id(0);
+  out[x] = read_imagei(image, sampler, (int2)(x - 1, 1)).x;
+}
+#endif

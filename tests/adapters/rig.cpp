@@ -56,10 +56,10 @@ std::shared_ptr<Device> find_device(Backend backend) {
   return first;
 }
 
-ProgramSource suite_program(Language language) {
-  const char* path = language == Language::kSpirv
-                         ? MOCKDRIVER_BINARY_DIR "/tests/adapters/kernels.spv"
-                         : MOCKDRIVER_SOURCE_DIR "/tests/adapters/kernels.cl";
+ProgramSource suite_program(Language language, const std::string& file) {
+  const std::string path = language == Language::kSpirv
+                               ? MOCKDRIVER_BINARY_DIR "/tests/adapters/" + file + ".spv"
+                               : MOCKDRIVER_SOURCE_DIR "/tests/adapters/" + file + ".cl";
   return {.language = language, .code = contents_of(path)};
 }
 

@@ -48,7 +48,7 @@ class Rig {
   std::map<std::string, std::shared_ptr<Kernel>> kernels_;
 };
 
-ProgramSource suite_program(Language language);
+ProgramSource suite_program(Language language, const std::string& file = "kernels");
 
 Fill fill_with(const MemoryPtr& memory, int value);
 // The commands own their side on the host, so that a failing test cannot free it under them.

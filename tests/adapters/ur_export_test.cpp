@@ -198,6 +198,42 @@ TEST_P(UrExportTest, KeptHandlesOfFinishedCommandsHoldNoNativeEvent) {
   EXPECT_UR(urQueueRelease(unprofiled));
 }
 
+TEST_P(UrExportTest, GivesTheNativeEventOfACommandThatTheQueueHasForgotten) {
+  ur_event_handle_t event = nullptr;
+  ur_queue_handle_t plain = nullptr;
+  ASSERT_UR(urQueueCreate(context, device, nullptr, &plain));
+  ASSERT_UR(urEnqueueEventsWait(plain, 0, nullptr, &event));
+  ASSERT_UR(urQueueFinish(plain));
+  ur_native_handle_t native = 0;
+  ur_event_handle_t adopted = nullptr;
+  ASSERT_UR(urEventGetNativeHandle(event, &native));
+  ASSERT_UR(urEventCreateWithNativeHandle(native, context, nullptr, &adopted));
+  ur_event_status_t status{};
+  EXPECT_UR(urEventGetInfo(adopted, UR_EVENT_INFO_COMMAND_EXECUTION_STATUS, sizeof status, &status,
+                           nullptr));
+  EXPECT_EQ(status, UR_EVENT_STATUS_COMPLETE);
+  EXPECT_UR(urEventRelease(adopted));
+  EXPECT_UR(urEventRelease(event));
+  EXPECT_UR(urQueueRelease(plain));
+}
+
+TEST_P(UrExportTest, AFailedLinkLeavesALog) {
+  const std::string spirv = suite_program(Language::kSpirv, "linked_part").code;
+  ur_program_handle_t part = nullptr;
+  ur_program_handle_t linked = nullptr;
+  ASSERT_UR(urProgramCreateWithIL(context, spirv.data(), spirv.size(), nullptr, &part));
+  EXPECT_EQ(urProgramLink(context, 1, &part, nullptr, &linked), UR_RESULT_ERROR_INVALID_OPERATION);
+  EXPECT_UR(urProgramCompile(context, part, nullptr));
+  EXPECT_EQ(urProgramLink(context, 1, &part, nullptr, &linked),
+            UR_RESULT_ERROR_PROGRAM_LINK_FAILURE);
+  std::array<char, 256> log{};
+  EXPECT_UR(urProgramGetBuildInfo(linked, device, UR_PROGRAM_BUILD_INFO_LOG, log.size(), log.data(),
+                                  nullptr));
+  EXPECT_THAT(log.data(), HasSubstr("undefined symbol"));
+  EXPECT_UR(urProgramRelease(linked));
+  EXPECT_UR(urProgramRelease(part));
+}
+
 TEST_P(UrExportTest, TranslatesADriversError) {
   if (GetParam() == UR_BACKEND_OPENCL) {
     driver.fail_call("clCreateBuffer", "CL_MEM_OBJECT_ALLOCATION_FAILURE");
@@ -212,8 +248,9 @@ TEST_P(UrExportTest, TranslatesADriversError) {
 }
 
 TEST_P(UrExportTest, RefusesWhatItDoesNotExportAndAnswersThatDoNotFit) {
-  ur_native_handle_t native = 0;
-  EXPECT_EQ(urContextGetNativeHandle(context, &native), UR_RESULT_ERROR_UNSUPPORTED_FEATURE);
+  ur_usm_pool_desc_t description{UR_STRUCTURE_TYPE_USM_POOL_DESC};
+  ur_usm_pool_handle_t pool = nullptr;
+  EXPECT_EQ(urUSMPoolCreate(context, &description, &pool), UR_RESULT_ERROR_UNSUPPORTED_FEATURE);
   char name = 0;
   EXPECT_EQ(urDeviceGetInfo(device, UR_DEVICE_INFO_NAME, 1, &name, nullptr),
             UR_RESULT_ERROR_INVALID_SIZE);
