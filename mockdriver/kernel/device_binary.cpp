@@ -15,6 +15,7 @@ namespace {
 using ByteView = std::span<const std::byte>;
 
 constexpr Elf64_Half kIntelGraphics = 205;
+constexpr Elf64_Word kOlderCodeSection = 0xff000005;
 constexpr Elf64_Word kSpirvSection = 0xff000009;
 constexpr Elf64_Word kMiscSection = 0xff000014;
 constexpr std::string_view kOwnSection = ".misc.mockdriver";
@@ -122,13 +123,14 @@ std::optional<Module> module_in_archive(ByteView file, std::string_view ip_versi
   return std::nullopt;
 }
 
-/// The notes of type 1, 2 and 6 that Intel's compiler writes.
-std::vector<std::uint32_t> notes_for(std::uint32_t ip_version) {
-  struct Family {
-    std::uint32_t first_version;
-    std::uint32_t product;
-    std::uint32_t core;
-  };
+/// Intel's numbers for a GPU's product and its core.
+struct Family {
+  std::uint32_t first_version;
+  std::uint32_t product;
+  std::uint32_t core;
+};
+
+Family family_of(std::uint32_t ip_version) {
   constexpr auto version = [](std::uint32_t major, std::uint32_t minor) {
     return major << 22U | minor << 14U;
   };
@@ -137,8 +139,20 @@ std::vector<std::uint32_t> notes_for(std::uint32_t ip_version) {
                                   {version(12, 55), 0x4f6, 0xc07},
                                   {version(12, 0), 0x1d, 0x12},
                                   {0, 0, 0}};
-  const Family& family = *std::ranges::find_if(
+  return *std::ranges::find_if(
       kFamilies, [&](const Family& each) { return ip_version >= each.first_version; });
+}
+
+/// Intel's older format, "patch tokens", in which oneDNN 2 looks for the core: the header of a
+/// program, and that of one kernel with no code.
+std::array<std::uint32_t, 17> older_headers(std::uint32_t ip_version) {
+  constexpr std::uint32_t kMagic = 0x494e5443;
+  return {kMagic, /*version=*/0, family_of(ip_version).core, sizeof(void*), /*kernels=*/1};
+}
+
+/// The notes of type 1, 2 and 6 that Intel's compiler writes.
+std::vector<std::uint32_t> notes_for(std::uint32_t ip_version) {
+  const Family family = family_of(ip_version);
   const auto owner =
       record_at<std::array<std::uint32_t, 2>>(std::as_bytes(std::span("IntelGT")), 0);
   std::vector<std::uint32_t> words;
@@ -202,9 +216,11 @@ Module from_device_binary(ByteView bytes, std::string_view ip_version) {
 std::vector<std::byte> to_device_binary(const Module& module, std::uint32_t ip_version) {
   const std::vector<std::byte> own = module.to_native();
   const std::vector<std::uint32_t> notes = notes_for(ip_version);
+  const auto older = older_headers(ip_version);
   std::vector<Section> sections = {
       {".note.intelgt.compat", SHT_NOTE, std::as_bytes(std::span(notes))},
-      {kOwnSection, kMiscSection, own}};
+      {kOwnSection, kMiscSection, own},
+      {"Intel(R) OpenCL Device Binary", kOlderCodeSection, std::as_bytes(std::span(older))}};
   if (const auto& parts = module.contents().parts; parts.size() == 1) {
     sections.push_back({".spv", kSpirvSection, std::as_bytes(parts.front().unit->words())});
   }

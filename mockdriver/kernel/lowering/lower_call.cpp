@@ -8,16 +8,29 @@
 #include "mockdriver/kernel/lowering/lowering.h"
 
 namespace mockdriver::kernel {
+namespace {
+
+bool is_invoke_simd(std::string_view name) {
+  return name.starts_with("_Z33__regcall3____builtin_invoke_simd");
+}
+
+bool takes(const Function& callee, Scalars arguments) {
+  return std::ranges::equal(arguments, callee.parameters, {}, &Operand::wide, &Operand::wide);
+}
+
+}  // namespace
 
 // DPC++ may link in a definition that only records the failure in a buffer which nothing reads.
 bool is_intrinsic(std::string_view name) {
   return name == "__assert_fail" || name == "__devicelib_assert_fail" ||
-         name.starts_with(kEsimdPrefix);
+         name.starts_with(kEsimdPrefix) || is_invoke_simd(name);
 }
 
 void Lowering::declare_callees(Words words) {
   if (words.op() == Op::OpFunctionPointerCallINTEL) {
     for (const auto& [address, callee] : possible_callees(words)) out_.declare_callee(callee);
+  } else if (words.op() == Op::OpFunctionCall && is_invoke_simd(unit_.name(words[3]))) {
+    out_.declare_callee(linker_.function(simd_callee(words)));
   } else if (words.op() == Op::OpFunctionCall && !is_intrinsic(unit_.name(words[3]))) {
     out_.declare_callee(linker_.function(linker_.resolve(scope_, words[3])));
   }
@@ -54,10 +67,15 @@ std::vector<Operand> Lowering::call(Words words, std::uint32_t index) {
     std::ranges::copy(scalars, std::back_inserter(arguments));
   }
   const Function& callee = linker_.library().functions[index];
-  if (!std::ranges::equal(arguments, callee.parameters, {}, &Operand::wide, &Operand::wide) ||
-      result_type(words).scalars != callee.results.size()) {
+  if (!takes(callee, arguments) || result_type(words).scalars != callee.results.size()) {
     link_failure(fmt::format("a call of '{}' does not match its definition", unit_.name(words[3])));
   }
+  return call(index, arguments);
+}
+
+std::vector<Operand> Lowering::call(std::uint32_t index, Scalars arguments) {
+  const Function& callee = linker_.library().functions[index];
+  if (!takes(callee, arguments)) malformed("a call's arguments do not match its function");
   out_.call(index, arguments);
   std::vector<Operand> results = callee.results;
   for (Operand& result : results) result = out_.apply(LaneOp::kCopy, result);
@@ -67,6 +85,7 @@ std::vector<Operand> Lowering::call(Words words, std::uint32_t index) {
 void Lowering::lower_call(Words words) {
   const std::string_view name = unit_.name(words[3]);
   if (name.starts_with(kEsimdPrefix)) return lower_esimd(words, name.substr(kEsimdPrefix.size()));
+  if (is_invoke_simd(name)) return lower_invoke_simd(words);
   if (is_intrinsic(name)) return lower_assert(words);
   define(words, call(words, linker_.function(linker_.resolve(scope_, words[3]))));
 }

@@ -55,8 +55,11 @@ bool Lowering::lower_composite(Words words) {
         std::ranges::copy(value(id).scalars, std::back_inserter(result));
       }
       // A matrix is made from one value for all its elements.
-      if (result_type(words).columns != 0 && result.size() == 1)
-        result.assign(result_type(words).count, Operand(result[0]));
+      if (const Type& type = result_type(words); type.columns != 0) {
+        if (value(words[3]).type->kind == TypeKind::kPointer)  // DPC++'s way for a bfloat16.
+          result = {load(pointer(words, 3), scope_.leaves(*type.element))[0]};
+        if (result.size() == 1) result.assign(type.count, Operand(result[0]));
+      }
       define(words, result);
       return true;
     }

@@ -26,6 +26,7 @@ Function Lowering::lower_function(Id id) {
   const Scalars results = new_variables(result_type(function));
   result.results.assign(results.begin(), results.end());
   lower_parameters(function);
+  clear_named_barriers();
   for (SourceBlock& block : blocks_) {
     block.label = out_.new_label();
     for (const Words phi : block.phis) define(phi, new_variables(result_type(phi)));
@@ -265,6 +266,19 @@ void Lowering::where(Operand condition, const std::function<void()>& body) {
     body();
     return std::vector<Operand>();
   });
+}
+
+void Lowering::wait_until(const std::function<Operand()>& poll) {
+  const Builder::Label waiting = out_.new_label();
+  const Builder::Label after = out_.new_label();
+  out_.add_edge(waiting);
+  out_.end(Exit::kJump);
+  out_.begin(waiting);
+  const Operand is_over = poll();
+  out_.add_edge(after);
+  out_.add_edge(waiting);
+  out_.end(Exit::kBranch, is_over);
+  out_.begin(after);
 }
 
 }  // namespace mockdriver::kernel

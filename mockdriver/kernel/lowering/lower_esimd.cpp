@@ -35,7 +35,10 @@ void Lowering::lower_esimd(Words words, std::string_view full_name) {
   if (name.starts_with("rdregion")) return read_region(words);
   if (name.starts_with("wrregion")) return write_region(words);
   if (name == "dpas2" || name == "dpas.nosrc0") return lower_dpas(words, name == "dpas2");
+  if (name == "nbarrier.arrive") return arrive_at_named_barrier(words);
+  if (name == "nbarrier") return wait_at_named_barrier(word_operand(words, 5));
   if (!lower_esimd_memory(words, name) && !lower_esimd_math(words, name) &&
+      !lower_esimd_bits(words, name) && !lower_esimd_integers(words, name) &&
       !lower_esimd_saturation(words, name)) {
     unsupported(fmt::format("the ESIMD operation '{}'", name));
   }
@@ -150,12 +153,32 @@ bool Lowering::lower_esimd_math(Words words, std::string_view name) {
     map_bits(words, *bits_function(kOfBits.at(name)), kFirst);
   } else if (name == "bfrev") {
     map_bits(words, bit_reverse_function(), kFirst);
+  } else if (name == "ieee.sqrt") {
+    each([&](Operand x, std::uint32_t bits, std::size_t) {
+      return demote(out_.apply(kSqrt, promote(x, bits)), bits);
+    });
   } else if (name == "absf") {
     each([&](Operand x, std::uint32_t bits, std::size_t) { return out_.wrap(x, bits - 1); });
   } else if (name == "absi") {
     each([&](Operand x, std::uint32_t bits, std::size_t) {
       x = out_.extend(x, bits);
       return out_.wrap(out_.apply(kSMax, x, out_.apply(kSub, out_.literal(0, x), x)), bits);
+    });
+  } else if (name == "bf.cvt") {  // Either way. The type of a bfloat16 is given as half.
+    each([&](Operand x, std::uint32_t bits, std::size_t) {
+      return bits == 16 ? widen(x, {Factor::kBrainFloat, 16})
+                        : narrow(x, {Factor::kBrainFloat, 16});
+    });
+  } else if (name == "tf32.cvt") {
+    each([&](Operand x, std::uint32_t, std::size_t) {
+      return narrow(x, {Factor::kTensorFloat, 32});
+    });
+  } else if (name == "srnd") {  // To a half, with random bits added below its last.
+    each([&](Operand x, std::uint32_t, std::size_t i) {
+      const Operand random = out_.wrap(component(numbers(words, kFirst + 1), i), 13);
+      const Operand is_finite = out_.with(kULess, out_.wrap(x, 31), 0x7f800000);
+      return out_.convert_float(out_.select(is_finite, out_.apply(kAdd, x, random), x), 32, 16,
+                                Rounding::kTowardZero);
     });
   } else if (name == "frc") {
     each([&](Operand x, std::uint32_t bits, std::size_t) {

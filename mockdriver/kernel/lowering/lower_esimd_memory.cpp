@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <bit>
+
 #include "mockdriver/kernel/lowering/lowering.h"
 #include "mockdriver/kernel/sizes.h"
 
@@ -18,6 +20,7 @@ struct EsimdAtomic {
   std::string_view name;
   std::uint64_t code;  ///< In the newer, "lsc" form.
   AtomicOp op;
+  bool negates = false;
 };
 constexpr EsimdAtomic kEsimdAtomics[] = {{"inc", 0x08, AtomicOp::kAdd},
                                          {"dec", 0x09, AtomicOp::kSub},
@@ -31,6 +34,8 @@ constexpr EsimdAtomic kEsimdAtomics[] = {{"inc", 0x08, AtomicOp::kAdd},
                                          {"max", 0x11, AtomicOp::kUMax},
                                          {"cmpxchg", 0x12, AtomicOp::kCompareExchange},
                                          {"fadd", 0x13, AtomicOp::kFAdd},
+                                         {"fsub", 0x14, AtomicOp::kFAdd, true},
+                                         {"fcmpwr", 0x17, AtomicOp::kCompareExchange},
                                          {"fmin", 0x15, AtomicOp::kFMin},
                                          {"fmax", 0x16, AtomicOp::kFMax},
                                          {"and", 0x18, AtomicOp::kAnd},
@@ -113,20 +118,22 @@ void Lowering::scatter(Words words, const Scattered& to, Scalars data) {
 }
 
 // With no `given` operand, the value is 1.
-void Lowering::update_each(Words words, const Scattered& at, AtomicOp op,
+void Lowering::update_each(Words words, const Scattered& at, AtomicOp op, bool negates,
                            std::optional<std::uint32_t> given, std::uint32_t comparator) {
-  if (at.bytes < 4) unsupported("ESIMD atomics of fewer than 32 bits");
-  if (result_type(words).bits != 8 * at.bytes || result_type(words).scalars != at.addresses.size())
+  if (at.bytes < 2) unsupported("ESIMD atomics of single bytes");
+  if (result_type(words).bits < 8 * at.bytes || result_type(words).wide() != (at.bytes > 4) ||
+      result_type(words).scalars != at.addresses.size())
     words.reject("has a result of the wrong type");
   const bool wide = at.bytes > 4;
   define_each(words, [&](std::size_t i) {
     const auto element = [&](std::uint32_t index) {
       return out_.resize(component(numbers(words, index), i), wide);
     };
+    Operand value = given ? element(*given) : out_.literal(1, wide);
+    if (negates) value = out_.with(kXor, value, std::uint64_t{1} << (8 * at.bytes - 1));
     const std::array zero = {out_.literal(0, wide)};
     return where(component(at.predicates, i), zero, [&] {
-      return std::vector{atomic(at.addresses[i], at.bytes, op,
-                                given ? element(*given) : out_.literal(1, wide),
+      return std::vector{atomic(at.addresses[i], at.bytes, op, value,
                                 op == AtomicOp::kCompareExchange ? element(comparator) : Operand(),
                                 out_.literal(static_cast<std::uint64_t>(spv::Scope::Device), false),
                                 out_.literal(0, false))};
@@ -156,8 +163,72 @@ void Lowering::lower_lsc(Words words, std::string_view name) {
   }
   const EsimdAtomic& which = atomic_with(&EsimdAtomic::code, scope_.number(words[5]));
   const std::uint32_t given = which.op == AtomicOp::kCompareExchange ? 16 : 15;
-  update_each(words, places, which.op, takes_no_value(which) ? std::nullopt : std::optional(given),
-              15);
+  update_each(words, places, which.op, which.negates,
+              takes_no_value(which) ? std::nullopt : std::optional(given), 15);
+}
+
+/// The places of the chosen 32-bit channels of each pixel, channel after channel.
+Lowering::Scattered Lowering::channels(Words words, std::uint32_t mask, const Scattered& pixels) {
+  const std::uint64_t chosen = scope_.number(words[mask]) % 16;
+  if (chosen == 0) words.reject("has no channel");
+  const std::size_t count = pixels.addresses.size();
+  const std::span<Operand> predicates =
+      linker_.allocate(count * static_cast<std::size_t>(std::popcount(chosen)));
+  Scattered result{.predicates = {pixels.predicates.type, predicates}, .bytes = 4};
+  for (std::uint64_t channel = 0; channel < 4; ++channel) {
+    for (std::size_t i = 0; (chosen >> channel & 1) != 0 && i < count; ++i) {
+      predicates[result.addresses.size()] = component(pixels.predicates, i);
+      result.addresses.push_back(
+          {out_.with(kAdd, pixels.addresses[i].address, 4 * channel), pixels.addresses[i].region});
+    }
+  }
+  return result;
+}
+
+// Operands: predicate, two cache hints, size of an element, order, how many blocks lie side by
+// side, their width and height, whether rows are interleaved; then the surface's address, and its
+// width, height and pitch less one; the block's column and row; the values.
+//
+// In registers a block's lines have a power of two of elements, and it begins at a multiple of 64
+// bytes. What lies outside the surface reads as zero, and is not written.
+void Lowering::lower_block_2d(Words words, bool is_write) {
+  const auto number = [&](std::uint32_t index) { return scope_.number(words[index]) & 0xffff; };
+  const auto in = [&](std::uint32_t index) {
+    return out_.convert_int(word_operand(words, index), 32, 64, true);
+  };
+  const Value data = is_write ? numbers(words, 19) : scope_.zero(result_type(words));
+  const std::uint64_t bytes = data.type->component().size;
+  const bool transposes = number(8) == 2;
+  const std::uint64_t width = number(10);
+  const std::uint64_t height = number(11);
+  if (bytes == 0 || width == 0 || height == 0) words.reject("has an empty block");
+  const std::uint64_t in_word = number(12) != 0 ? std::max<std::uint64_t>(4 / bytes, 1) : 1;
+  const std::uint64_t line = std::bit_ceil(transposes ? height : width * in_word);
+  const std::uint64_t block =
+      round_up(line * (transposes ? width : round_up(height, in_word) / in_word), 64 / bytes);
+
+  const std::span<Operand> predicates = linker_.allocate(data.scalars.size());
+  Scattered places{.predicates = {data.type, predicates},
+                   .bytes = static_cast<std::uint32_t>(bytes)};
+  for (std::size_t i = 0; i < predicates.size(); ++i) {
+    const std::uint64_t outer = i % block / line;
+    const std::uint64_t inner = i % block % line;
+    const std::uint64_t x = transposes ? outer : inner / in_word;
+    const std::uint64_t y = transposes ? inner : outer * in_word + inner % in_word;
+    const Operand byte = out_.with(kMul, out_.with(kAdd, in(17), i / block * width + x), bytes);
+    const Operand row = out_.with(kAdd, in(18), y);
+    const Operand inside = out_.apply(kAnd, out_.apply(kULessEqual, byte, in(14)),
+                                      out_.apply(kULessEqual, row, in(15)));
+    const bool is_padding = x >= width || y >= height || i / block >= number(9);
+    predicates[i] = is_padding ? out_.literal(0, false)
+                               : out_.apply(kAnd, inside, scalar(words, 4, TypeKind::kBool));
+    const Operand offset =
+        out_.apply(kAdd, out_.apply(kMul, row, out_.with(kAdd, in(16), 1)), byte);
+    places.addresses.push_back(
+        {out_.apply(kAdd, size_operand(words, 13), offset), out_.literal(kUnknownRegion, false)});
+  }
+  if (is_write) return scatter(words, places, data.scalars);
+  gather(words, places, data.scalars);
 }
 
 bool Lowering::lower_esimd_memory(Words words, std::string_view name) {
@@ -181,6 +252,20 @@ bool Lowering::lower_esimd_memory(Words words, std::string_view name) {
     const Value data = numbers(words, 7);
     scatter(words, scattered(words, 4, 6, false, no_offset, data.type->component().size),
             data.scalars);
+  } else if (name == "svm.gather4.scaled") {
+    gather(words, channels(words, 5, scattered(words, 4, 8, false, size_operand(words, 7), 4)),
+           scope_.zero(result_type(words)).scalars);
+  } else if (name == "svm.scatter4.scaled") {
+    scatter(words, channels(words, 5, scattered(words, 4, 8, false, size_operand(words, 7), 4)),
+            numbers(words, 9).scalars);
+  } else if (name == "gather4.masked.scaled2") {
+    gather(words, channels(words, 4, on_surface(9, 6, 8, size_operand(words, 7), 4)),
+           scope_.zero(result_type(words)).scalars);
+  } else if (name == "scatter4.scaled") {
+    scatter(words, channels(words, 5, on_surface(4, 7, 9, size_operand(words, 8), 4)),
+            numbers(words, 10).scalars);
+  } else if (name == "lsc.load2d.stateless" || name == "lsc.store2d.stateless") {
+    lower_block_2d(words, name == "lsc.store2d.stateless");
   } else if (name == "gather.masked.scaled2") {
     gather(words, on_surface(9, 6, 8, size_operand(words, 7), bytes_of(4)),
            scope_.zero(result_type(words)).scalars);
@@ -190,11 +275,15 @@ bool Lowering::lower_esimd_memory(Words words, std::string_view name) {
   } else if (name.starts_with("svm.atomic.") || name.starts_with("dword.atomic.")) {
     const bool is_local = name.starts_with("dword");
     const EsimdAtomic& which = atomic_with(&EsimdAtomic::name, name.substr(name.rfind('.') + 1));
-    const std::uint32_t given = is_local ? 7 : 6;
+    const std::uint32_t first = is_local ? 7 : 6;
+    const bool compares_first = which.name == "fcmpwr";
+    const std::uint32_t given = compares_first ? first + 1 : first;
     update_each(words,
                 is_local ? on_surface(4, 5, 6, no_offset, result_bytes)
                          : scattered(words, 4, 5, false, no_offset, result_bytes),
-                which.op, takes_no_value(which) ? std::nullopt : std::optional(given), given + 1);
+                which.op, which.negates,
+                takes_no_value(which) ? std::nullopt : std::optional(given),
+                compares_first ? first : first + 1);
   } else if (name == "barrier" || (name == "sbarrier" && scope_.number(words[4]) == 0)) {
     out_.barrier(out_.literal(UINT32_MAX, false));
   } else if (name == "fence" || name == "lsc.fence") {

@@ -104,17 +104,8 @@ void Lowering::lower_barrier(Words words) {
 }
 
 void Lowering::wait_for_grid() {
-  const Builder::Label waiting = out_.new_label();
-  const Builder::Label after = out_.new_label();
   out_.effect({.effect = effects::arrive_at_grid});
-  out_.add_edge(waiting);
-  out_.end(Exit::kJump);
-  out_.begin(waiting);
-  const Operand is_open = out_.produce({.effect = effects::poll_grid}, false);
-  out_.add_edge(after);
-  out_.add_edge(waiting);
-  out_.end(Exit::kBranch, is_open);
-  out_.begin(after);
+  wait_until([&] { return out_.produce({.effect = effects::poll_grid}, false); });
 }
 
 bool Lowering::lower_group(Words words) {

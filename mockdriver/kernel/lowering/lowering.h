@@ -119,12 +119,15 @@ class Lowering {
   std::vector<Operand> where(Operand condition, Scalars otherwise,
                              const std::function<std::vector<Operand>()>& body);
   void where(Operand condition, const std::function<void()>& body);
+  /// A loop that ends when `poll` gives true.
+  void wait_until(const std::function<Operand()>& poll);
 
   // lower_call.cpp
   void declare_callees(Words words);
   /// Their indexes in the library, by address.
   std::map<std::uint64_t, std::uint32_t> possible_callees(Words words);
   std::vector<Operand> call(Words words, std::uint32_t index);
+  std::vector<Operand> call(std::uint32_t index, Scalars arguments);
   void lower_call(Words words);
   void lower_indirect_call(Words words);
   void lower_assert(Words words);
@@ -248,15 +251,32 @@ class Lowering {
   bool lower_esimd_math(Words words, std::string_view name);
   bool lower_esimd_saturation(Words words, std::string_view name);
 
+  // lower_esimd_bits.cpp
+  bool lower_esimd_bits(Words words, std::string_view name);
+  bool lower_esimd_integers(Words words, std::string_view name);
+  Operand leading_zeros(Operand x);
+
+  // lower_esimd_threads.cpp
+  void lower_invoke_simd(Words words);
+  Linker::Symbol simd_callee(Words words);
+  Address named_barrier(Operand id, Operand offset);
+  Address own_round(Operand id);
+  Operand update_named_barrier(Operand id, AtomicOp op, Operand given);
+  void clear_named_barriers();
+  void arrive_at_named_barrier(Words words);
+  void wait_at_named_barrier(Operand id);
+
   // lower_esimd_memory.cpp
   bool lower_esimd_memory(Words words, std::string_view name);
   void lower_lsc(Words words, std::string_view name);
+  void lower_block_2d(Words words, bool is_write);
+  Scattered channels(Words words, std::uint32_t mask, const Scattered& pixels);
   Operand local_address(Operand offset);
   Scattered scattered(Words words, std::uint32_t predicate, std::uint32_t addresses, bool is_local,
                       Operand offset, std::uint64_t bytes);
   void gather(Words words, const Scattered& from, Scalars old);
   void scatter(Words words, const Scattered& to, Scalars data);
-  void update_each(Words words, const Scattered& at, AtomicOp op,
+  void update_each(Words words, const Scattered& at, AtomicOp op, bool negates,
                    std::optional<std::uint32_t> given, std::uint32_t comparator);
 
   Scope& scope_;

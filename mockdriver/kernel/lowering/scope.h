@@ -24,6 +24,8 @@ enum class TypeKind : std::uint8_t {
 /// How many work-items of a sub-group share out a matrix. No sub-group that has one is smaller.
 inline constexpr std::uint64_t kMatrixLanes = 8;
 
+inline constexpr std::uint64_t kNamedBarrierBytes = 4 + 256;
+
 /// A type with OpenCL C's layout.
 struct Type {
   struct Member {
@@ -97,6 +99,8 @@ class Scope {
   void place_variable(Id id, std::uint32_t storage) { storage_[id] = storage; }
   /// The Storage that ESIMD kernels ask for with slm_init(), as large as the largest asks.
   std::uint32_t esimd_local_memory();
+  /// The Storage of ESIMD's named barriers, kNamedBarrierBytes for each.
+  std::uint32_t named_barriers();
   /// Writes a constant over zeros.
   void write_constant(Id id, std::span<std::byte> to);
 
@@ -124,6 +128,7 @@ class Scope {
   std::unordered_map<Id, std::uint32_t> storage_;
   std::vector<Known> values_;
   std::optional<std::uint32_t> esimd_local_memory_;
+  std::optional<std::uint32_t> named_barriers_;
 };
 
 }  // namespace mockdriver::kernel

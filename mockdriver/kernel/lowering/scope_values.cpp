@@ -46,6 +46,13 @@ bool is_composite_constant(Words words) {
   return words.op() == Op::OpConstantComposite || words.op() == Op::OpSpecConstantComposite;
 }
 
+std::uint32_t largest_mode_value(const Unit& unit, spv::ExecutionMode mode) {
+  std::uint32_t largest = 0;
+  for (const EntryPoint& entry : unit.entry_points())
+    largest = std::max(largest, unit.mode_value(entry.function, mode));
+  return largest;
+}
+
 }  // namespace
 
 Scope::Scope(Linker& linker, const Module::Contents::Part& part)
@@ -186,15 +193,24 @@ Value Scope::function_pointer(Words words) {
 
 std::uint32_t Scope::esimd_local_memory() {
   if (esimd_local_memory_) return *esimd_local_memory_;
-  Storage storage{.space = Space::kLocal, .alignment = kMaxAlignment, .name = "slm_init"};
-  for (const EntryPoint& entry : unit().entry_points()) {
-    for (const Words mode : unit().execution_modes(entry.function)) {
-      if (mode.as<spv::ExecutionMode>(2) != spv::ExecutionMode::SharedLocalMemorySizeINTEL)
-        continue;
-      storage.size = std::max<std::uint64_t>(storage.size, mode[3]);
-    }
-  }
-  return esimd_local_memory_.emplace(linker_.add_storage(storage));
+  return esimd_local_memory_.emplace(linker_.add_storage(
+      {.space = Space::kLocal,
+       .size = largest_mode_value(unit(), spv::ExecutionMode::SharedLocalMemorySizeINTEL),
+       .alignment = kMaxAlignment,
+       .name = "slm_init"}));
+}
+
+std::uint32_t Scope::named_barriers() {
+  constexpr std::uint32_t kMaxNamedBarriers = 32;
+  if (named_barriers_) return *named_barriers_;
+  const std::uint64_t count =
+      largest_mode_value(unit(), spv::ExecutionMode::NamedBarrierCountINTEL);
+  if (count > kMaxNamedBarriers) past_limit("the number of named barriers", kMaxNamedBarriers);
+  // Programs number them from 0 or from 1.
+  return named_barriers_.emplace(linker_.add_storage({.space = Space::kLocal,
+                                                      .size = (count + 1) * kNamedBarrierBytes,
+                                                      .alignment = 4,
+                                                      .name = "named_barrier_init"}));
 }
 
 Storage Scope::describe_variable(Id id) {

@@ -289,6 +289,13 @@ std::span<const Words> Unit::execution_modes(Id function) const {
   return found->second;
 }
 
+std::uint32_t Unit::mode_value(Id function, spv::ExecutionMode mode) const {
+  for (const Words words : execution_modes(function)) {
+    if (words.as<spv::ExecutionMode>(2) == mode) return words[3];
+  }
+  return 0;
+}
+
 std::string_view Unit::string_after(std::string_view prefix) const {
   const auto found = strings_.find(prefix);
   return found == strings_.end() ? std::string_view() : found->second;

@@ -49,6 +49,8 @@ class Unit {
 
   [[nodiscard]] std::span<const EntryPoint> entry_points() const { return entry_points_; }
   [[nodiscard]] std::span<const Words> execution_modes(Id function) const;
+  /// The operand of one of them, or 0.
+  [[nodiscard]] std::uint32_t mode_value(Id function, spv::ExecutionMode mode) const;
   /// What follows `prefix` in the OpString that starts with it and ends in no further dot.
   [[nodiscard]] std::string_view string_after(std::string_view prefix) const;
   /// The variables outside functions.
