@@ -67,6 +67,7 @@ class KernelLaunch final : public core::Work {
         update_(std::move(update)),
         name_(lasting_copy(kernel.info.name)) {
     launch_.finds_races = state_.scenario.checks.has(ledger::OptionalCheck::kKernelRace);
+    launch_.bindless_images = &state_.bindless_images;
     const kernel::Size3& size = launch_.global_size;
     duration = kLaunchCost + size[0] * size[1] * size[2] / kItemsPerNanosecond;
     const auto& parameters = kernel.info.arguments;
@@ -218,6 +219,12 @@ class KernelLaunch final : public core::Work {
     }
     if (!outcome.failed_assert.empty()) {
       state_.events.failed_assert(execution.command, outcome.failed_assert);
+    }
+    for (const std::uint64_t handle : outcome.image_handles) {
+      if (const auto* const used = state_.bindless_images.entry(handle)) {
+        state_.engine.history().add_need(execution.command, *used->image);
+        state_.engine.history().add_need(execution.command, *used->pixels);
+      }
     }
     if (outcome.accesses.empty()) return;
     check_pieces(outcome.accesses, execution.command);

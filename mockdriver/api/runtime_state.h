@@ -6,6 +6,7 @@
 #include <deque>
 #include <optional>
 
+#include "mockdriver/api/bindless_images.h"
 #include "mockdriver/api/device_clock.h"
 #include "mockdriver/api/device_memory.h"
 #include "mockdriver/api/engine_events.h"
@@ -73,6 +74,7 @@ struct Runtime::State {
   std::deque<EntryState> entries;
   DeviceClock device_clock;
   MappedRegion::List mapped_regions;
+  BindlessImages bindless_images;
   PolledFlags flags;
   // Each is there while its check is on.
   HostAccess* host_access = nullptr;

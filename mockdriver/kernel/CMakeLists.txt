@@ -13,13 +13,13 @@ set(loading
   lowering/builder_registers.cpp lowering/code.cpp lowering/linker.cpp
   lowering/lower_arithmetic.cpp lowering/lower_call.cpp lowering/lower_composite.cpp
   lowering/lower_control.cpp lowering/lower_conversion.cpp lowering/lower_esimd.cpp
-  lowering/lower_esimd_bits.cpp lowering/lower_esimd_memory.cpp lowering/lower_esimd_threads.cpp
-  lowering/lower_group.cpp lowering/lower_image.cpp
+  lowering/lower_esimd_bits.cpp lowering/lower_esimd_blocks.cpp lowering/lower_esimd_memory.cpp
+  lowering/lower_esimd_threads.cpp lowering/lower_group.cpp lowering/lower_image.cpp
   lowering/lower_library.cpp lowering/lower_matrix.cpp lowering/lower_memory.cpp
   lowering/lowering.cpp lowering/scope_types.cpp lowering/scope_values.cpp
   lowering/source_lines.cpp module.cpp program.cpp source/build_options.cpp
-  source/compile_cache.cpp
-  source/intel_sub_groups.cpp source/vector_hints.cpp spirv/spirv.cpp spirv/unit.cpp)
+  source/compile_cache.cpp source/intel_sub_groups.cpp source/products.cpp source/vector_hints.cpp
+  spirv/spirv.cpp spirv/unit.cpp)
 set(running
   cooperative.cpp group_size.cpp image.cpp lanes/math_ops.cpp launch.cpp machine/diversion.cpp
   machine/group_effects.cpp machine/image_effects.cpp machine/print_effects.cpp)

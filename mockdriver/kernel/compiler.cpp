@@ -10,6 +10,7 @@
 #include "mockdriver/kernel/source/build_options.h"
 #include "mockdriver/kernel/source/compile_cache.h"
 #include "mockdriver/kernel/source/intel_sub_groups.h"
+#include "mockdriver/kernel/source/products.h"
 #include "mockdriver/kernel/source/vector_hints.h"
 #include "mockdriver/kernel/spirv/unit.h"
 #include "mockdriver/os/tool.h"
@@ -24,7 +25,7 @@ constexpr int kOldestLlvm = 14;
 constexpr int kNewestLlvm = 30;
 constexpr std::string_view kSourceName = "program.cl";
 /// Changes whenever this file does something else with the same tools, source and arguments.
-constexpr const char* kCacheVersion = "2";
+constexpr const char* kCacheVersion = "3";
 constexpr auto kAssumedByClang = std::to_array<std::string_view>(
     {"cl_ext_float_atomics", "cl_khr_extended_bit_ops", "cl_khr_integer_dot_product",
      "cl_khr_subgroup_ballot", "cl_khr_subgroup_clustered_reduce", "cl_khr_subgroup_extended_types",
@@ -86,6 +87,9 @@ std::string prelude_for(const Source& source) {
     return std::ranges::count(source.extensions, name) != 0;
   };
   if (has("cl_intel_subgroups")) prelude += intel_sub_group_declarations(has("__opencl_c_images"));
+  if (has("cl_khr_integer_dot_product")) prelude += packed_dot_products();
+  if (has("cl_intel_subgroups") && has("cl_intel_subgroup_matrix_multiply_accumulate"))
+    prelude += matrix_products();
   return prelude;
 }
 
@@ -133,7 +137,7 @@ class Compilation {
     const char* const extensions =
         "--spirv-ext=+SPV_INTEL_arbitrary_precision_integers,+SPV_INTEL_subgroups,"
         "+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max,"
-        "+SPV_KHR_linkonce_odr";
+        "+SPV_KHR_integer_dot_product,+SPV_KHR_linkonce_odr";
     const os::ToolResult translated = os::run_tool(
         Command{tools_.translator, "--preserve-ocl-kernel-arg-type-metadata-through-string",
                 extensions, file("program.bc"), "-o", file("program.spv")});

@@ -17,6 +17,7 @@ void add_outcome(Outcome& all, Outcome part) {
   if (!all.fault) all.fault = std::move(part.fault);
   if (all.failed_assert.empty()) all.failed_assert = std::move(part.failed_assert);
   if (!all.misalignment) all.misalignment = std::move(part.misalignment);
+  std::ranges::copy(part.image_handles, std::back_inserter(all.image_handles));
   if (!all.divergence) all.divergence = std::move(part.divergence);
 }
 

@@ -143,12 +143,10 @@ Family family_of(std::uint32_t ip_version) {
       kFamilies, [&](const Family& each) { return ip_version >= each.first_version; });
 }
 
-/// Intel's older format, "patch tokens", in which oneDNN 2 looks for the core: the header of a
-/// program, and that of one kernel with no code.
-std::array<std::uint32_t, 17> older_headers(std::uint32_t ip_version) {
-  constexpr std::uint32_t kMagic = 0x494e5443;
-  return {kMagic, /*version=*/0, family_of(ip_version).core, sizeof(void*), /*kernels=*/1};
-}
+/// The header of Intel's older format, which oneDNN 2 aborts without. It names no core, so that
+/// oneDNN keeps to OpenCL C and generates no machine code.
+constexpr std::array<std::uint32_t, 7> kOlderHeader = {/*magic=*/0x494e5443, /*version=*/0,
+                                                       /*core=*/0, sizeof(void*), /*kernels=*/1};
 
 /// The notes of type 1, 2 and 6 that Intel's compiler writes.
 std::vector<std::uint32_t> notes_for(std::uint32_t ip_version) {
@@ -216,11 +214,10 @@ Module from_device_binary(ByteView bytes, std::string_view ip_version) {
 std::vector<std::byte> to_device_binary(const Module& module, std::uint32_t ip_version) {
   const std::vector<std::byte> own = module.to_native();
   const std::vector<std::uint32_t> notes = notes_for(ip_version);
-  const auto older = older_headers(ip_version);
   std::vector<Section> sections = {
       {".note.intelgt.compat", SHT_NOTE, std::as_bytes(std::span(notes))},
       {kOwnSection, kMiscSection, own},
-      {"Intel(R) OpenCL Device Binary", kOlderCodeSection, std::as_bytes(std::span(older))}};
+      {"Intel(R) OpenCL Device Binary", kOlderCodeSection, std::as_bytes(std::span(kOlderHeader))}};
   if (const auto& parts = module.contents().parts; parts.size() == 1) {
     sections.push_back({".spv", kSpirvSection, std::as_bytes(parts.front().unit->words())});
   }

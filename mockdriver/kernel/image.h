@@ -84,6 +84,21 @@ struct Sampler {
   bool normalized = false;
 };
 
+/// What the handle of a bindless image stands for.
+struct BindlessImage {
+  Image image;
+  Sampler sampler;
+};
+
+class ImageTable {
+ public:
+  /// Null unless the image and its pixels are alive.
+  [[nodiscard]] virtual const BindlessImage* find(std::uint64_t handle) const = 0;
+
+ protected:
+  ~ImageTable() = default;
+};
+
 /// Red, green, blue and alpha: the bits of floats, or integers for the kInt and kUint types.
 using Color = std::array<std::uint32_t, 4>;
 

@@ -140,6 +140,7 @@ bool Machine::run_slice(Outcome& outcome) {
     flush_printed();
   }
   outcome.accesses = memory_.take_accesses();
+  outcome.image_handles = memory_.image_handles();
   outcome.work = work_;
   if (races_) outcome.races = found_races();
   races_.reset();

@@ -59,6 +59,7 @@ struct Launch {
   /// If set, only this one runs. They count along x first.
   std::optional<std::size_t> only_group;
   GridBarrier* grid = nullptr;
+  const ImageTable* bindless_images = nullptr;
   bool finds_races = false;
   UndefinedMemory* undefined = nullptr;  ///< If set, values that nobody wrote are followed.
 };
@@ -140,8 +141,9 @@ struct Misalignment {
 struct Outcome {
   /// The global memory really touched: for each mode, sorted ranges that neither meet nor overlap.
   std::vector<core::Access> accesses;
-  std::string printed;     ///< From printf, for the caller to write to stdout.
-  std::uint64_t work = 0;  ///< Instructions times the work-items that ran them.
+  std::vector<std::uint64_t> image_handles;  ///< Of the bindless images that it used.
+  std::string printed;                       ///< From printf, for the caller to write to stdout.
+  std::uint64_t work = 0;                    ///< Instructions times the work-items that ran them.
   std::optional<Fault> fault;
   std::string failed_assert;  ///< The line that a GPU prints for it; or empty.
   /// It has used memory in a way that can pass data to or from the host while it runs.

@@ -153,7 +153,11 @@ void read_arguments(Scope& scope, const EntryPoint& entry, Id body, KernelInfo& 
 
 Kernel link_kernel(Scope& scope, const EntryPoint& entry,
                    const std::shared_ptr<const Library>& library) {
-  const Id body = unwrap(scope.unit(), entry.function);
+  // Private globals and named barriers are set up as the entry point itself begins.
+  const bool has_set_up =
+      !scope.private_globals.empty() ||
+      scope.unit().mode_value(entry.function, spv::ExecutionMode::NamedBarrierCountINTEL) != 0;
+  const Id body = has_set_up ? entry.function : unwrap(scope.unit(), entry.function);
   auto code = std::make_shared<Code>();
   code->library = library;
   code->function = scope.linker().function({&scope, body});

@@ -413,7 +413,7 @@ void CommandList::execute(Call& call, Stream& target, api::Object* fence) {
 
 void CommandList::order_signal_as_intel(Call& call, Step& step) {
   if (unordered_work_ && unordered_work_->observed()) has_unordered_work_ = false;
-  if (has_unordered_work_ && step.work->kind == core::CommandKind::kSignal) {
+  if (has_unordered_work_ && step.work->kind == core::CommandKind::kSignal && !step.semaphores) {
     const Event& event = *step.signal.event;
     if (event.traits.signal_scope == 0 && !event.traits.timestamps && queue_group().compute) return;
     relies_on_intel(call,

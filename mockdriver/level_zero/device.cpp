@@ -86,7 +86,7 @@ ze_result_t zeDeviceGetModuleProperties(Call& call, ze_device_handle_t device,
   const scenario::Profile& profile = call.get<Device>(device).profile;
   auto& out = cleared(required(properties, "pModuleProperties"));
   out.spirvVersionSupported = ZE_MAKE_VERSION(1, 5);
-  out.flags = ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS;
+  out.flags = ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS | ZE_DEVICE_MODULE_FLAG_DP4A;
   out.fp32flags = kFloats;
   if (profile.level_zero.rounded_divide_sqrt)
     out.fp32flags |= ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT;
@@ -180,6 +180,10 @@ ze_result_t zeDeviceGetImageProperties(Call& call, ze_device_handle_t handle,
   out.maxImageArraySlices = api::kMaxImageLayers;
   out.maxSamplers = api::kMaxSamplers;
   out.maxReadImageArgs = out.maxWriteImageArgs = api::kMaxImageArguments;
+  if (auto* pitched = find_in_chain<ze_device_pitched_alloc_exp_properties_t>(
+          properties->pNext, ZE_STRUCTURE_TYPE_PITCHED_ALLOC_DEVICE_EXP_PROPERTIES)) {
+    pitched->maxImageLinearWidth = pitched->maxImageLinearHeight = api::kMaxImageSide;
+  }
   return ZE_RESULT_SUCCESS;
 }
 

@@ -73,6 +73,7 @@ class Implementations final : public Bindings {
                             bind_module,
                             bind_mutable_commands,
                             bind_sampler,
+                            bind_semaphore,
                             bind_synchronization,
                             bind_sysman,
                             bind_virtual_memory}) {

@@ -86,6 +86,7 @@ void bind_memory(Bindings& bindings);
 void bind_module(Bindings& bindings);
 void bind_mutable_commands(Bindings& bindings);
 void bind_sampler(Bindings& bindings);
+void bind_semaphore(Bindings& bindings);
 void bind_synchronization(Bindings& bindings);
 void bind_sysman(Bindings& bindings);
 void bind_virtual_memory(Bindings& bindings);

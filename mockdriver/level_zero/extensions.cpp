@@ -15,6 +15,7 @@ struct Extension {
 };
 
 constexpr Extension kExtensions[] = {
+    {"ZE_experimental_bindless_image"},
     {"ZE_experimental_command_list_clone"},
     {"ZE_experimental_event_pool_counter_based"},
     {"ZE_experimental_event_query_timestamps"},
@@ -28,9 +29,11 @@ constexpr Extension kExtensions[] = {
     {"ZE_extension_device_memory_properties"},
     {"ZE_extension_eu_count"},
     {"ZE_extension_event_query_kernel_timestamps"},
+    {"ZE_extension_external_semaphores"},
     {"ZE_extension_float_atomics"},
     {"ZE_extension_image_copy"},
     {"ZE_extension_image_query_alloc_properties"},
+    {"ZE_extension_image_view"},
     {"ZE_extension_kernel_max_group_size_properties"},
     {"ZE_extension_linkonce_odr"},
     {"ZE_extension_memory_free_policies"},

@@ -27,7 +27,7 @@ struct ImagePart : api::Box {
 /// A null region is the whole image. The layers of an array are its last dimension.
 ImagePart part_of(Call& call, const CommandList& list, ze_image_handle_t handle,
                   const ze_image_region_t* region) {
-  auto& image = call.get<Image>(handle);
+  Image& image = Image::to_use(call, handle);
   list.placement.context.require_owns(image, image.context, ZE_RESULT_ERROR_INVALID_ARGUMENT);
   api::Extent origin{};
   api::Extent extent = api::extent_of(image.layout);

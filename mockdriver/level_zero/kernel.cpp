@@ -205,7 +205,7 @@ void Kernel::set_argument(Call& call, KernelState& target, std::uint32_t index, 
   void* pointer = nullptr;
   if (value) std::memcpy(static_cast<void*>(&pointer), value, sizeof pointer);
   if (info.kind == kernel::ArgumentKind::kImage) {
-    auto& image = call.get<Image>(pointer);
+    Image& image = Image::to_use(call, pointer);
     bind_object(target, index, image, image.layout);
   } else if (info.kind == kernel::ArgumentKind::kSampler) {
     auto& sampler = call.get<Sampler>(pointer);

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "mockdriver/api/features.h"
 #include "mockdriver/level_zero/capabilities.h"
 #include "mockdriver/level_zero/command_list.h"
 
@@ -60,11 +61,16 @@ class LaunchChanges {
 
   KernelLaunch& launch(std::uint64_t id, ze_mutable_command_exp_flag_t mutation) {
     MutableCommands::Command& command = list_.mutations->find(id, mutation);
+    constexpr ze_mutable_command_exp_flags_t kOfNewerDevices =
+        ZE_MUTABLE_COMMAND_EXP_FLAG_KERNEL_ARGUMENTS |
+        ZE_MUTABLE_COMMAND_EXP_FLAG_KERNEL_INSTRUCTION;
+    needs_newer_device_ |= (mutation & kOfNewerDevices) != 0;
     return launches_.try_emplace(&command, command.launch).first->second;
   }
 
   void commit(Call& call) {
     begin_update(call, list_);
+    if (needs_newer_device_) api::use_feature(call, ZE_MUTABLE_COMMAND_LIST_EXP_NAME);
     for (auto& [command, changed] : launches_) {
       command->launch = std::move(changed);
       command->changed = true;
@@ -74,6 +80,7 @@ class LaunchChanges {
  private:
   CommandList& list_;
   std::map<MutableCommands::Command*, KernelLaunch> launches_;
+  bool needs_newer_device_ = false;  ///< An A770 can make the other changes.
 };
 
 void read_mutation(Call& call, const Chain& chain, LaunchChanges& update) {

@@ -15,4 +15,7 @@ class Sampler : public api::Object {
   const kernel::Sampler settings;
 };
 
+/// Throws for a mode that is none.
+kernel::Sampler settings_of(const ze_sampler_desc_t& desc);
+
 }  // namespace mockdriver::level_zero

@@ -94,7 +94,9 @@ core::CommandRef Stream::submit(Call& call, const Step& step, core::Order order,
     submission.resets.push_back(step.reset->signal());
     submission.needs.emplace_back(step.reset);
   }
+  if (step.semaphores) step.semaphores->add_to(submission);
   core::CommandRef command = enqueue(std::move(submission), order);
+  if (step.semaphores) step.semaphores->note_submitted(command);
   for (const EventUse& use : step.waits) use.event->note_wait(call, command);
   if (step.signal.event) step.signal.event->note_signal(command);
   if (step.reset) step.reset->note_reset();

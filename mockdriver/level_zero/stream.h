@@ -5,6 +5,7 @@
 
 #include "mockdriver/core/queue.h"
 #include "mockdriver/level_zero/event.h"
+#include "mockdriver/level_zero/semaphore.h"
 
 namespace mockdriver::level_zero {
 
@@ -25,6 +26,7 @@ struct Step {
   bool crosses_contexts = false;  ///< Its source may be memory of another context.
   /// Runs on the host in place of `work`.
   core::Callback host_function;
+  Ref<SemaphoreUses> semaphores;
 };
 
 /// Where commands run: the device's side of a command queue or an immediate list.

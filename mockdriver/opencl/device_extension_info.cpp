@@ -58,7 +58,25 @@ cl_int attribute_info(const ExtensionQuery& query) {
     case CL_DEVICE_NUM_THREADS_PER_EU_INTEL:
       return reply.as<cl_uint>(profile.threads_per_unit);
     case CL_DEVICE_FEATURE_CAPABILITIES_INTEL:
-      return reply.as<cl_bitfield>(0);
+      return reply.as<cl_bitfield>(
+          (has_extension(profile, "cl_khr_integer_dot_product") ? CL_DEVICE_FEATURE_FLAG_DP4A_INTEL
+                                                                : 0) |
+          (has_extension(profile, "cl_intel_subgroup_matrix_multiply_accumulate")
+               ? CL_DEVICE_FEATURE_FLAG_DPAS_INTEL
+               : 0));
+    default:
+      return Reply::kUnknownQuery;
+  }
+}
+
+cl_int dot_product_info(const ExtensionQuery& query) {
+  switch (query.name) {
+    case CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR:
+      return query.reply.as<cl_bitfield>(CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR |
+                                         CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR);
+    case CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR:
+    case CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR:
+      return query.reply.array(std::array<cl_bool, 6>{1, 1, 1, 1, 1, 1});
     default:
       return Reply::kUnknownQuery;
   }
@@ -139,6 +157,7 @@ cl_int extension_info(const scenario::Profile& profile, const Device& device, cl
       {"cl_khr_command_buffer", command_buffer_capability_info},
       {"cl_khr_command_buffer_mutable_dispatch", mutable_dispatch_info},
       {"cl_khr_device_uuid", uuid_info},
+      {"cl_khr_integer_dot_product", dot_product_info},
       {"cl_khr_pci_bus_info", pci_info},
   };
   for (const auto& [extension, group] : kGroups) {

@@ -15,6 +15,8 @@ constexpr auto kImplemented = std::to_array<std::string_view>({
     "cl_intel_global_variable_access",
     "cl_intel_mem_force_host_memory",
     "cl_intel_required_subgroup_size",
+    "cl_intel_subgroup_local_block_io",
+    "cl_intel_subgroup_matrix_multiply_accumulate",
     "cl_intel_subgroups",
     "cl_intel_subgroups_char",
     "cl_intel_subgroups_long",
@@ -38,6 +40,7 @@ constexpr auto kImplemented = std::to_array<std::string_view>({
     "cl_khr_image2d_from_buffer",
     "cl_khr_int64_base_atomics",
     "cl_khr_int64_extended_atomics",
+    "cl_khr_integer_dot_product",
     "cl_khr_local_int32_base_atomics",
     "cl_khr_local_int32_extended_atomics",
     "cl_khr_pci_bus_info",
@@ -67,6 +70,7 @@ cl_version version_of(const scenario::Profile& profile, std::string_view name) {
   if (name == "cl_khr_command_buffer_mutable_dispatch") {
     return mutable_dispatch_revision(command_buffer_revision(profile));
   }
+  if (name == "cl_khr_integer_dot_product") return CL_MAKE_VERSION(2, 0, 0);
   if (name == "cl_intel_unified_shared_memory") return CL_MAKE_VERSION(1, 2, 0);
   return CL_MAKE_VERSION(1, 0, 0);
 }
@@ -119,6 +123,10 @@ std::vector<cl_name_version> language_features(const scenario::Profile& profile)
   add("__opencl_c_generic_address_space");
   add("__opencl_c_images", profile.images);
   add("__opencl_c_int64");
+  for (const char* input : {"4x8bit", "4x8bit_packed"}) {
+    add(fmt::format("__opencl_c_integer_dot_product_input_{}", input),
+        has_extension(profile, "cl_khr_integer_dot_product"));
+  }
   add("__opencl_c_program_scope_global_variables");
   add("__opencl_c_read_write_images", profile.images);
   add("__opencl_c_subgroups");

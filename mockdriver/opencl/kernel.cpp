@@ -166,8 +166,11 @@ cl_int clGetKernelArgInfo(Call& call, cl_kernel handle, cl_uint index, cl_kernel
   const kernel::KernelInfo& info = object.info();
   require(index < info.arguments.size(), CL_INVALID_ARG_INDEX, "the kernel has no such argument");
   const kernel::ArgumentInfo& argument = info.arguments[index];
-  if (argument.type_name.empty() || object.program.withholds_argument_info()) {
-    return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
+  if (argument.type_name.empty()) return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
+  if (object.program.withholds_argument_info()) {
+    if (!call.profile().is_intel()) return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
+    call.report(api::misuse(ledger::Rule::kReliesOnIntel,
+                            "the program was not built with -cl-kernel-arg-info"));
   }
   const Reply reply(size, value, size_ret);
   switch (name) {

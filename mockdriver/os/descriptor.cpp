@@ -35,6 +35,12 @@ std::optional<std::string> Descriptor::read_all(std::size_t limit) const {
   }
 }
 
+std::optional<std::pair<std::uint64_t, std::uint64_t>> identity_of_file(int descriptor) {
+  struct stat status{};
+  if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  return std::pair(status.st_dev, status.st_ino);
+}
+
 bool Descriptor::write_all_and_close(std::string_view bytes) {
   if (number_ < 0) return false;
   while (!bytes.empty()) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace mockdriver::os {
 
@@ -30,5 +31,8 @@ class Descriptor {
  private:
   int number_;
 };
+
+/// The device and the inode. Unset unless it is a regular file or a memfd.
+std::optional<std::pair<std::uint64_t, std::uint64_t>> identity_of_file(int descriptor);
 
 }  // namespace mockdriver::os

@@ -95,7 +95,13 @@ std::shared_ptr<void> Linker::create_variables(std::vector<Variable>& variables)
       const Symbol owner = resolve(scope, id);
       if (owner.scope != &scope || owner.id != id) continue;
       Storage storage = scope.describe_variable(id);
-      if (storage.space != Space::kLocal) {
+      if (storage.space == Space::kPrivate) {
+        storage.start = round_up(private_global_bytes_, storage.alignment);
+        private_global_bytes_ = storage.start + storage.size;
+        if (private_global_bytes_ > kMaxPrivateBytes)
+          past_limit("the size of a work-item's private memory", kMaxPrivateBytes);
+        scope.private_globals[id] = static_cast<std::uint32_t>(library_.storage.size());
+      } else if (storage.space != Space::kLocal) {
         // With a gap, a pointer to the end of one variable is not a pointer into the next.
         storage.start = round_up(total, storage.alignment);
         total = storage.start + storage.size + 1;

@@ -57,6 +57,8 @@ class Linker {
   /// Counts work, so that a small module cannot expand without bound.
   void spend(std::uint64_t steps);
   Nested nest_definition() { return {definition_depth_, "the nesting of types or constants"}; }
+  /// ESIMD's private global variables come first in every work-item's private memory.
+  [[nodiscard]] std::uint64_t private_global_bytes() const { return private_global_bytes_; }
 
  private:
   void add_exports(Scope& scope);
@@ -71,6 +73,7 @@ class Linker {
   std::uint64_t spent_ = 0;
   std::uint32_t definition_depth_ = 0;
   std::uint32_t call_depth_ = 0;
+  std::uint64_t private_global_bytes_ = 0;
 };
 
 }  // namespace mockdriver::kernel

@@ -18,6 +18,8 @@ Function Lowering::lower_function(Id id) {
   const Words function = unit_.definition(id);
   if (function.op() != Op::OpFunction) function.reject("is used as a function");
   function_ = id;
+  out_.function().needs.private_bytes = linker_.private_global_bytes();
+  if (linker_.private_global_bytes() > 0) out_.function().needs.private_alignment = kMaxAlignment;
   find_blocks(function);
 
   out_.begin(out_.new_label());
@@ -27,6 +29,7 @@ Function Lowering::lower_function(Id id) {
   result.results.assign(results.begin(), results.end());
   lower_parameters(function);
   clear_named_barriers();
+  if (!scope_.private_globals.empty()) initialize_private_globals();
   for (SourceBlock& block : blocks_) {
     block.label = out_.new_label();
     for (const Words phi : block.phis) define(phi, new_variables(result_type(phi)));

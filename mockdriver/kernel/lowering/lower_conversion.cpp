@@ -55,7 +55,9 @@ bool Lowering::lower_conversion(Words words) {
       });
       return true;
     case Op::OpConvertPtrToU: {
-      const Value x = operand(words, 3, TypeKind::kPointer);
+      // ESIMD gets the number of an image's surface this way.
+      const bool is_image = value(words[3]).type->kind == TypeKind::kImage;
+      const Value x = operand(words, 3, is_image ? TypeKind::kImage : TypeKind::kPointer);
       const Width bits = result_type(words, TypeKind::kInt).bits;
       define_each(words, [&](std::size_t i) {
         return out_.convert_int(component(x, 2 * i), 64, bits, false);

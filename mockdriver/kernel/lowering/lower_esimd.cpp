@@ -35,6 +35,7 @@ void Lowering::lower_esimd(Words words, std::string_view full_name) {
   if (name.starts_with("rdregion")) return read_region(words);
   if (name.starts_with("wrregion")) return write_region(words);
   if (name == "dpas2" || name == "dpas.nosrc0") return lower_dpas(words, name == "dpas2");
+  if (name == "media.ld" || name == "media.st") return lower_media_block(words, name == "media.st");
   if (name == "nbarrier.arrive") return arrive_at_named_barrier(words);
   if (name == "nbarrier") return wait_at_named_barrier(word_operand(words, 5));
   if (!lower_esimd_memory(words, name) && !lower_esimd_math(words, name) &&
@@ -112,6 +113,17 @@ void Lowering::write_region(Words words) {
       region_places(words, 6, given.scalars.size() / offsets.size());
   std::vector<Operand> result(vector.scalars.begin(), vector.scalars.end());
   for (std::size_t next = 0; const Operand offset : offsets) {
+    if (places.size() == 1 && !linker_.literal_value(offset)) {  // Cheaper than to slide.
+      const Operand index = element_index(offset, vector);
+      linker_.spend(result.size() / 16);
+      for (std::size_t i = 0; i < result.size(); ++i) {
+        result[i] = out_.select(
+            out_.select(component(mask, next), out_.with(kEqual, index, i), out_.literal(0, false)),
+            given.scalars[next], result[i]);
+      }
+      ++next;
+      continue;
+    }
     std::vector<Operand> values(result.size(), out_.literal(0, result[0]));
     std::vector<Operand> written(result.size(), out_.literal(0, false));
     for (const std::int64_t place : places) {

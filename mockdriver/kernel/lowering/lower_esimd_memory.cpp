@@ -185,52 +185,6 @@ Lowering::Scattered Lowering::channels(Words words, std::uint32_t mask, const Sc
   return result;
 }
 
-// Operands: predicate, two cache hints, size of an element, order, how many blocks lie side by
-// side, their width and height, whether rows are interleaved; then the surface's address, and its
-// width, height and pitch less one; the block's column and row; the values.
-//
-// In registers a block's lines have a power of two of elements, and it begins at a multiple of 64
-// bytes. What lies outside the surface reads as zero, and is not written.
-void Lowering::lower_block_2d(Words words, bool is_write) {
-  const auto number = [&](std::uint32_t index) { return scope_.number(words[index]) & 0xffff; };
-  const auto in = [&](std::uint32_t index) {
-    return out_.convert_int(word_operand(words, index), 32, 64, true);
-  };
-  const Value data = is_write ? numbers(words, 19) : scope_.zero(result_type(words));
-  const std::uint64_t bytes = data.type->component().size;
-  const bool transposes = number(8) == 2;
-  const std::uint64_t width = number(10);
-  const std::uint64_t height = number(11);
-  if (bytes == 0 || width == 0 || height == 0) words.reject("has an empty block");
-  const std::uint64_t in_word = number(12) != 0 ? std::max<std::uint64_t>(4 / bytes, 1) : 1;
-  const std::uint64_t line = std::bit_ceil(transposes ? height : width * in_word);
-  const std::uint64_t block =
-      round_up(line * (transposes ? width : round_up(height, in_word) / in_word), 64 / bytes);
-
-  const std::span<Operand> predicates = linker_.allocate(data.scalars.size());
-  Scattered places{.predicates = {data.type, predicates},
-                   .bytes = static_cast<std::uint32_t>(bytes)};
-  for (std::size_t i = 0; i < predicates.size(); ++i) {
-    const std::uint64_t outer = i % block / line;
-    const std::uint64_t inner = i % block % line;
-    const std::uint64_t x = transposes ? outer : inner / in_word;
-    const std::uint64_t y = transposes ? inner : outer * in_word + inner % in_word;
-    const Operand byte = out_.with(kMul, out_.with(kAdd, in(17), i / block * width + x), bytes);
-    const Operand row = out_.with(kAdd, in(18), y);
-    const Operand inside = out_.apply(kAnd, out_.apply(kULessEqual, byte, in(14)),
-                                      out_.apply(kULessEqual, row, in(15)));
-    const bool is_padding = x >= width || y >= height || i / block >= number(9);
-    predicates[i] = is_padding ? out_.literal(0, false)
-                               : out_.apply(kAnd, inside, scalar(words, 4, TypeKind::kBool));
-    const Operand offset =
-        out_.apply(kAdd, out_.apply(kMul, row, out_.with(kAdd, in(16), 1)), byte);
-    places.addresses.push_back(
-        {out_.apply(kAdd, size_operand(words, 13), offset), out_.literal(kUnknownRegion, false)});
-  }
-  if (is_write) return scatter(words, places, data.scalars);
-  gather(words, places, data.scalars);
-}
-
 bool Lowering::lower_esimd_memory(Words words, std::string_view name) {
   const Operand no_offset = out_.literal(0, true);
   const auto on_surface = [&](std::uint32_t predicate, std::uint32_t surface, std::uint32_t offsets,
@@ -266,6 +220,13 @@ bool Lowering::lower_esimd_memory(Words words, std::string_view name) {
             numbers(words, 10).scalars);
   } else if (name == "lsc.load2d.stateless" || name == "lsc.store2d.stateless") {
     lower_block_2d(words, name == "lsc.store2d.stateless");
+  } else if (name.starts_with("lsc.load.2d.ugm.desc") || name == "lsc.store.2d.ugm.desc") {
+    lower_described_block_2d(words, name);
+  } else if (name == "vload") {
+    define(words, load(pointer(words, 4), scope_.leaves(result_type(words))));
+  } else if (name == "vstore") {
+    const Value data = numbers(words, 4);
+    store(pointer(words, 5), scope_.leaves(*data.type), data.scalars);
   } else if (name == "gather.masked.scaled2") {
     gather(words, on_surface(9, 6, 8, size_operand(words, 7), bytes_of(4)),
            scope_.zero(result_type(words)).scalars);

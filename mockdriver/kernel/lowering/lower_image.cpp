@@ -1,9 +1,17 @@
+#include <bit>
+
 #include "mockdriver/kernel/lowering/lowering.h"
 
 namespace mockdriver::kernel {
 
 bool Lowering::lower_image(Words words) {
   const auto query = [&](ImageQuery what) { define(words, query_image(words, what)); };
+  if (words.newer_op() == NewerOp::kHandleToImage ||
+      words.newer_op() == NewerOp::kHandleToSampledImage) {
+    const Operand handle = out_.with(LaneOp::kOr, size_operand(words, 3), kBindless);
+    define_each(words, [&](std::size_t) { return handle; });
+    return true;
+  }
   switch (words.op()) {
     case Op::OpImage:
       define(words, component(value(words[3]), 0));
@@ -18,6 +26,7 @@ bool Lowering::lower_image(Words words) {
       define_texel(words);
       return true;
     }
+    case Op::OpImageFetch:
     case Op::OpImageRead: {
       const auto at = coordinates(operand(words, 4, TypeKind::kInt));
       stage({scalar(words, 3, TypeKind::kImage), at[0], at[1], at[2]});
@@ -31,8 +40,9 @@ bool Lowering::lower_image(Words words) {
       const bool is_float = texel.type->component().kind == TypeKind::kFloat;
       std::array<Operand, 4> color;
       for (std::size_t i = 0; i < color.size(); ++i) {
-        color[i] = component(texel, i);
+        color[i] = component(texel, std::min(i, texel.scalars.size() - 1));
         if (is_float) color[i] = out_.convert_float(color[i], texel.type->bits, 32);
+        if (!is_float) color[i] = out_.resize(color[i], false);
       }
       stage({scalar(words, 1, TypeKind::kImage), at[0], at[1], at[2], color[0], color[1], color[2],
              color[3]});
@@ -86,18 +96,46 @@ void Lowering::lower_image_block(Words words, bool is_write) {
   const Operand x = out_.apply(kAdd, at[0], out_.with(kMul, lane, element.size));
   std::vector<Operand> loaded;
   for (std::size_t row = 0; row < data.scalars.size(); ++row) {
-    stage({scalar(words, first, TypeKind::kImage), x, out_.with(kAdd, at[1], row), at[2],
-           data.scalars[row]});
-    out_.effect({.effect = effects::move_image_bytes,
-                 .immediate = pack(ImageBytes{static_cast<std::uint8_t>(element.size), is_write})});
-    if (is_write) continue;
-    const Operand low = out_.resize(take(0, false), element.wide());
     loaded.push_back(
-        element.wide()
-            ? out_.apply(kOr, low, out_.with(kShiftLeft, out_.resize(take(1, false), true), 32))
-            : low);
+        move_image_bytes({scalar(words, first, TypeKind::kImage), x, out_.with(kAdd, at[1], row)},
+                         element, data.scalars[row], is_write));
   }
   if (!is_write) define(words, loaded);
+}
+
+/// `place` is the image, a byte of a row, and that row. Returns what was read.
+Operand Lowering::move_image_bytes(std::array<Operand, 3> place, const Type& element, Operand given,
+                                   bool is_write) {
+  stage({place[0], place[1], place[2], out_.literal(0, false), given});
+  out_.effect({.effect = effects::move_image_bytes,
+               .immediate = pack(ImageBytes{static_cast<std::uint8_t>(element.size), is_write})});
+  if (is_write) return given;
+  const Operand low = out_.resize(take(0, false), element.wide());
+  if (!element.wide()) return low;
+  return out_.apply(LaneOp::kOr, low,
+                    out_.with(LaneOp::kShiftLeft, out_.resize(take(1, false), true), 32));
+}
+
+// ESIMD's media blocks. Operands: a modifier, the surface, a plane, the width in bytes, the first
+// byte and row, the values. In registers a row has a power of two of bytes, and at least four.
+void Lowering::lower_media_block(Words words, bool is_write) {
+  const Value data = is_write ? numbers(words, 10) : scope_.zero(result_type(words));
+  const Type& element = data.type->component();
+  const std::uint64_t width = scope_.number(words[7]) & 0xffff;
+  if (scope_.number(words[4]) != 0 || scope_.number(words[6]) != 0)
+    unsupported("planes and fields of a media block");
+  const std::uint64_t pitch = std::bit_ceil(std::max<std::uint64_t>(width, 4));
+  std::vector<Operand> values(data.scalars.begin(), data.scalars.end());
+  for (std::uint64_t at = 0; Operand& x : values) {
+    if (at % pitch < width) {
+      x = move_image_bytes(
+          {size_operand(words, 5), out_.with(LaneOp::kAdd, word_operand(words, 8), at % pitch),
+           out_.with(LaneOp::kAdd, word_operand(words, 9), at / pitch)},
+          element, x, is_write);
+    }
+    at += element.size;
+  }
+  if (!is_write) define(words, values);
 }
 
 void Lowering::define_texel(Words words) {

@@ -36,6 +36,12 @@ bool Lowering::lower_memory(Words words) {
     case Op::OpVariable:
       lower_variable(words);
       return true;
+    case Op::OpVariableLengthArrayINTEL:
+      lower_variable_length_array(words);
+      return true;
+    case Op::OpSaveMemoryINTEL:
+      define(words, scope_.zero(result_type(words)).scalars);
+      return true;
     case Op::OpLoad: {
       const auto is_volatile = static_cast<std::uint32_t>(spv::MemoryAccessMask::Volatile);
       const bool polls = words.size() > 4 && (words[4] & is_volatile) != 0;
@@ -95,6 +101,28 @@ void Lowering::lower_variable(Words words) {
   if (words.size() <= 4) return;
   const Value initial = value(words[4]);
   store({own[0], own[1]}, scope_.leaves(*initial.type), initial.scalars);
+}
+
+// A specialization constant may have settled the length.
+void Lowering::lower_variable_length_array(Words words) {
+  const auto length = linker_.literal_value(size_operand(words, 3));
+  if (!length) unsupported("an array whose length is known only at run time");
+  const Type& element = scope_.pointee(result_type(words));
+  define(words, out_.private_variable({.size = std::min(*length, kMaxPrivateBytes + 1) *
+                                               std::min(element.size, kMaxPrivateBytes + 1),
+                                       .alignment = element.alignment,
+                                       .name = unit_.name(words[2])}));
+}
+
+void Lowering::initialize_private_globals() {
+  if (std::ranges::count(unit_.entry_points(), function_, &EntryPoint::function) == 0) return;
+  for (const auto& [id, storage] : scope_.private_globals) {
+    const Words variable = unit_.definition(id);
+    if (variable.size() <= 4) continue;
+    const Scalars place = value(id).scalars;
+    const Value initial = value(variable[4]);
+    store({place[0], place[1]}, scope_.leaves(*initial.type), initial.scalars);
+  }
 }
 
 void Lowering::lower_access_chain(Words words, bool has_element) {

@@ -32,6 +32,7 @@ void Lowering::lower(Words words) {
     case Op::OpLoopControlINTEL:
     case Op::OpLifetimeStart:
     case Op::OpLifetimeStop:
+    case Op::OpRestoreMemoryINTEL:
     case Op::OpAssumeTrueKHR:
     case Op::OpAliasDomainDeclINTEL:
     case Op::OpAliasScopeDeclINTEL:
@@ -57,6 +58,16 @@ void Lowering::lower(Words words) {
             fmt::format("the instruction {}, in '{}'", op_name(words.op()), unit_.name(function_)));
       }
   }
+}
+
+Value Lowering::value(Id id) {
+  const auto global = scope_.private_globals.find(id);
+  if (global == scope_.private_globals.end() || function_ == 0) return scope_.value(id, function_);
+  const std::span<Operand> scalars = linker_.allocate(2);
+  scalars[0] = out_.with(LaneOp::kAdd, built_in(BuiltIn::kPrivateBase),
+                         linker_.library().storage[global->second].start);
+  scalars[1] = linker_.constant(Constant::Kind::kRegion, global->second, false);
+  return {&scope_.type(unit_.definition(id)[1]), scalars};
 }
 
 Value Lowering::operand(Words words, std::uint32_t index, TypeKind kind) {

@@ -63,6 +63,17 @@ class Lowering {
     std::uint32_t row = 1;    ///< How many elements lie at each address.
   };
 
+  /// Blocks that lie side by side in a 2D surface.
+  struct Block2D {
+    std::uint64_t count = 1;
+    std::uint64_t width = 0;
+    std::uint64_t height = 0;
+    bool transposes = false;
+    bool interleaves = false;  ///< Rows, so that a word holds neighbours in a column.
+    /// Its address; its width, height and pitch less one; the first block's column and row.
+    std::array<Operand, 6> surface;
+  };
+
   /// The format of the numbers in a sum of products.
   struct Factor {
     enum Kind : std::uint8_t { kUnsigned, kSigned, kFloat, kBrainFloat, kTensorFloat };
@@ -74,7 +85,7 @@ class Lowering {
 
   // Operands and results, in lowering.cpp.
   void lower(Words words);
-  Value value(Id id) { return scope_.value(id, function_); }
+  Value value(Id id);
   /// Operand `index`, which must be a scalar or vector of this kind.
   Value operand(Words words, std::uint32_t index, TypeKind kind);
   Value numbers(Words words, std::uint32_t index);
@@ -167,6 +178,8 @@ class Lowering {
   bool lower_memory(Words words);
   bool lower_atomic(Words words);
   void lower_variable(Words words);
+  void lower_variable_length_array(Words words);
+  void initialize_private_globals();
   void lower_access_chain(Words words, bool has_element);
   void lower_space_query(Words words);
   [[nodiscard]] bool is_fixed(Id pointer) const;
@@ -220,6 +233,9 @@ class Lowering {
   bool lower_image(Words words);
   std::array<Operand, 3> coordinates(const Value& given);
   void lower_image_block(Words words, bool is_write);
+  Operand move_image_bytes(std::array<Operand, 3> place, const Type& element, Operand given,
+                           bool is_write);
+  void lower_media_block(Words words, bool is_write);
   void define_texel(Words words);
   Operand query_image(Words words, ImageQuery what);
   void lower_image_size(Words words);
@@ -251,6 +267,11 @@ class Lowering {
   bool lower_esimd_math(Words words, std::string_view name);
   bool lower_esimd_saturation(Words words, std::string_view name);
 
+  // lower_esimd_blocks.cpp
+  void lower_block_2d(Words words, bool is_write);
+  void lower_described_block_2d(Words words, std::string_view name);
+  void access_block_2d(Words words, const Block2D& block, Value data, bool is_write);
+
   // lower_esimd_bits.cpp
   bool lower_esimd_bits(Words words, std::string_view name);
   bool lower_esimd_integers(Words words, std::string_view name);
@@ -269,7 +290,6 @@ class Lowering {
   // lower_esimd_memory.cpp
   bool lower_esimd_memory(Words words, std::string_view name);
   void lower_lsc(Words words, std::string_view name);
-  void lower_block_2d(Words words, bool is_write);
   Scattered channels(Words words, std::uint32_t mask, const Scattered& pixels);
   Operand local_address(Operand offset);
   Scattered scattered(Words words, std::uint32_t predicate, std::uint32_t addresses, bool is_local,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "mockdriver/kernel/lowering/code.h"
 #include "mockdriver/kernel/spirv/unit.h"
 
@@ -103,6 +105,9 @@ class Scope {
   std::uint32_t named_barriers();
   /// Writes a constant over zeros.
   void write_constant(Id id, std::span<std::byte> to);
+
+  /// The Storage of each.
+  std::map<Id, std::uint32_t> private_globals;
 
  private:
   struct Known {

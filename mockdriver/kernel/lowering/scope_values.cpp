@@ -175,6 +175,8 @@ Value Scope::variable_pointer(Words words) {
   const auto found = scope->storage_.find(id);
   if (found == scope->storage_.end()) words.reject("is used before it is defined");
   const Storage& storage = linker_.library().storage[found->second];
+  if (storage.space == Space::kPrivate)
+    unsupported("a private global variable in a constant expression");
   scalars[0] = storage.space == Space::kLocal
                    ? linker_.constant(Constant::Kind::kLocalAddress, found->second, true)
                    : linker_.literal(storage.start, true);
@@ -224,7 +226,7 @@ Storage Scope::describe_variable(Id id) {
                   .alignment = std::max(contents.alignment, asked),
                   .name = unit().name(id)};
   const auto storage_class = words.as<spv::StorageClass>(3);
-  if (storage_class == spv::StorageClass::Private) unsupported("ESIMD's private global variables");
+  if (storage_class == spv::StorageClass::Private) storage.space = Space::kPrivate;
   if (storage_class == spv::StorageClass::Workgroup) storage.space = Space::kLocal;
   if (storage_class == spv::StorageClass::UniformConstant) storage.space = Space::kConstant;
   if (storage.space == Space::kLocal && storage.size > kMaxLocalBytes) {

@@ -42,6 +42,9 @@ struct Field {
   std::uint32_t size = 0;
 };
 
+/// In an image or a sampler, it marks the handle of a bindless image.
+inline constexpr std::uint64_t kBindless = std::uint64_t{1} << 63U;
+
 enum class AtomicOp : std::uint8_t {
   kLoad,
   kExchange,

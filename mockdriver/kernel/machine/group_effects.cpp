@@ -39,10 +39,13 @@ void shuffle_lanes(Machine& machine, const Instruction& instruction) {
   const T* const in = machine.lanes<T>(instruction.in[0]);
   const auto* const indexes = machine.lanes<std::uint64_t>(instruction.in[1]);
   T* const out = machine.lanes<T>(instruction.out);
+  // Intel's GPUs take an index past a sub-group's end modulo its size, and oneDNN counts on that.
+  const bool wraps = unpack<Collective>(instruction.immediate).sub_group != 0;
   machine.active().for_each([&](std::size_t lane) {
-    const auto source = static_cast<std::uint32_t>(lane / size * size + indexes[lane]);
+    const std::uint64_t index = wraps ? indexes[lane] & (size - 1) : indexes[lane];
+    const auto source = static_cast<std::uint32_t>(lane / size * size + index);
     // What an absent work-item holds is undefined, and must still be the same on every run.
-    const bool is_present = indexes[lane] < size && machine.active().mask().has(source);
+    const bool is_present = index < size && machine.active().mask().has(source);
     out[lane] = is_present ? in[source] : 0;
   });
 }

@@ -11,17 +11,19 @@ namespace {
 
 using Coordinates = std::array<std::int64_t, 3>;
 
-/// One work-item's view of an image argument. An array's layer is the axis after the last real one.
+/// One work-item's view of an image. An array's layer is the axis after the last real one.
 class Pixels {
  public:
   Pixels(Machine& machine, const Instruction& instruction, std::size_t lane, std::uint64_t handle)
       : machine_(machine),
         instruction_(instruction),
         lane_(lane),
-        region_(machine.memory()[static_cast<std::uint32_t>(handle)]) {
+        region_(machine.memory()[(handle & kBindless) != 0 ? bind(handle & ~kBindless)
+                                                           : static_cast<std::uint32_t>(handle)]) {
     const auto& arguments = machine.launch().arguments;
     if (region_.argument < arguments.size())
       image_ = std::get_if<Image>(&arguments[region_.argument]);
+    if (bindless_ != nullptr) image_ = &bindless_->image;
     if (image_ == nullptr)
       machine.stop(lane, {.message = "it uses an image that is not an argument"});
     const ImageType type = image_->type;
@@ -36,6 +38,10 @@ class Pixels {
   }
 
   [[nodiscard]] const Image& image() const { return *image_; }
+  [[nodiscard]] Sampler sampler(std::uint64_t given) const {
+    if ((given & kBindless) != 0 && bindless_ != nullptr) return bindless_->sampler;
+    return unpack<Sampler>(given & 0x010107);  // Only the bits that a valid one can have.
+  }
   [[nodiscard]] std::size_t axes() const { return axes_; }
   [[nodiscard]] std::int64_t size(std::size_t axis) const {
     return static_cast<std::int64_t>(size_[axis]);
@@ -123,6 +129,16 @@ class Pixels {
   }
 
  private:
+  std::uint32_t bind(std::uint64_t handle) {
+    const ImageTable* const table = machine_.launch().bindless_images;
+    bindless_ = table != nullptr ? table->find(handle) : nullptr;
+    if (bindless_ == nullptr) {
+      machine_.stop(lane_, {.message = "it uses the handle of a bindless image that does not "
+                                       "exist, or whose memory was freed"});
+    }
+    return machine_.memory().bind_image(handle, bindless_->image);
+  }
+
   void note_outside(const Coordinates& at, core::AccessMode mode) {
     std::string place;
     std::string extent;
@@ -130,17 +146,20 @@ class Pixels {
       place += fmt::format("{}{}", axis > 0 ? ", " : "", at[axis]);
       extent += fmt::format("{}{}", axis > 0 ? " x " : "", size_[axis]);
     }
-    machine_.note(lane_,
-                  {.kind = FaultKind::kOutOfBounds,
-                   .message = fmt::format("{} of pixel ({}) of argument {}, an image of {} pixels",
-                                          mode == core::AccessMode::kRead ? "read" : "write", place,
-                                          region_.argument, extent),
-                   .argument = region_.argument});
+    const auto argument = bindless_ ? std::nullopt : std::optional<std::size_t>(region_.argument);
+    const std::string image =
+        argument ? fmt::format("argument {}, an image", *argument) : "a bindless image";
+    machine_.note(lane_, {.kind = FaultKind::kOutOfBounds,
+                          .message = fmt::format("{} of pixel ({}) of {} of {} pixels",
+                                                 mode == core::AccessMode::kRead ? "read" : "write",
+                                                 place, image, extent),
+                          .argument = argument});
   }
 
   Machine& machine_;
   const Instruction& instruction_;
   std::size_t lane_;
+  const BindlessImage* bindless_ = nullptr;  ///< Set as region_ is found.
   Region& region_;
   const Image* image_ = nullptr;
   std::size_t axes_ = 0;
@@ -225,9 +244,7 @@ void effects::sample_image(Machine& machine, const Instruction& instruction) {
       position[i] =
           instruction.immediate != 0 ? std::bit_cast<float>(bits) : static_cast<float>(bits);
     }
-    // Only the bits that a valid sampler can have: a bool must be 0 or 1.
-    const auto sampler = unpack<Sampler>(in[1][lane] & 0x010107);
-    give(machine, lane, sample(pixels, sampler, position));
+    give(machine, lane, sample(pixels, pixels.sampler(in[1][lane]), position));
   });
   machine.staged.clear();
 }

@@ -48,6 +48,7 @@ void MemoryMap::begin(const Kernel& kernel, const Launch& launch, const core::Ad
 
   regions_.clear();
   found_by_end_.clear();
+  bindless_regions_.clear();
   last_found_ = kUnknownRegion;
   for (const Storage& storage : kernel.code->executable().regions) {
     Region region{
@@ -114,6 +115,18 @@ std::pair<core::Address, std::uint32_t> MemoryMap::bind(std::uint32_t index) {
     }
   }
   return {address, add(region)};
+}
+
+std::uint32_t MemoryMap::bind_image(std::uint64_t handle, const Image& image) {
+  const auto [found, is_new] = bindless_regions_.try_emplace(handle);
+  if (is_new) found->second = add({Space::kGlobal, false, core::address_of(image.base)});
+  return found->second;
+}
+
+std::vector<std::uint64_t> MemoryMap::image_handles() const {
+  std::vector<std::uint64_t> handles;
+  for (const auto& [handle, region] : bindless_regions_) handles.push_back(handle);
+  return handles;
 }
 
 void MemoryMap::clear_local() {

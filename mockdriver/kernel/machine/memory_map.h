@@ -38,6 +38,9 @@ class MemoryMap {
              std::uint32_t lanes);
   /// The address and region that stand for an argument that is a pointer or is passed by one.
   std::pair<core::Address, std::uint32_t> bind(std::uint32_t argument);
+  /// The region of a bindless image.
+  std::uint32_t bind_image(std::uint64_t handle, const Image& image);
+  [[nodiscard]] std::vector<std::uint64_t> image_handles() const;
   /// Forgets what the last work-group left in local memory.
   void clear_local();
   std::vector<core::Access> take_accesses();
@@ -115,6 +118,7 @@ class MemoryMap {
   std::uint32_t all_local_ = 0;
   std::uint32_t last_found_ = 0;
   std::map<core::Address, std::uint32_t> found_by_end_;
+  std::map<std::uint64_t, std::uint32_t> bindless_regions_;
   std::vector<std::unique_ptr<Touched>> touched_;
   std::uint32_t touched_count_ = 0;
   std::vector<Remembered> remembered_;

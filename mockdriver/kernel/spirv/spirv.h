@@ -25,6 +25,8 @@ enum class NewerOp : std::uint32_t {
   kRoundFToTF32 = 6426,
   kMatrixCoordinates = 6440,
   kMatrixPrefetch = 6449,
+  kHandleToImage = 6529,
+  kHandleToSampledImage = 6531,
 };
 
 /// Each throws a BuildError.
