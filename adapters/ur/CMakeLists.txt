@@ -22,3 +22,6 @@ foreach(backend level_zero opencl)
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
   install(TARGETS ${library} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endforeach()
+
+# For interoperation, SYCL finds OpenCL's functions through a loaded library of this name.
+target_link_options(ur_adapter_mockdriver_opencl PRIVATE LINKER:-soname,libur_adapter_opencl.so.0)

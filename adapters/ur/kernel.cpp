@@ -125,6 +125,19 @@ void set_exec_info(ur_kernel_handle_t kernel, ur_kernel_exec_info_t name, std::s
   refuse_unless(name <= UR_KERNEL_EXEC_INFO_CACHE_CONFIG, UR_RESULT_ERROR_INVALID_ENUMERATION);
 }
 
+bool is_valid_group(const Range& range, const KernelInfo& kernel) {
+  std::size_t room = kernel.max_group_size;
+  for (std::size_t axis = 0; range.has_group() && axis < range.dimensions; ++axis) {
+    const std::size_t size = range.group[axis];
+    const std::size_t required = kernel.required_group_size[axis];
+    if (size == 0 || size > room || range.global[axis] % size != 0 ||
+        (required != 0 && size != required))
+      return false;
+    room /= size;
+  }
+  return true;
+}
+
 Argument argument_from(const KernelObject::Setting& setting, ContextObject& context) {
   return std::visit(Overloaded{
                         [](std::monostate) -> Argument {
@@ -152,6 +165,9 @@ Launch KernelObject::launch(std::uint32_t dimensions, const std::size_t* offset,
   std::copy_n(non_null(global), dimensions, launch.range.global.begin());
   if (group) std::copy_n(group, dimensions, launch.range.group.begin());
   if (offset) std::copy_n(offset, dimensions, launch.range.offset.begin());
+  // SYCL words its own message for this result.
+  refuse_unless(is_valid_group(launch.range, kernel->info()),
+                UR_RESULT_ERROR_INVALID_WORK_GROUP_SIZE);
 
   const std::lock_guard lock{mutex};
   for (const Setting& setting : arguments) {

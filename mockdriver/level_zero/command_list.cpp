@@ -35,7 +35,7 @@ void require_executable(Call& call, const CommandList& list, const Placement& pl
                  fmt::format("{} has not been closed{}", list.name(),
                              updated ? " since it was updated" : ""));
   }
-  placement.context.require_owns(list, list.placement.context, ZE_RESULT_ERROR_INVALID_ARGUMENT);
+  placement.context.check_owns(call, list, list.placement.context);
   if (!placement.device.is_part_of(list.placement.device)) {
     api::invalid(ZE_RESULT_ERROR_INVALID_ARGUMENT,
                  fmt::format("{} was created for {}, not for {}", list.name(),

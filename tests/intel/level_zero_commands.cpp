@@ -92,6 +92,13 @@ void add_execution_of_lists(Questions& questions) {
                     [] { return execute(ze::queue(), ze::closed_list(ze::kCopy)); });
   questions.mistake("ze execute with another queue's fence",
                     [] { return execute(ze::queue(), ze::closed_list(), ze::fence(ze::queue())); });
+  questions.mistake("ze execute another context's list", [] {
+    const ze_command_list_desc_t desc{ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC};
+    ze_command_list_handle_t list = nullptr;
+    zeCommandListCreate(ze::other_context(), ze::device(), &desc, &list);
+    zeCommandListClose(list);
+    return execute(ze::queue(), list);
+  });
   questions.mistake("ze execute no list", [] {
     ze_command_list_handle_t list = ze::closed_list();
     return zeCommandQueueExecuteCommandLists(ze::queue(), 0, &list, nullptr);

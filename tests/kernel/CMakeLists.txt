@@ -18,6 +18,6 @@ endif()
 
 if(MOCKDRIVER_SYCL_ROOT)
   mockdriver_gtest(kernel_sycl_test SOURCES sycl_test.cpp LINKS mockdriver_os LABELS sycl)
-  add_dependencies(kernel_sycl_test mockdriver mockdriver_cli sycl_features_sycl sycl_kernels_sycl
-                   sycl_kernels_O0_sycl)
+  add_dependencies(kernel_sycl_test mockdriver mockdriver_cli sycl_esimd_sycl sycl_features_sycl
+                   sycl_kernels_sycl sycl_kernels_O0_sycl)
 endif()

@@ -51,6 +51,8 @@ class SyclKernelsTest : public testing::TestWithParam<Adapter> {
     return os::run_tool(command);
   }
 
+  static bool is_opencl() { return std::string_view(GetParam().name) == "OpenCL"; }
+
   static void expect_all_cases_pass(const std::string& program) {
     for (const char* checks : {"divergent_barrier", "all"}) {
       const os::ToolResult result = run(program, "", "", checks);
@@ -88,31 +90,44 @@ TEST_P(SyclKernelsTest, AnOverrunIsAFindingAndTheProgramLives) {
 }
 
 TEST_P(SyclKernelsTest, WhatTheDeviceAdvertisesRunsUnderEveryCheck) {
-  std::vector<std::string> modes = {"virtual-functions",  "joint-matrix",  "bfloat16-matrix",
-                                    "esimd-regions",      "esimd-math",    "esimd-memory",
-                                    "esimd-newer-memory", "esimd-atomics", "esimd-local-accessor",
-                                    "esimd-buffer",       "esimd-dpas"};
-  // The OpenCL adapter has no cooperative launch.
-  if (std::string_view(GetParam().name) != "OpenCL") modes.emplace_back("root-barrier");
-  for (const std::string& mode : modes) {
-    const os::ToolResult result =
-        run("sycl_features", mode, "", "all",
-            mode == "bfloat16-matrix" ? "arc-b580-strict" : "arc-a770-strict");
-    EXPECT_THAT(result.output, testing::AllOf(HasSubstr("right\n"), HasSubstr("no findings")))
+  const auto expect_right = [](const char* program, const std::string& mode) {
+    const bool needs_newer = mode == "bfloat16-matrix";
+    EXPECT_THAT(
+        run(program, mode, "", "all", needs_newer ? "arc-b580-strict" : "arc-a770-strict").output,
+        testing::AllOf(HasSubstr("right\n"), HasSubstr("no findings")))
         << mode;
+  };
+  for (const char* mode : {"virtual-functions", "joint-matrix", "bfloat16-matrix"})
+    expect_right("sycl_features", mode);
+  // The OpenCL adapter has no cooperative launch.
+  if (!is_opencl()) expect_right("sycl_features", "root-barrier");
+  for (const std::string mode :
+       {"regions", "math", "memory", "newer-memory", "atomics", "local-accessor", "buffer", "dpas",
+        "bits", "block-2d", "channels", "media-block", "named-barrier", "private-global"}) {
+    expect_right("sycl_esimd", "esimd-" + mode);
   }
+  expect_right("sycl_esimd", "invoke-simd");
 }
 
 TEST_P(SyclKernelsTest, MistakesWithThoseFeaturesAreFindings) {
-  const auto output_of = [](const char* mode) {
-    return run("sycl_features", mode, "", "all").output;
+  const auto output_of = [](const char* program, const char* mode) {
+    return run(program, mode, "", "all").output;
   };
-  EXPECT_THAT(output_of("virtual-functions-stray"), HasSubstr("names no function of that type"));
-  EXPECT_THAT(output_of("esimd-memory-race"), HasSubstr("[kernel_race]"));
-  EXPECT_THAT(output_of("esimd-memory-overrun"), HasSubstr("which has 96 bytes [out_of_bounds]"));
-  if (std::string_view(GetParam().name) == "OpenCL") {
-    EXPECT_THAT(output_of("root-barrier"), HasSubstr("the launch is not cooperative"));
+  EXPECT_THAT(output_of("sycl_features", "virtual-functions-stray"),
+              HasSubstr("names no function of that type"));
+  EXPECT_THAT(output_of("sycl_esimd", "esimd-memory-race"), HasSubstr("[kernel_race]"));
+  EXPECT_THAT(output_of("sycl_esimd", "esimd-named-barrier-race"), HasSubstr("[kernel_race]"));
+  EXPECT_THAT(output_of("sycl_esimd", "esimd-memory-overrun"),
+              HasSubstr("which has 96 bytes [out_of_bounds]"));
+  if (is_opencl()) {
+    EXPECT_THAT(output_of("sycl_features", "root-barrier"),
+                HasSubstr("the launch is not cooperative"));
   }
+}
+
+TEST_P(SyclKernelsTest, AHierarchicalKernelMayReadItsLeadersPrivateMemory) {
+  EXPECT_THAT(run("sycl_features", "logical-range").output,
+              testing::AllOf(HasSubstr("right\n"), HasSubstr("no findings")));
 }
 
 TEST_P(SyclKernelsTest, KernelsPrintAndAssert) {

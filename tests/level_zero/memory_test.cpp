@@ -293,6 +293,19 @@ class Images : public Memory {
   }
 };
 
+TEST_F(Images, AViewSharesThePixelsForAsLongAsItsImageLives) {
+  const ze_image_desc_t desc = describe(ZE_IMAGE_TYPE_2D, 2, 2);
+  ze_image_handle_t image = make_image(desc, 4);
+  ze_image_handle_t view = nullptr;
+  ASSERT_OK(NEWER(zeImageViewCreateExt)(context, device, &desc, image, &view));
+  EXPECT_THAT(read(view, 4), ElementsAre(1, 2, 3, 4));
+  EXPECT_OK(zeImageDestroy(give_up(image)));
+  EXPECT_INVALID(zeCommandListAppendImageCopyToMemory(blocking, make_ints().data(), view, nullptr,
+                                                      nullptr, 0, nullptr),
+                 INVALID_ARGUMENT, "lay in image#1, which is gone");
+  EXPECT_OK(zeImageDestroy(view));
+}
+
 TEST_F(Images, RegionsAddressPixelsSlicesAndLayers) {
   const ze_image_region_t corner{1, 1, 1, 1, 1, 1}, second_row{0, 1, 0, 2, 1, 1};
   EXPECT_THAT(read(make_image(describe(ZE_IMAGE_TYPE_3D, 2, 2, 2), 8), 1, &corner), ElementsAre(8));

@@ -45,6 +45,41 @@ TEST_F(Sharing, AHandleKeepsWhatWasWrittenAndWorksAsADescriptor) {
   EXPECT_OK(zeMemFree(context, owned));
 }
 
+TEST_F(Sharing, ABinarySemaphorePairsItsSignalsAndWaitsInOrder) {
+  const auto import_semaphore = NEWER(zeDeviceImportExternalSemaphoreExt);
+  ASSERT_NE(import_semaphore, nullptr);
+  const int file = memfd_create("semaphore", 0);
+  ze_external_semaphore_fd_ext_desc_t by_file{ZE_STRUCTURE_TYPE_EXTERNAL_SEMAPHORE_FD_EXT_DESC,
+                                              nullptr, file};
+  const ze_external_semaphore_ext_desc_t desc{ZE_STRUCTURE_TYPE_EXTERNAL_SEMAPHORE_EXT_DESC,
+                                              &by_file, ZE_EXTERNAL_SEMAPHORE_EXT_FLAG_OPAQUE_FD};
+  std::array<ze_external_semaphore_ext_handle_t, 2> ends{};
+  for (auto& end : ends) ASSERT_OK(import_semaphore(device, &desc, &end));
+  close(file);
+  EXPECT_THAT(driver.take_findings(),
+              ElementsAre(IsFinding("unsupported", "a file as a semaphore")));
+
+  ze_command_list_handle_t producer = make_in_order();
+  ze_command_list_handle_t consumer = make_in_order();
+  ze_external_semaphore_signal_params_ext_t signal{
+      ZE_STRUCTURE_TYPE_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_EXT};
+  ze_external_semaphore_wait_params_ext_t wait{
+      ZE_STRUCTURE_TYPE_EXTERNAL_SEMAPHORE_WAIT_PARAMS_EXT};
+  const std::span<int> data = make_ints();
+  for (const int round : {1, 2}) {
+    EXPECT_OK(NEWER(zeCommandListAppendWaitExternalSemaphoreExt)(consumer, 1, &ends[0], &wait,
+                                                                 nullptr, 0, nullptr));
+    copy(consumer, seen, data);
+    EXPECT_EQ(NEWER(zeCommandListHostSynchronize)(consumer, 1'000'000), ZE_RESULT_NOT_READY);
+    fill(producer, data, round);
+    EXPECT_OK(NEWER(zeCommandListAppendSignalExternalSemaphoreExt)(producer, 1, &ends[1], &signal,
+                                                                   nullptr, 0, nullptr));
+    finish(consumer);
+    EXPECT_THAT(seen, Each(round));
+  }
+  for (auto* end : ends) EXPECT_OK(NEWER(zeDeviceReleaseExternalSemaphoreExt)(end));
+}
+
 TEST_F(Sharing, HandlesThatAreNoneOrOfTheOtherKindAreRefused) {
   void* opened = nullptr;
   ze_ipc_mem_handle_t handle{};

@@ -79,14 +79,15 @@ TEST_F(ProgramTest, BuildsWithItsOptionsAndRebuildsOnceItHasNoKernels) {
   EXPECT_NOT_MADE(clCreateKernel(program, "other", &error), CL_INVALID_KERNEL_NAME);
 }
 
-TEST_F(ProgramTest, HasNoArgumentInfoUnlessTheBuildAskedForIt) {
+TEST_F(ProgramTest, ArgumentInfoThatTheBuildDidNotAskForReliesOnIntel) {
   Driver::require_mock("a driver may keep it anyway");
   cl_program program = source_program(kAnswerSource);
   ASSERT_CL(build(program, "-DVALUE=1"));
   size_t size = 0;
-  EXPECT_EQ(
-      clGetKernelArgInfo(make_kernel("answer", program), 0, CL_KERNEL_ARG_NAME, 0, nullptr, &size),
-      CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
+  EXPECT_CL(
+      clGetKernelArgInfo(make_kernel("answer", program), 0, CL_KERNEL_ARG_NAME, 0, nullptr, &size));
+  EXPECT_THAT(driver.take_findings(),
+              ElementsAre(IsFinding("invalid_usage", "-cl-kernel-arg-info")));
 }
 
 TEST_F(ProgramTest, AKernelHasItsAttributesOnlyIfItCameFromSource) {
@@ -211,6 +212,36 @@ TEST_F(ProgramTest, HasIntelsSubGroupFunctionsInEveryVersionOfTheLanguage) {
                                  pixels.data(), 0, nullptr, nullptr));
     EXPECT_THAT(std::span(pixels).last(4), ElementsAre(12, 13, 99, 99));
   }
+}
+
+TEST_F(ProgramTest, SumsProductsOfBytesAndOfMatrices) {
+  Driver::require_mock("PoCL has neither extension");
+  cl_program program = source_program(R"(
+    __attribute__((intel_reqd_sub_group_size(8)))
+    kernel void k(global int* data) {
+      const int lane = get_sub_group_local_id();
+      const int word = data[lane] * 0x01010101 - 0x03000200;
+      const int2 rows = intel_sub_group_i8_u8_matrix_mad_k32((int2)(word, 1), (uint8)(lane), (int2)(0, 100));
+      const float halves = intel_sub_group_f16_f16_matrix_mad_k16(0x40003c00, (int8)(0x42004400), (float)lane);
+      data[lane] = rows.x + rows.y;
+      data[8 + lane] = halves + sub_group_broadcast(lane, 8 + 3);
+      data[16 + lane] = dot((char4)(1, -2, 3, lane), (char4)(2)) + dot_4x8packed_uu_uint(word, 0x100u);
+      data[24 + lane] = dot_acc_sat_4x8packed_ss_int(lane, 1, INT_MAX - 3) - INT_MAX;
+    })");
+  ASSERT_CL(build(program, "-cl-std=CL3.0")) << log_of(program);
+  cl_mem buffer = make_buffer(iota(32));
+  cl_kernel kernel = make_kernel("k", program);
+  EXPECT_CL(set_arg(kernel, 0, buffer));
+  EXPECT_CL(run(kernel, 8, 8));
+  Ints expected(32);
+  for (int lane = 0; lane < 8; ++lane) {
+    const auto at = static_cast<size_t>(lane);
+    expected[at] = 28 * lane + 100 + 8 * lane;
+    expected[8 + at] = 8 * (1 * 4 + 2 * 3) + lane + 3;  // The index wraps, as on Intel's GPUs.
+    expected[16 + at] = 4 + 2 * lane + ((lane - 2) & 255);
+    expected[24 + at] = std::min(lane - 3, 0);
+  }
+  EXPECT_EQ(read(buffer), expected);
 }
 
 class SpirvProgramTest : public ProgramTest {

@@ -336,7 +336,7 @@ void effects::load_region(Machine& machine, const Instruction& instruction) {
   const auto* const pointers = machine.lanes<std::uint64_t>(instruction.in[1]);
   auto* const out = machine.lanes<std::uint32_t>(instruction.out);
   machine.active().for_each([&](std::size_t lane) {
-    out[lane] = machine.memory().recall(places[lane] + offset, pointers[lane]);
+    out[lane] = machine.memory().recall(places[lane] + offset, pointers[lane], lane);
   });
 }
 

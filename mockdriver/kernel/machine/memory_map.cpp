@@ -61,6 +61,7 @@ void MemoryMap::begin(const Kernel& kernel, const Launch& launch, const core::Ad
     add(region);
   }
   all_private_ = add({Space::kPrivate, false, private_base(), private_stride_, private_stride_});
+  others_private_ = kUnknownRegion;
   all_local_ = add({Space::kLocal, false, local_base(), local_bytes_});
 }
 
@@ -311,11 +312,17 @@ void MemoryMap::remember(core::Address place, core::Address pointer, std::uint32
   *remembered_at(place) = {pointer, region, launches_};
 }
 
-std::uint32_t MemoryMap::recall(core::Address place, core::Address pointer) {
+std::uint32_t MemoryMap::recall(core::Address place, core::Address pointer, std::size_t lane) {
   const Remembered* const entry = remembered_at(place);
   const bool is_known = entry != nullptr && entry->launch == launches_ &&
                         entry->pointer == pointer && entry->region != kUnknownRegion;
-  return is_known ? entry->region : find(pointer);
+  if (is_known) return entry->region;
+  // DPC++'s hierarchical kernels hand the first work-item's pointers to the others.
+  const std::uint64_t offset = pointer - private_base();
+  if (offset >= private_bytes_ || offset / private_stride_ == lane) return find(pointer);
+  if (others_private_ == kUnknownRegion)
+    others_private_ = add({Space::kPrivate, false, private_base(), private_bytes_});
+  return others_private_;
 }
 
 void MemoryMap::copy_remembered(core::Address to, core::Address from, std::uint64_t size) {

@@ -79,7 +79,7 @@ class MemoryMap {
 
   // Unoptimised code keeps every pointer in private memory, where its region has to survive.
   void remember(core::Address place, core::Address pointer, std::uint32_t region);
-  std::uint32_t recall(core::Address place, core::Address pointer);
+  std::uint32_t recall(core::Address place, core::Address pointer, std::size_t lane);
   void copy_remembered(core::Address to, core::Address from, std::uint64_t size);
 
  private:
@@ -115,6 +115,7 @@ class MemoryMap {
 
   std::vector<Region> regions_;
   std::uint32_t all_private_ = 0;
+  std::uint32_t others_private_ = 0;
   std::uint32_t all_local_ = 0;
   std::uint32_t last_found_ = 0;
   std::map<core::Address, std::uint32_t> found_by_end_;

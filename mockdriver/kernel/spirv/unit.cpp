@@ -60,6 +60,7 @@ void Unit::define(Words words, std::size_t offset) {
   bool has_result = false;
   bool has_type = false;
   spv::HasResultAndType(words.op(), &has_result, &has_type);
+  if (words.op() == Op::OpAsmTargetINTEL) has_type = false;  // Older headers give it one.
   switch (words.newer_op()) {
     case NewerOp::kMatrixLoad:
     case NewerOp::kMatrixMulAdd:
@@ -68,6 +69,8 @@ void Unit::define(Words words, std::size_t offset) {
     case NewerOp::kConvertFToBF16:
     case NewerOp::kConvertBF16ToF:
     case NewerOp::kRoundFToTF32:
+    case NewerOp::kHandleToImage:
+    case NewerOp::kHandleToSampledImage:
       has_type = true;
       [[fallthrough]];
     case NewerOp::kTypeMatrix:
