@@ -242,9 +242,10 @@ ze_result_t zeImageViewCreateExp(Call& call, ze_context_handle_t context, ze_dev
 
 ze_result_t zeImageGetDeviceOffsetExp(Call& call, ze_image_handle_t handle, std::uint64_t* offset) {
   const auto& image = call.get<Image>(handle);
+  require_pointer(offset, "pDeviceOffset");
   api::require(image.bindless_handle != 0, ZE_RESULT_ERROR_NOT_AVAILABLE,
                "the image was not created as a bindless one");
-  required(offset, "pDeviceOffset") = image.bindless_handle;
+  *offset = image.bindless_handle;
   return ZE_RESULT_SUCCESS;
 }
 

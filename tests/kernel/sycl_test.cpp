@@ -103,7 +103,8 @@ TEST_P(SyclKernelsTest, WhatTheDeviceAdvertisesRunsUnderEveryCheck) {
   if (!is_opencl()) expect_right("sycl_features", "root-barrier");
   for (const std::string mode :
        {"regions", "math", "memory", "newer-memory", "atomics", "local-accessor", "buffer", "dpas",
-        "bits", "block-2d", "channels", "media-block", "named-barrier", "private-global"}) {
+        "bits", "block-2d", "channels", "media-block", "named-barrier", "private-global",
+        "short-atomics"}) {
     expect_right("sycl_esimd", "esimd-" + mode);
   }
   expect_right("sycl_esimd", "invoke-simd");
@@ -123,6 +124,11 @@ TEST_P(SyclKernelsTest, MistakesWithThoseFeaturesAreFindings) {
     EXPECT_THAT(output_of("sycl_features", "root-barrier"),
                 HasSubstr("the launch is not cooperative"));
   }
+}
+
+TEST_P(SyclKernelsTest, InlineAssemblyIsRefusedByName) {
+  EXPECT_THAT(run("sycl_features", "assembly").output,
+              HasSubstr("does not support inline assembly"));
 }
 
 TEST_P(SyclKernelsTest, AHierarchicalKernelMayReadItsLeadersPrivateMemory) {

@@ -116,7 +116,8 @@ TEST_F(Discovery, TheDriverHasItsVersionAndOnlyExtensionsThatWork) {
 // A process has one profile, so each is tried in a new one.
 TEST(ExtensionFunctions, AreFoundOnlyIfTheProfileListsTheirExtension) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
-  EXPECT_EXIT(print_functions_found("arc-a770"), ::testing::ExitedWithCode(0),
+  EXPECT_EXIT(print_functions_found(MOCKDRIVER_SOURCE_DIR "/tests/level_zero/immutable.toml"),
+              ::testing::ExitedWithCode(0),
               "^zeKernelSetGlobalOffsetExp zeEventQueryKernelTimestampsExt $");
   EXPECT_EXIT(print_functions_found("arc-b580"), ::testing::ExitedWithCode(0),
               "CommandIdExp .*GlobalOffsetExp .*MutableCommandsExp");

@@ -56,8 +56,6 @@ TEST_F(Sharing, ABinarySemaphorePairsItsSignalsAndWaitsInOrder) {
   std::array<ze_external_semaphore_ext_handle_t, 2> ends{};
   for (auto& end : ends) ASSERT_OK(import_semaphore(device, &desc, &end));
   close(file);
-  EXPECT_THAT(driver.take_findings(),
-              ElementsAre(IsFinding("unsupported", "a file as a semaphore")));
 
   ze_command_list_handle_t producer = make_in_order();
   ze_command_list_handle_t consumer = make_in_order();

@@ -1,5 +1,7 @@
 // Programs and kernels.
 
+#include <elf.h>
+
 #include <fstream>
 #include <iterator>
 
@@ -212,6 +214,20 @@ TEST_F(ProgramTest, HasIntelsSubGroupFunctionsInEveryVersionOfTheLanguage) {
                                  pixels.data(), 0, nullptr, nullptr));
     EXPECT_THAT(std::span(pixels).last(4), ElementsAre(12, 13, 99, 99));
   }
+}
+
+TEST_F(ProgramTest, ABinaryHasTheOlderHeaderThatOneDnnReads) {
+  Driver::require_mock("the format is Intel's");
+  cl_program program = source_program(kAnswerSource);
+  ASSERT_CL(build(program, "-DVALUE=1"));
+  const std::vector<unsigned char> binary = binary_of(program);
+  const auto& file = *reinterpret_cast<const Elf64_Ehdr*>(binary.data());
+  const std::span sections(reinterpret_cast<const Elf64_Shdr*>(&binary.at(file.e_shoff)),
+                           file.e_shnum);
+  const auto code = std::ranges::find(sections, 0xff000005, &Elf64_Shdr::sh_type);
+  ASSERT_NE(code, sections.end());
+  EXPECT_THAT(std::span(reinterpret_cast<const cl_uint*>(&binary.at(code->sh_offset)), 7),
+              ElementsAre(0x494e5443, 0, 0, 8, 1, 0, 0));
 }
 
 TEST_F(ProgramTest, SumsProductsOfBytesAndOfMatrices) {

@@ -31,7 +31,7 @@ TEST(SyclLs, ListsAnA770ThroughBothApis) {
       result.out.substr(start, result.out.find("Platform [", start) - start);
   EXPECT_THAT(details,
               AllOf(ContainsRegex("DeviceID +: 22176"), HasSubstr("intel_gpu_acm_g10"),
-                    HasSubstr(" ext_oneapi_limited_graph"), Not(HasSubstr(" ext_oneapi_graph"))));
+                    HasSubstr(" ext_oneapi_limited_graph"), HasSubstr(" ext_oneapi_graph")));
 }
 
 TEST(Script, GivesOneReportThatNamesEachProgram) {

@@ -27,7 +27,9 @@ Linker::Nested::Nested(std::uint32_t& depth, std::string_view what) : depth_(dep
 Linker::Linker(const Module::Contents& contents, Library& library) : library_(library) {
   budget_ = kBaseBudget;
   for (const auto& part : contents.parts) {
-    budget_ = std::min(kMaxBudget, budget_ + kBudgetPerWord * part.unit->words().size());
+    // One instruction of ESIMD's may be of thousands of elements.
+    const std::uint64_t per_word = part.unit->is_esimd() ? 16 * kBudgetPerWord : kBudgetPerWord;
+    budget_ = std::min(kMaxBudget, budget_ + per_word * part.unit->words().size());
   }
   for (const auto& part : contents.parts) {
     spend(part.unit->bound() / 4);
