@@ -88,7 +88,7 @@ std::optional<Module> module_in_elf(ByteView file) {
   }
   const auto spirv = std::ranges::find(sections, kSpirvSection, &Section::type);
   if (spirv == sections.end()) return std::nullopt;
-  const Module module = Module::from_spirv(spirv->bytes).specialized(constants_in(sections));
+  Module module = Module::from_spirv(spirv->bytes).specialized(constants_in(sections));
   // OpenCL wraps what is compiled and not yet linked in ELF files of its own types.
   constexpr Elf64_Half kOpenClObject = 0xff02;
   constexpr Elf64_Half kOpenClLibrary = 0xff03;

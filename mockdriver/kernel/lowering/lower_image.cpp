@@ -95,6 +95,7 @@ void Lowering::lower_image_block(Words words, bool is_write) {
   const Operand lane = out_.resize(built_in(BuiltIn::kSubGroupLocalId), false);
   const Operand x = out_.apply(kAdd, at[0], out_.with(kMul, lane, element.size));
   std::vector<Operand> loaded;
+  loaded.reserve(data.scalars.size());
   for (std::size_t row = 0; row < data.scalars.size(); ++row) {
     loaded.push_back(
         move_image_bytes({scalar(words, first, TypeKind::kImage), x, out_.with(kAdd, at[1], row)},

@@ -165,7 +165,7 @@ bool Lowering::lower_matrix(Words words) {
       return true;
     case NewerOp::kMatrixLength: {
       // DPC++ names a matrix, where the specification has its type. Word 1 of either is the type.
-      const Type& type = matrix_type(words, scope_.type(unit_.definition(words[3])[1]));
+      const Type& type = matrix_type(words, &scope_.type(unit_.definition(words[3])[1]));
       const bool wide = result_type(words, TypeKind::kInt).wide();
       define(words,
              out_.select(holds_matrices(), out_.literal(type.count, wide), out_.literal(0, wide)));
@@ -173,7 +173,7 @@ bool Lowering::lower_matrix(Words words) {
     }
     case NewerOp::kMatrixCoordinates: {
       const auto [row, column] =
-          matrix_coordinates(matrix_type(words, *value(words[3]).type), size_operand(words, 4));
+          matrix_coordinates(matrix_type(words, value(words[3]).type), size_operand(words, 4));
       const bool wide = result_type(words, TypeKind::kInt).wide();
       define(words, std::array{out_.resize(row, wide), out_.resize(column, wide)});
       return true;
@@ -185,10 +185,10 @@ bool Lowering::lower_matrix(Words words) {
   }
 }
 
-const Type& Lowering::matrix_type(Words words, const Type& type) {
-  if (type.columns == 0) words.reject("has an operand that is no matrix");
+const Type& Lowering::matrix_type(Words words, const Type* type) {
+  if (type->columns == 0) words.reject("has an operand that is no matrix");
   out_.function().needs.work_group = out_.function().needs.sub_group = true;
-  return type;
+  return *type;
 }
 
 Operand Lowering::holds_matrices() {
@@ -222,7 +222,7 @@ Lowering::Address Lowering::matrix_element(Words words, Address at, std::uint32_
 }
 
 void Lowering::load_matrix(Words words) {
-  const Type& type = matrix_type(words, result_type(words));
+  const Type& type = matrix_type(words, &result_type(words));
   enter_sub_group();
   define_each(words, [&](std::size_t i) {
     return load(matrix_element(words, pointer(words, 3), 4, type, i),
@@ -233,7 +233,7 @@ void Lowering::load_matrix(Words words) {
 
 void Lowering::store_matrix(Words words) {
   const Value matrix = value(words[2]);
-  const Type& type = matrix_type(words, *matrix.type);
+  const Type& type = matrix_type(words, matrix.type);
   enter_sub_group();
   where(holds_matrices(), [&] {
     for (std::size_t i = 0; i < type.count; ++i)
@@ -259,7 +259,7 @@ void Lowering::multiply_matrices(Words words) {
   };
   const auto widened = [&](std::uint32_t which) {
     const Value matrix = value(words[3 + which]);
-    const Factor format = format_of(matrix_type(words, *matrix.type), which);
+    const Factor format = format_of(matrix_type(words, matrix.type), which);
     std::vector<Operand> all(matrix.scalars.begin(), matrix.scalars.end());
     for (Operand& x : all) x = widen(x, format);
     return all;
@@ -267,7 +267,7 @@ void Lowering::multiply_matrices(Words words) {
   const std::vector<Operand> a = widened(0);
   const std::vector<Operand> b = widened(1);
   std::vector<Operand> sums = widened(2);
-  const Type& result = matrix_type(words, result_type(words));
+  const Type& result = matrix_type(words, &result_type(words));
   const std::size_t depth = value(words[3]).type->columns;
   const std::size_t in_row = result.columns / kMatrixLanes;
   const std::size_t rows = result.count / in_row;

@@ -248,7 +248,7 @@ class Lowering {
   Operand add_product(Operand sum, Operand a, Operand b, bool is_float);
   void lower_integer_dot(Words words);
   void lower_dpas(Words words, bool has_addend);
-  const Type& matrix_type(Words words, const Type& type);
+  const Type& matrix_type(Words words, const Type* type);
   Operand holds_matrices();
   std::array<Operand, 2> matrix_coordinates(const Type& type, Operand index);
   Address matrix_element(Words words, Address at, std::uint32_t layout, const Type& type,

@@ -126,6 +126,7 @@ std::uint32_t MemoryMap::bind_image(std::uint64_t handle, const Image& image) {
 
 std::vector<std::uint64_t> MemoryMap::image_handles() const {
   std::vector<std::uint64_t> handles;
+  handles.reserve(bindless_regions_.size());
   for (const auto& [handle, region] : bindless_regions_) handles.push_back(handle);
   return handles;
 }

@@ -73,8 +73,8 @@ BuildOptions::BuildOptions(std::string_view text) {
       // For Intel's compiler, with a value that may be in single quotes.
       if (++i == words.size()) refuse("a value is missing after", word);
       const bool quoted = words[i].starts_with('\'') && std::ranges::count(words[i], '\'') == 1;
-      while (quoted && ++i < words.size() && !words[i].ends_with('\'')) {
-      }
+      for (bool is_open = quoted; is_open && i + 1 < words.size();)
+        is_open = !words[++i].ends_with('\'');
     } else if (word == "-cl-opt-disable") {
       optimise = false;
     } else if (word == "-cl-uniform-work-group-size") {
