@@ -122,6 +122,8 @@ Operand Lowering::move_image_bytes(std::array<Operand, 3> place, const Type& ele
 void Lowering::lower_media_block(Words words, bool is_write) {
   const Value data = is_write ? numbers(words, 10) : scope_.zero(result_type(words));
   const Type& element = data.type->component();
+  if (element.kind != TypeKind::kInt && element.kind != TypeKind::kFloat)
+    words.reject("has elements that are no numbers");
   const std::uint64_t width = scope_.number(words[7]) & 0xffff;
   if (scope_.number(words[4]) != 0 || scope_.number(words[6]) != 0)
     unsupported("planes and fields of a media block");
