@@ -14,6 +14,7 @@
 #include "mockdriver/opencl/extension_types.h"
 #include "mockdriver/probe/devices.h"
 #include "mockdriver/scenario/real.h"
+#include "mockdriver/api/runtime.h"
 
 namespace mockdriver::forward {
 namespace {

@@ -9,6 +9,7 @@
 #include "mockdriver/opencl/extensions.h"
 #include "mockdriver/opencl/handlers.h"
 #include "mockdriver/opencl/program.h"
+#include "mockdriver/api/runtime.h"
 
 namespace mockdriver::opencl {
 namespace {

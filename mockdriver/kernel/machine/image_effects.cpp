@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
-#include <bit>
 #include "mockdriver/kernel/machine/machine.h"
 
 namespace mockdriver::kernel {
