@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
 #include <new>
 #include <utility>
 
-#include <cstring>
 #include "mockdriver/api/host_access/host_access.h"
 #include "mockdriver/api/runtime_state.h"
 #include "mockdriver/core/memory.h"
