@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "mockdriver/core/byte_set.h"
+
 namespace mockdriver::api {
 namespace {
 
@@ -28,6 +30,21 @@ bool Box::overlaps(const Box& other) const {
     ++(mine.begin < theirs.begin ? i : j);
   }
   return false;
+}
+
+void note_box(std::vector<core::Access>& accesses, const Box& box, core::AccessMode mode) {
+  if (box.extent[0] == 0 || box.rows() == 0) return;
+  if (box.rows() == 1) return accesses.push_back({box.row(0), mode});
+  core::ByteSet bytes;
+  bytes.start_at(box.row(0).begin);
+  for (std::size_t slice = 0; slice < box.extent[2]; ++slice) {
+    bytes.add_rows(box.region.row_begin(0, slice), box.extent[0], box.region.row_pitch,
+                   box.extent[1]);
+  }
+  std::vector<core::Access> found;
+  bytes.drain(mode, found);
+  core::coalesce(found);
+  std::ranges::move(found, std::back_inserter(accesses));
 }
 
 Extent extent_of(const kernel::Image& image) {

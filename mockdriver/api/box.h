@@ -26,6 +26,8 @@ struct Box {
   [[nodiscard]] bool overlaps(const Box& other) const;
 };
 
+void note_box(std::vector<core::Access>& accesses, const Box& box, core::AccessMode mode);
+
 /// In pixels. As in both APIs, the layers of an array are the axis after its last real one.
 Extent extent_of(const kernel::Image& image);
 

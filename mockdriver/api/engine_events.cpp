@@ -101,13 +101,14 @@ void EngineEvents::tell_optional_checks(core::Command& command,
   bool sets_flag = false;
   for (const core::Access& access : accesses) {
     if (!core::is_write(access.mode)) continue;
-    sets_flag = sets_flag || state_.flags.covers(access.range, state_);
+    access.for_each_stretch(
+        [&](core::Range bytes) { sets_flag = sets_flag || state_.flags.covers(bytes, state_); });
     if (!state_.fresh) continue;
     // Copies and kernels keep track by themselves.
     if (command.kind() == core::CommandKind::kMap) state_.fresh->bytes.expose(access.range.begin);
     if (command.kind() == core::CommandKind::kFill ||
         command.kind() == core::CommandKind::kTimestamp) {
-      state_.fresh->bytes.define(access.range);
+      access.for_each_stretch([&](core::Range bytes) { state_.fresh->bytes.define(bytes); });
     }
   }
   if (!sets_flag) return;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 namespace mockdriver::api {
 namespace {
@@ -82,19 +83,23 @@ bool allows(const kernel::Pointer& pointer, const core::Access& access) {
   return core::is_write(access.mode) ? pointer.writable : pointer.readable;
 }
 
-/// The first access to `buffer` that its flags forbid. Another argument may reach the same bytes.
-const core::Access* forbidden_access(const kernel::Pointer& buffer, core::Range bound,
-                                     const kernel::Launch& launch, const kernel::Outcome& outcome) {
-  const auto found = std::ranges::find_if(outcome.accesses, [&](const core::Access& access) {
-    if (allows(buffer, access) || !access.range.overlaps(bound)) return false;
-    const core::Range part = access.range.shared_with(bound);
-    return std::ranges::none_of(launch.arguments, [&](const kernel::Argument& argument) {
-      const auto* other = std::get_if<kernel::Pointer>(&argument);
-      return other && allows(*other, access) &&
-             (other->bound ? other->bound->overlaps(part) : bound.contains(other->address));
-    });
-  });
-  return found == outcome.accesses.end() ? nullptr : &*found;
+/// The first bytes of `buffer` that its flags forbid. Another argument may reach the same bytes.
+std::optional<core::Access> forbidden_access(const kernel::Pointer& buffer, core::Range bound,
+                                             const kernel::Launch& launch,
+                                             const kernel::Outcome& outcome) {
+  for (const core::Access& access : outcome.accesses) {
+    if (allows(buffer, access)) continue;
+    for (auto part = access.first_in(bound); part; part = access.first_in({part->end, bound.end})) {
+      const bool is_allowed =
+          std::ranges::any_of(launch.arguments, [&](const kernel::Argument& argument) {
+            const auto* other = std::get_if<kernel::Pointer>(&argument);
+            return other && allows(*other, access) &&
+                   (other->bound ? other->bound->overlaps(*part) : bound.contains(other->address));
+          });
+      if (!is_allowed) return core::Access{*part, access.mode};
+    }
+  }
+  return std::nullopt;
 }
 
 void add_forbidden_accesses(const kernel::Launch& launch, const kernel::Outcome& outcome,
@@ -103,9 +108,9 @@ void add_forbidden_accesses(const kernel::Launch& launch, const kernel::Outcome&
     const auto* buffer = std::get_if<kernel::Pointer>(&launch.arguments[i]);
     if (!buffer || !buffer->bound || (buffer->readable && buffer->writable)) continue;
     const core::Range bound = *buffer->bound;
-    const core::Access* access = forbidden_access(*buffer, bound, launch, outcome);
+    const std::optional<core::Access> access = forbidden_access(*buffer, bound, launch, outcome);
     if (!access) continue;
-    const std::size_t offset = std::max(access->range.begin, bound.begin) - bound.begin;
+    const std::size_t offset = access->range.begin - bound.begin;
     findings.push_back(
         {.rule = buffer->readable ? ledger::Rule::kReadOnly : ledger::Rule::kWriteOnly,
          .fields = {field::kReason(fmt::format("it {} offset {} of argument {}, which is {}",
@@ -133,19 +138,22 @@ ledger::Finding finding_for(const kernel::UndefinedUse& use) {
 std::vector<ledger::Finding> trespasses_in(const kernel::Outcome& outcome,
                                            const MappedRegion::List& mapped) {
   std::vector<ledger::Finding> findings;
-  for (const MappedRegion* region : mapped) {
-    const Box& box = region->box;
-    const core::Range all = box.span();
-    const auto found = std::ranges::find_if(outcome.accesses, [&](const core::Access& access) {
-      return (region->writes || core::is_write(access.mode)) && access.range.overlaps(all) &&
-             box.overlaps(Box::of(reinterpret_cast<const void*>(access.range.begin), 0,
-                                  access.range.size()));
+  std::map<std::uint64_t, std::pair<const MappedRegion*, core::AccessMode>> touched;
+  for (const core::Access& access : outcome.accesses) {
+    mapped.for_each_overlapping(access.range, [&](const MappedRegion* region) {
+      if (!region->writes && !core::is_write(access.mode)) return;
+      for (std::size_t row = 0; row < region->box.rows() && !touched.contains(region->serial);
+           ++row) {
+        if (access.first_in(region->box.row(row))) touched[region->serial] = {region, access.mode};
+      }
     });
-    if (found == outcome.accesses.end()) continue;
+  }
+  for (const auto& [serial, each] : touched) {
+    const auto [region, mode] = each;
     findings.push_back(
         {.rule = ledger::Rule::kStillMapped,
          .fields = {field::kReason(fmt::format("it {} bytes of {} that are mapped for {}",
-                                               core::verb_of(found->mode), region->owner,
+                                               core::verb_of(mode), region->owner,
                                                region->writes ? "writing" : "reading")),
                     field::kObject(region->owner)}});
   }

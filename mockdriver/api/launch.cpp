@@ -67,6 +67,9 @@ class KernelLaunch final : public core::Work {
         update_(std::move(update)),
         name_(lasting_copy(kernel.info.name)) {
     launch_.finds_races = state_.scenario.checks.has(ledger::OptionalCheck::kKernelRace);
+    const bool watches_host =
+        state_.host_access || state_.scenario.checks.has(ledger::OptionalCheck::kHeapGrowth);
+    launch_.threads = watches_host ? 1 : state_.kernel_threads;
     launch_.bindless_images = &state_.bindless_images;
     const kernel::Size3& size = launch_.global_size;
     duration = kLaunchCost + size[0] * size[1] * size[2] / kItemsPerNanosecond;
@@ -167,7 +170,7 @@ class KernelLaunch final : public core::Work {
       const Block* const now = state_.engine.memory().find_piece(piece->range.begin);
       if ((now && now->name == piece->name()) ||
           std::ranges::none_of(accesses, [&](const core::Access& access) {
-            return access.range.overlaps(piece->range);
+            return access.first_in(piece->range).has_value();
           })) {
         continue;
       }
@@ -264,6 +267,7 @@ class KernelLaunch final : public core::Work {
       bool is_reported = false;
       if (last->is_slab && !(last_piece && last_piece->range.contains(access.range))) {
         for (const auto& [begin, piece] : memory.pieces_in(access.range)) {
+          if (!access.first_in(piece.range)) continue;
           note_use(*(last_piece = &piece), command);
           is_reported = is_reported || !piece.owner;
         }

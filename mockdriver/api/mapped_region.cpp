@@ -8,6 +8,7 @@ MappedRegion::MappedRegion(Call& call, const Object& of, const Box& bytes, bool 
     : owner(of.name()),
       box(bytes),
       writes(for_writing),
+      serial(call.engine().history().last_command()),
       list_(call.runtime().state().mapped_regions) {}
 
 }  // namespace mockdriver::api

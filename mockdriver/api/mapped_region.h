@@ -1,17 +1,17 @@
 #pragma once
 
-#include <list>
 #include <optional>
 #include <string>
 
 #include "mockdriver/api/box.h"
+#include "mockdriver/core/range_index.h"
 
 namespace mockdriver::api {
 
 /// Part of a memory object that belongs to the host, from when its map runs until its unmap does.
 class MappedRegion {
  public:
-  using List = std::list<MappedRegion*>;
+  using List = core::RangeIndex<MappedRegion*>;
 
   MappedRegion(Call& call, const Object& of, const Box& bytes, bool for_writing);
   MappedRegion(const MappedRegion&) = delete;
@@ -20,7 +20,7 @@ class MappedRegion {
 
   /// On an out-of-order queue the unmap may have run first.
   void open() {
-    if (!closed_ && !place_) place_ = list_.insert(list_.end(), this);
+    if (!closed_ && !place_) place_ = list_.insert(box.span(), this);
   }
   void close() {
     if (place_) list_.erase(*place_);
@@ -31,10 +31,11 @@ class MappedRegion {
   const std::string owner;
   const Box box;
   const bool writes;
+  const std::uint64_t serial;  ///< It rises from map to map.
 
  private:
   List& list_;
-  std::optional<List::iterator> place_;
+  std::optional<List::Place> place_;
   bool closed_ = false;
 };
 

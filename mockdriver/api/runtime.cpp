@@ -39,6 +39,13 @@ scenario::Scenario for_this_process(scenario::Scenario scenario) {
   return scenario;
 }
 
+std::size_t kernel_threads_for(const scenario::Scenario& scenario) {
+  // They would see the reads by which a launch saves its neighbours' bytes.
+  if (os::under_memory_checker() || os::under_thread_sanitizer()) return 1;
+  return std::min(scenario.kernel_threads != 0 ? scenario.kernel_threads : os::usable_processors(),
+                  os::kMostHiddenThreads);
+}
+
 [[noreturn]] void refuse_turns(std::string_view obstacle) {
   throw scenario::InputError("threads cannot take turns: " + std::string(obstacle));
 }
@@ -120,7 +127,8 @@ Runtime::State::State(scenario::Scenario initial, scenario::Profile device)
       // A real driver reads the variables for itself.
       topology(scenario::real_device() ? scenario::Topology()
                                        : scenario::topology_from_environment(profile)),
-      engine(scenario.schedule, events) {
+      engine(scenario.schedule, events),
+      kernel_threads(kernel_threads_for(scenario)) {
   open_ledger();
 }
 
@@ -149,7 +157,7 @@ void Runtime::State::restart() {
   earlier_time += engine.now();
   device_clock = {};
   // Their unmaps may be among the commands that are abandoned.
-  while (!mapped_regions.empty()) mapped_regions.front()->close();
+  while (!mapped_regions.empty()) mapped_regions.any()->close();
   events.abandoning = true;
   events.forget_failed_assert();
   engine.restart(scenario.schedule);

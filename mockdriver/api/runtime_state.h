@@ -80,6 +80,7 @@ struct Runtime::State {
   HostAccess* host_access = nullptr;
   std::optional<FreshMemory> fresh;
   bool hooks_program = false;
+  const std::size_t kernel_threads;  ///< Unless a check needs all on one.
 
   std::uint64_t bytes_allocated = 0;
   DeviceMemory device_memory{profile};

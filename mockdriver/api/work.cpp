@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "mockdriver/api/box.h"
 #include "mockdriver/api/memory.h"
 #include "mockdriver/api/runtime_state.h"
 #include "mockdriver/os/self.h"
@@ -35,16 +36,6 @@ bool is_empty(const Extent& extent) { return std::count(extent.begin(), extent.e
 
 std::byte* row_of(const Region& region, std::size_t y, std::size_t z) {
   return reinterpret_cast<std::byte*>(region.row_begin(y, z));
-}
-
-/// Notes an access, joining it to the one before where they meet.
-void note(std::vector<core::Access>& accesses, Range range, core::AccessMode mode) {
-  if (!accesses.empty() && accesses.back().mode == mode &&
-      accesses.back().range.end == range.begin) {
-    accesses.back().range.end = range.end;
-  } else {
-    accesses.push_back({range, mode});
-  }
 }
 
 /// Once the run is over, the program's own memory may be gone.
@@ -90,9 +81,7 @@ class Transfer : public core::Work {
 
   void note_rows(std::vector<core::Access>& accesses, const Region& region,
                  core::AccessMode mode) const {
-    for_each_row([&](std::size_t y, std::size_t z) {
-      note(accesses, Range::of(row_of(region, y, z), row_size()), mode);
-    });
+    note_box(accesses, {region, extent_}, mode);
   }
 
   [[nodiscard]] std::size_t row_size() const { return extent_[0]; }

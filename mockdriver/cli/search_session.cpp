@@ -12,6 +12,7 @@
 #include "mockdriver/cli/timeline_outputs.h"
 #include "mockdriver/os/files.h"
 #include "mockdriver/os/host.h"
+#include "mockdriver/os/threads.h"
 #include "mockdriver/report/words.h"
 #include "mockdriver/search/departure.h"
 

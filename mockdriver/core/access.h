@@ -1,9 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <vector>
 
 namespace mockdriver::core {
 
@@ -47,13 +50,42 @@ inline const char* verb_of(AccessMode mode) {
   return mode == AccessMode::kRead ? "reads" : "writes";
 }
 
+/// A bit for each byte of one window, which is kBytes long and aligned to that.
+struct ByteMask {
+  static constexpr std::size_t kBytes = 32768;
+
+  [[nodiscard]] bool is_within(const ByteMask& other) const;
+  void add(const ByteMask& other);
+
+  std::array<std::uint64_t, kBytes / 64> words = {};
+};
+
+/// The first stretch of `range` that is in both masks; null stands for all bytes. With a mask,
+/// `range` must lie in its window.
+std::optional<Range> first_stretch(Range range, const ByteMask* mask,
+                                   const ByteMask* other = nullptr);
+
 /// Bytes that a command really read or wrote.
 struct Access {
   Range range;
   AccessMode mode = AccessMode::kRead;
+  /// If set, only these bytes of `range`, its first and last among them.
+  std::shared_ptr<const ByteMask> mask;
 
+  /// The first stretch of its bytes that lies in `within`.
+  [[nodiscard]] std::optional<Range> first_in(Range within) const {
+    if (!range.overlaps(within)) return std::nullopt;
+    return first_stretch(range.shared_with(within), mask.get());
+  }
+  template <typename Visit>
+  void for_each_stretch(const Visit& visit) const {
+    for (auto part = first_in(range); part; part = first_in({part->end, range.end})) visit(*part);
+  }
   bool operator==(const Access&) const = default;
 };
+
+/// Sorts by mode and address, and joins the plain ranges of one mode that meet or overlap.
+void coalesce(std::vector<Access>& accesses);
 
 /// The memory that a kernel may reach through any pointer.
 class AddressSpace {

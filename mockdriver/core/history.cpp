@@ -91,6 +91,19 @@ bool History::plainly_before(const Command& earlier, const Command& later) {
   return &earlier != &later && later.node()->place.at_or_after(earlier.node()->place);
 }
 
+bool History::shares_past_of(const Command& earlier, const Command& later) {
+  constexpr std::size_t kMostPredecessors = 8;
+  const Node* const first = earlier.node();
+  const Node& second = *later.node();
+  if (!first || second.not_before < first->not_before || !second.follows.covers(first->follows))
+    return false;
+  if (second.place.at_or_after(first->place)) return true;
+  return first->before.size() <= kMostPredecessors &&
+         std::ranges::all_of(first->before, [&](const Predecessor& predecessor) {
+           return latest_known(later, predecessor.place).at_or_after(predecessor.place);
+         });
+}
+
 bool History::happens_before(const Command& earlier, const Command& later) {
   if (&earlier == &later) return false;
   return plainly_before(earlier, later) || depends_on(earlier, later);

@@ -62,6 +62,9 @@ class History {
   /// A cheap test that can only err towards false.
   [[nodiscard]] static bool plainly_before(const Command& earlier, const Command& later);
 
+  /// Whether all that precedes `earlier` plainly precedes `later` too. Both must be complete.
+  [[nodiscard]] static bool shares_past_of(const Command& earlier, const Command& later);
+
   [[nodiscard]] std::uint64_t last_command() const { return last_command_; }
 
   [[nodiscard]] std::uint64_t host_time() const { return host_time_; }

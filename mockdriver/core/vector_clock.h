@@ -22,6 +22,8 @@ class VectorClock {
     return found != entries_->list.end() && found->thread == thread && found->time >= time;
   }
 
+  [[nodiscard]] bool covers(const VectorClock& other) const;
+
   void join(const VectorClock& other) {
     if (other.entries_ && other.entries_ != entries_) join_different(other);
   }
@@ -37,7 +39,6 @@ class VectorClock {
     std::vector<Entry> list;
   };
 
-  [[nodiscard]] bool covers(const VectorClock& other) const;
   [[gnu::noinline]] void join_different(const VectorClock& other);
   void add(const std::vector<Entry>& more);
 

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <string_view>
 
+#include "mockdriver/api/runtime.h"
 #include "mockdriver/forward/objects.h"
 #include "mockdriver/forward/opencl.h"
 #include "mockdriver/forward/unknown.h"
@@ -14,7 +15,6 @@
 #include "mockdriver/opencl/extension_types.h"
 #include "mockdriver/probe/devices.h"
 #include "mockdriver/scenario/real.h"
-#include "mockdriver/api/runtime.h"
 
 namespace mockdriver::forward {
 namespace {

@@ -10,7 +10,7 @@ file(CONFIGURE OUTPUT ${MOCKDRIVER_GENERATED_DIR}/mockdriver/kernel/op_names.inc
 
 set(loading
   compiler.cpp device_binary.cpp lanes/bits_ops.cpp lowering/block_order.cpp lowering/builder.cpp
-  lowering/builder_registers.cpp lowering/code.cpp lowering/linker.cpp
+  lowering/builder_registers.cpp lowering/code.cpp lowering/linker.cpp lowering/live_ranges.cpp
   lowering/lower_arithmetic.cpp lowering/lower_call.cpp lowering/lower_composite.cpp
   lowering/lower_control.cpp lowering/lower_conversion.cpp lowering/lower_esimd.cpp
   lowering/lower_esimd_bits.cpp lowering/lower_esimd_blocks.cpp lowering/lower_esimd_memory.cpp
@@ -21,17 +21,21 @@ set(loading
   source/compile_cache.cpp source/intel_sub_groups.cpp source/products.cpp source/vector_hints.cpp
   spirv/spirv.cpp spirv/unit.cpp)
 set(running
-  cooperative.cpp group_size.cpp image.cpp lanes/math_ops.cpp launch.cpp machine/diversion.cpp
-  machine/group_effects.cpp machine/image_effects.cpp machine/print_effects.cpp)
+  cooperative.cpp group_size.cpp machine/diversion.cpp machine/print_effects.cpp
+  machine/snapshot.cpp machine/speculation.cpp)
 set(inner_loops
   checks/race_detector.cpp checks/synchronisation.cpp checks/undefined_bits.cpp
-  checks/undefined_memory.cpp checks/undefined_values.cpp machine/batch.cpp machine/byte_set.cpp
-  machine/machine.cpp machine/memory_effects.cpp machine/memory_map.cpp)
+  checks/undefined_memory.cpp checks/undefined_values.cpp launch.cpp machine/batch.cpp
+  machine/group_effects.cpp machine/memory_effects.cpp
+  machine/memory_map.cpp)
+set(scalar_code machine/machine.cpp machine/shape.cpp)
 set(vector_loops
-  lanes/half.cpp lanes/half_ops.cpp lanes/lane_ops.cpp lanes/lanes.cpp)
+  lanes/division_ops.cpp lanes/half.cpp lanes/half_ops.cpp lanes/lane_ops.cpp lanes/lanes.cpp
+  image.cpp lanes/math_ops.cpp machine/image_effects.cpp machine/pixels.cpp machine/registers.cpp
+  machine/strips.cpp)
 
-mockdriver_library(kernel SOURCES ${loading} ${running} ${inner_loops} ${vector_loops}
-                   LINKS mockdriver_os)
+mockdriver_library(kernel SOURCES ${loading} ${running} ${inner_loops} ${scalar_code} ${vector_loops}
+                   LINKS mockdriver_core)
 target_include_directories(mockdriver_kernel SYSTEM PRIVATE ${MOCKDRIVER_SPIRV_INCLUDE_DIR})
 # Registers are read as whichever type an instruction needs, and results must not depend on
 # whether the processor can fuse a multiply and an add.
@@ -39,4 +43,7 @@ target_compile_options(mockdriver_kernel PRIVATE
   -fno-strict-aliasing -ffp-contract=off -fno-math-errno -fno-trapping-math)
 # A debug build of the driver still has to run its users' kernels at a useful speed.
 set_source_files_properties(${inner_loops} PROPERTIES COMPILE_OPTIONS "-O2")
+# See Shape::copy().
+set_source_files_properties(${scalar_code} PROPERTIES
+                            COMPILE_OPTIONS "-O3;-fno-tree-slp-vectorize")
 set_source_files_properties(${vector_loops} PROPERTIES COMPILE_OPTIONS "-O3;-g1")

@@ -1,7 +1,6 @@
 #include "mockdriver/kernel/cooperative.h"
 
 #include <algorithm>
-#include <tuple>
 #include <utility>
 
 namespace mockdriver::kernel {
@@ -19,22 +18,6 @@ void add_outcome(Outcome& all, Outcome part) {
   if (!all.misalignment) all.misalignment = std::move(part.misalignment);
   std::ranges::copy(part.image_handles, std::back_inserter(all.image_handles));
   if (!all.divergence) all.divergence = std::move(part.divergence);
-}
-
-std::vector<core::Access> joined(std::vector<core::Access> accesses) {
-  std::ranges::sort(accesses, {}, [](const core::Access& access) {
-    return std::tuple(access.mode, access.range.begin);
-  });
-  std::vector<core::Access> result;
-  for (const core::Access& access : accesses) {
-    core::Access* const last = result.empty() ? nullptr : &result.back();
-    if (last && last->mode == access.mode && last->range.end >= access.range.begin) {
-      last->range.end = std::max(last->range.end, access.range.end);
-    } else {
-      result.push_back(access);
-    }
-  }
-  return result;
 }
 
 }  // namespace
@@ -69,7 +52,7 @@ bool CooperativeInvocation::run_slice(Outcome& outcome) {
   // The others might wait for ever for a group that has stopped.
   if (!running_.empty() && !so_far_.fault) return false;
   outcome = std::move(so_far_);
-  outcome.accesses = joined(std::move(outcome.accesses));
+  core::coalesce(outcome.accesses);
   return true;
 }
 

@@ -12,7 +12,7 @@
 namespace mockdriver::kernel {
 namespace {
 
-enum class Encoding : std::uint8_t { kSnorm, kUnorm, kSigned, kUnsigned, kFloat };
+using Encoding = PixelCodec::Encoding;
 
 struct ChannelLayout {
   Encoding encoding = Encoding::kUnorm;
@@ -22,7 +22,7 @@ struct ChannelLayout {
 };
 
 ChannelLayout layout_of(ChannelType type) {
-  using enum Encoding;
+  using enum PixelCodec::Encoding;
   constexpr std::array<ChannelLayout, 15> kLayouts = {{{kSnorm, 8},
                                                        {kSnorm, 16},
                                                        {kUnorm, 8},
@@ -61,20 +61,6 @@ bool is_srgb(ChannelOrder order) {
   return order >= ChannelOrder::kSRGB && order <= ChannelOrder::kSBGRA;
 }
 
-/// Calls visit(channel, first bit, bits) for each channel that a pixel stores.
-template <class Visit>
-void for_each_channel(ImageFormat format, Visit visit) {
-  const ChannelLayout layout = layout_of(format.type);
-  const std::string_view channels = layout.packed_bytes != 0 ? "bgr" : channels_of(format.order);
-  std::uint32_t first = 0;
-  for (const char letter : channels) {
-    std::uint32_t bits = layout.short_alpha && letter == 'a' ? 2 : layout.bits;
-    if (format.type == ChannelType::kUnorm565 && letter == 'g') bits = 6;
-    if (letter != 'x') visit(std::string_view("rgba").find(letter), first, bits);
-    first += bits;
-  }
-}
-
 std::uint64_t encode(Encoding encoding, std::uint32_t bits, std::uint32_t value) {
   const auto real = std::bit_cast<float>(value);
   const auto most = static_cast<std::int64_t>(low_bits(bits - 1));
@@ -97,22 +83,40 @@ std::uint64_t encode(Encoding encoding, std::uint32_t bits, std::uint32_t value)
   }
 }
 
-std::uint32_t decode(Encoding encoding, std::uint32_t bits, std::uint32_t stored) {
+template <class Stored>
+void gather(std::span<const std::byte* const> pixels, std::size_t offset,
+            std::span<std::uint32_t> out) {
+  for (std::size_t i = 0; i < pixels.size(); ++i) {
+    Stored stored = 0;
+    std::memcpy(&stored, pixels[i] + offset, sizeof stored);
+    out[i] = stored;
+  }
+}
+
+void decode(Encoding encoding, std::uint32_t bits, std::span<std::uint32_t> values) {
   const std::uint32_t sign = 1U << (bits - 1);
-  const auto number = static_cast<std::int32_t>((stored ^ sign) - sign);
+  const auto number = [=](std::uint32_t stored) {
+    return static_cast<std::int32_t>((stored ^ sign) - sign);
+  };
+  const auto change = [&](auto compute) {
+    for (std::uint32_t& value : values) value = std::bit_cast<std::uint32_t>(compute(value));
+  };
   switch (encoding) {
     case Encoding::kSnorm:
-      return std::bit_cast<std::uint32_t>(
-          std::max(-1.0F, static_cast<float>(number) / static_cast<float>(sign - 1)));
+      return change([=](std::uint32_t x) {
+        return std::max(-1.0F, static_cast<float>(number(x)) / static_cast<float>(sign - 1));
+      });
     case Encoding::kUnorm:
-      return std::bit_cast<std::uint32_t>(static_cast<float>(stored) /
-                                          static_cast<float>(low_bits(bits)));
+      return change([most = static_cast<float>(low_bits(bits))](std::uint32_t x) {
+        return static_cast<float>(static_cast<std::int32_t>(x)) / most;
+      });
     case Encoding::kSigned:
-      return static_cast<std::uint32_t>(number);
+      return change(number);
+    case Encoding::kFloat:
+      if (bits == 16) change([](std::uint32_t x) { return half_to_float(x); });
+      return;
     case Encoding::kUnsigned:
-      return stored;
-    default:
-      return bits == 16 ? std::bit_cast<std::uint32_t>(half_to_float(stored)) : stored;
+      return;
   }
 }
 
@@ -141,34 +145,67 @@ std::size_t pixel_size(ImageFormat format) {
   return channels_of(format.order).size() * layout.bits / 8;
 }
 
-void pack_color(ImageFormat format, const Color& color, std::byte* pixel) {
-  if (pixel_size(format) == 0) return;
-  __uint128_t packed = 0;
-  for_each_channel(format, [&](std::size_t channel, std::uint32_t first, std::uint32_t bits) {
+PixelCodec::PixelCodec(ImageFormat format)
+    : format_(format), size_(pixel_size(format)), encoding_(layout_of(format.type).encoding) {
+  if (size_ == 0) return;
+  const ChannelLayout layout = layout_of(format.type);
+  std::uint32_t first = 0;
+  for (const char letter : layout.packed_bytes != 0 ? "bgr" : channels_of(format.order)) {
+    std::uint32_t bits = layout.short_alpha && letter == 'a' ? 2 : layout.bits;
+    if (format.type == ChannelType::kUnorm565 && letter == 'g') bits = 6;
+    if (letter != 'x')
+      channels_[count_++] = {static_cast<std::uint32_t>(std::string_view("rgba").find(letter)),
+                             first, bits};
+    first += bits;
+  }
+}
+
+void PixelCodec::pack(const Color& color, std::byte* pixel) const {
+  std::array<std::uint32_t, 4> words = {};
+  for (const auto [index, first, bits] : std::span(channels_).first(count_)) {
     const std::uint32_t value =
-        is_srgb(format.order) && channel < 3 ? to_srgb(color[channel]) : color[channel];
-    packed |= __uint128_t{encode(layout_of(format.type).encoding, bits, value) & low_bits(bits)}
-              << first;
-  });
-  std::memcpy(pixel, &packed, pixel_size(format));
+        is_srgb(format_.order) && index < 3 ? to_srgb(color[index]) : color[index];
+    words[first / 32] |= static_cast<std::uint32_t>(
+        (encode(encoding_, bits, value) & low_bits(bits)) << (first % 32));
+  }
+  std::memcpy(pixel, words.data(), size_);
+}
+
+void PixelCodec::unpack(std::span<const std::byte* const> pixels,
+                        std::array<std::uint32_t*, 4> colors) const {
+  const std::size_t count = pixels.size();
+  const bool is_integer = encoding_ == Encoding::kSigned || encoding_ == Encoding::kUnsigned;
+  const std::uint32_t one = is_integer ? 1 : std::bit_cast<std::uint32_t>(1.0F);
+  for (std::size_t i = 0; count_ < 4 && i < 4; ++i)
+    std::fill_n(colors[i], count, i == 3 && size_ != 0 ? one : 0);
+  for (const Channel& channel : std::span(channels_).first(count_)) {
+    const std::span<std::uint32_t> out(colors[channel.index], count);
+    const std::uint32_t skipped = channel.first_bit % 8;
+    const std::uint32_t bytes = (skipped + channel.bits + 7) / 8;
+    (bytes == 1   ? gather<std::uint8_t>
+     : bytes == 2 ? gather<std::uint16_t>
+                  : gather<std::uint32_t>)(pixels, channel.first_bit / 8, out);
+    const auto mask = static_cast<std::uint32_t>(low_bits(channel.bits));
+    if (channel.bits != 8 * bytes) {
+      for (std::uint32_t& stored : out) stored = (stored >> skipped) & mask;
+    }
+    decode(encoding_, channel.bits, out);
+    if (is_srgb(format_.order) && channel.index < 3)
+      std::ranges::transform(out, out.begin(), from_srgb);
+  }
+  const std::size_t copies = format_.order == ChannelOrder::kIntensity   ? 3
+                             : format_.order == ChannelOrder::kLuminance ? 2
+                                                                         : 0;
+  for (std::size_t i = 1; i <= copies; ++i) std::copy_n(colors[0], count, colors[i]);
+}
+
+void pack_color(ImageFormat format, const Color& color, std::byte* pixel) {
+  PixelCodec(format).pack(color, pixel);
 }
 
 Color unpack_color(ImageFormat format, const std::byte* pixel) {
-  if (pixel_size(format) == 0) return {};
-  const Encoding encoding = layout_of(format.type).encoding;
-  const bool is_integer = encoding == Encoding::kSigned || encoding == Encoding::kUnsigned;
-  Color color = {0, 0, 0, is_integer ? 1 : std::bit_cast<std::uint32_t>(1.0F)};
-  __uint128_t packed = 0;
-  std::memcpy(&packed, pixel, pixel_size(format));
-  for_each_channel(format, [&](std::size_t channel, std::uint32_t first, std::uint32_t bits) {
-    color[channel] =
-        decode(encoding, bits, static_cast<std::uint32_t>((packed >> first) & low_bits(bits)));
-    if (is_srgb(format.order) && channel < 3) color[channel] = from_srgb(color[channel]);
-  });
-  if (format.order == ChannelOrder::kIntensity) color[3] = color[0];
-  if (format.order == ChannelOrder::kIntensity || format.order == ChannelOrder::kLuminance) {
-    color[1] = color[2] = color[0];
-  }
+  Color color;
+  PixelCodec(format).unpack({&pixel, 1}, {&color[0], &color[1], &color[2], &color[3]});
   return color;
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 namespace mockdriver::kernel {
 
@@ -104,6 +105,32 @@ using Color = std::array<std::uint32_t, 4>;
 
 /// In bytes, at most 16. 0 for a format that is invalid or unsupported.
 std::size_t pixel_size(ImageFormat format);
+
+/// Converts the pixels of one format.
+class PixelCodec {
+ public:
+  enum class Encoding : std::uint8_t { kSnorm, kUnorm, kSigned, kUnsigned, kFloat };
+
+  explicit PixelCodec(ImageFormat format);
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  void pack(const Color& color, std::byte* pixel) const;
+  /// `colors[c][i]` gets channel c of `pixels[i]`.
+  void unpack(std::span<const std::byte* const> pixels, std::array<std::uint32_t*, 4> colors) const;
+
+ private:
+  struct Channel {
+    std::uint32_t index;  ///< In a Color.
+    std::uint32_t first_bit;
+    std::uint32_t bits;
+  };
+
+  ImageFormat format_;
+  std::size_t size_;
+  Encoding encoding_;
+  std::array<Channel, 4> channels_ = {};
+  std::size_t count_ = 0;
+};
 
 /// Writes one pixel, converting as write_image does.
 void pack_color(ImageFormat format, const Color& color, std::byte* pixel);

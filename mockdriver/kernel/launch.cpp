@@ -11,6 +11,7 @@
 
 #include "mockdriver/kernel/lanes/float_environment.h"
 #include "mockdriver/kernel/machine/machine.h"
+#include "mockdriver/kernel/machine/speculation.h"
 #include "mockdriver/os/self.h"
 
 namespace mockdriver::kernel {
@@ -132,12 +133,10 @@ bool Machine::run_slice(Outcome& outcome) {
       settle_diversions();
       if (!ended) return false;
       flush_printed();
+      if (launch_->threads > 1 && !std::exchange(has_tried_threads_, true)) spread_over_threads();
     }
   } catch (const Stopped&) {
-    for (auto* queue : {&ready_, &yielded_, &at_barrier_}) queue->clear();
-    staged.clear();
-    straddling_.clear();
-    flush_printed();
+    drop_batch();
   }
   outcome.accesses = memory_.take_accesses();
   outcome.image_handles = memory_.image_handles();
@@ -161,17 +160,57 @@ bool Machine::run_slice(Outcome& outcome) {
   return true;
 }
 
+void Machine::drop_batch() {
+  for (auto* queue : {&ready_, &yielded_, &at_barrier_}) queue->clear();
+  staged.clear();
+  straddling_.clear();
+  flush_printed();
+}
+
+bool Machine::could_speculate() const {
+  return !fault_ && !misalignment_ && !divergence_ && printed_bytes_ == 0 && !may_signal_host &&
+         memory_.could_speculate();
+}
+
+/// Its first batch has shown what the others will cost.
+void Machine::spread_over_threads() {
+  if (!registers_.uses_shapes() || launch_->only_group || launch_->work_limit != UINT64_MAX ||
+      !could_speculate() || capacity() > kMaxKeptBytes) {
+    return;
+  }
+  const Progress progress =
+      run_on_threads({*kernel_, *launch_, *address_space_, batch_.count()}, {1, work_}, memory_);
+  if (progress.batches > 1) batch_.seek(progress.batches);
+  work_ = progress.work;
+}
+
+std::uint64_t Machine::speculate(std::size_t first, std::size_t count,
+                                 std::uint64_t most_work_of_batch) {
+  work_ = 0;
+  batch_.seek(first);
+  for (; count > 0 && begin_batch(); --count) {
+    work_limit_ = work_ + most_work_of_batch;
+    if (!run_batch() || !could_speculate()) throw SpeculationFailed();
+  }
+  return work_;
+}
+
 void Machine::begin(const Kernel& kernel, const Launch& launch, const core::AddressSpace& memory) {
   kernel_ = &kernel;
   launch_ = &launch;
   executable_ = &kernel.code->executable();
+  address_space_ = &memory;
   work_ = 0;
+  work_limit_ = launch.work_limit;
+  has_tried_threads_ = false;
   printed_bytes_ = 0;
   next_block_ = kDone;
 
   // Work-groups that share nothing within themselves can run side by side.
   const std::uint32_t group_lanes = Batch::lanes_for_one_group(*launch_);
-  const std::uint32_t width = kernel.info.uses_group ? group_lanes : Batch::lanes_for(*launch_);
+  const bool is_light = executable_->is_straight && kernel.code->needs().private_bytes == 0;
+  const std::uint32_t width =
+      kernel.info.uses_group ? group_lanes : Batch::lanes_for(*launch_, is_light);
   batch_.begin(*launch_, kernel.info.sub_group_size, width / group_lanes);
   memory_.begin(*kernel_, *launch_, memory, width);
   prepare_registers(width);
@@ -184,14 +223,24 @@ void Machine::begin(const Kernel& kernel, const Launch& launch, const core::Addr
 
 bool Machine::begin_batch() {
   if (!batch_.advance()) return false;
-  memory_.clear_local();
+  memory_.begin_batch();
   if (races_) races_->begin_batch();
   if (undefined_) undefined_->begin_batch();
   diversions_ = 0;
+  const Layout& layout = batch_.layout();
+  registers_.set_layout(layout);
   for (const auto& [slot, index] : executable_->built_ins) {
     const auto which = static_cast<BuiltIn>(index / kBuiltInAxes);
-    if (which == BuiltIn::kPrivateBase) continue;
-    batch_.fill(which, index % kBuiltInAxes, lanes<std::uint64_t>(slot));
+    if (which == BuiltIn::kPrivateBase) {
+      registers_.set(slot, ramp(memory_.private_base(), memory_.private_stride(), layout));
+    } else if (const auto shape = registers_.uses_shapes()
+                                      ? batch_.shape_of(which, index % kBuiltInAxes)
+                                      : std::nullopt) {
+      registers_.set(slot, *shape);
+    } else {
+      registers_.set_to_lanes(slot);
+      batch_.fill(which, index % kBuiltInAxes, lanes<std::uint64_t>(slot));
+    }
   }
   active_.set(batch_.lanes());
   next_block_ = executable_->entry;
@@ -201,25 +250,15 @@ bool Machine::begin_batch() {
 }
 
 void Machine::prepare_registers(std::uint32_t width) {
-  // The padding keeps registers from falling on the same cache sets.
-  const std::size_t padding = width >= 128 ? 64 : 0;
-  slot_bytes_ = width == 1 ? 8 : round_up(width, kChunkLanes) * 4 + padding;
-  const bool grew = registers_.reserve((executable_->slot_count + 1) * slot_bytes_);
-  const bool has_literals = !grew && literals_of_ == executable_->serial && width_ == width;
-  literals_of_ = executable_->serial;
-  width_ = width;
-  if (!has_literals) {
+  // The checks between work-items look at lanes.
+  const bool uses_shapes =
+      launch_->uses_shapes && !launch_->finds_races && launch_->undefined == nullptr;
+  if (registers_.prepare(*executable_, width, uses_shapes)) {
     for (const auto& [slot, value] : executable_->literals) fill(slot, value);
     for (const auto& [slot, bits] : executable_->undefined) fill(slot, 0);
   }
   for (const auto& [slot, offset] : executable_->local_addresses)
     fill(slot, memory_.local_base() + offset);
-  for (const auto& [slot, index] : executable_->built_ins) {
-    if (index != built_in(BuiltIn::kPrivateBase).index()) continue;
-    for (std::size_t lane = 0; lane < width; ++lane) {
-      lanes<std::uint64_t>(slot)[lane] = memory_.private_base() + lane * memory_.private_stride();
-    }
-  }
 }
 
 void Machine::bind_arguments() {

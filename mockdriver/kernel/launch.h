@@ -60,6 +60,10 @@ struct Launch {
   std::optional<std::size_t> only_group;
   GridBarrier* grid = nullptr;
   const ImageTable* bindless_images = nullptr;
+  /// How many threads may run its work-groups. The outcome does not depend on it.
+  std::size_t threads = 1;
+  /// Or else each instruction is done for each work-item, which is the reference for tests.
+  bool uses_shapes = true;
   bool finds_races = false;
   UndefinedMemory* undefined = nullptr;  ///< If set, values that nobody wrote are followed.
 };
@@ -139,7 +143,7 @@ struct Misalignment {
 };
 
 struct Outcome {
-  /// The global memory really touched: for each mode, sorted ranges that neither meet nor overlap.
+  /// The global memory really touched, by mode and address.
   std::vector<core::Access> accesses;
   std::vector<std::uint64_t> image_handles;  ///< Of the bindless images that it used.
   std::string printed;                       ///< From printf, for the caller to write to stdout.
@@ -157,7 +161,7 @@ struct Outcome {
 
 class Machine;
 
-/// One launch, which runs on the calling thread. It goes on after a bad load or store, and ends at
+/// One launch. It goes on after a bad load or store, and ends at
 /// any other fault. What it is given must outlive it.
 class Invocation {
  public:

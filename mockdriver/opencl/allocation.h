@@ -24,7 +24,7 @@ class Allocation : public api::Allocation {
 
   Context& context;
   const cl_bitfield flags;
-  std::vector<Mapping> mappings;
+  Mappings mappings;
 };
 
 /// Validates the size and alignment, and returns the memory.

@@ -19,17 +19,6 @@ namespace {
 
 void* pointer_to(const Box& box) { return reinterpret_cast<void*>(box.row(0).begin); }
 
-/// Removes the latest mapping that gave the program `pointer`.
-std::optional<Mapping> take_mapping(std::vector<Mapping>& mappings, const void* pointer) {
-  const auto found = std::find_if(mappings.rbegin(), mappings.rend(), [&](const Mapping& mapping) {
-    return pointer_to(mapping.in_host) == pointer;
-  });
-  if (found == mappings.rend()) return std::nullopt;
-  Mapping mapping = *found;
-  mappings.erase(std::next(found).base());
-  return mapping;
-}
-
 void copy_rows(const Box& to, const Box& from) {
   for (size_t row = 0; row < to.rows(); ++row) {
     std::memcpy(reinterpret_cast<void*>(to.row(row).begin),
@@ -50,23 +39,35 @@ Ref<core::Work> access_work(Call& call, core::CommandKind kind, const Mapping& m
         if (copies && api::may_touch_program_memory()) {
           if (kind == core::CommandKind::kMap) {
             copy_rows(mapping.in_host, mapping.box);
-            for (size_t row = 0; row < mapping.box.rows(); ++row)
-              execution.write(mapping.in_host.row(row));
+            api::note_box(execution.accesses, mapping.in_host, core::AccessMode::kWrite);
           } else if (mapping.writes) {
             copy_rows(mapping.box, mapping.in_host);
           }
         }
         if (mapping.region && kind == core::CommandKind::kMap) mapping.region->open();
         if (mapping.region && kind == core::CommandKind::kUnmap) mapping.region->close();
-        for (size_t row = 0; row < mapping.box.rows(); ++row) {
-          if (mapping.writes) {
-            execution.write(mapping.box.row(row));
-          } else if (kind == core::CommandKind::kMap) {
-            execution.read(mapping.box.row(row));
-          }
+        if (mapping.writes || kind == core::CommandKind::kMap) {
+          api::note_box(execution.accesses, mapping.box,
+                        mapping.writes ? core::AccessMode::kWrite : core::AccessMode::kRead);
         }
       },
       std::move(forecast));
+}
+
+void check_other_mappings(Call& call, const Mem& mem, const Box& box, cl_command_type type) {
+  const core::Range ours = box.span();
+  bool meets_another = false;
+  mem.mappings.for_each_overlapping({ours.begin, ours.end + 1}, [&](const Mapping& other) {
+    meets_another = true;
+    if (!other.writes || !other.box.overlaps(box)) return;
+    api::invalid(
+        CL_INVALID_OPERATION,
+        fmt::format("part of this region of {} is already mapped for writing", mem.name()));
+  });
+  if (meets_another && type == CL_COMMAND_MAP_BUFFER) {
+    api::go_beyond_intel(call, "a map for writing that overlaps another, or ends where that begins",
+                         CL_INVALID_OPERATION);
+  }
 }
 
 void* map_object(Call& call, Enqueue& enqueue, cl_command_type type, Mem& object, const Box& box,
@@ -79,23 +80,9 @@ void* map_object(Call& call, Enqueue& enqueue, cl_command_type type, Mem& object
       mem->host_data() + (static_cast<const std::byte*>(box.region.base) - mem->data());
   if (flags & CL_MAP_READ) mem->check_host_reads();
   if (mapping.writes) mem->check_host_writes();
-  for (const Mapping& other : mem->mappings) {
-    if (mapping.writes && other.writes && other.box.overlaps(box)) {
-      api::invalid(
-          CL_INVALID_OPERATION,
-          fmt::format("part of this region of {} is already mapped for writing", mem->name()));
-    }
-    const core::Range ours = box.span();
-    const core::Range theirs = other.box.span();
-    if (mapping.writes && type == CL_COMMAND_MAP_BUFFER && ours.begin < theirs.end &&
-        ours.end >= theirs.begin) {
-      api::go_beyond_intel(call,
-                           "a map for writing that overlaps another, or ends where that begins",
-                           CL_INVALID_OPERATION);
-    }
-  }
+  if (mapping.writes) check_other_mappings(call, *mem, box, type);
   enqueue.submit({type, map_work(call, mapping), {mem}}, blocking);
-  mem->mappings.push_back(mapping);
+  mem->mappings.add(mapping);
   return pointer_to(mapping.in_host);
 }
 
@@ -111,8 +98,8 @@ Ref<core::Work> map_work(Call& call, const Mapping& mapping) {
   return access_work(call, core::CommandKind::kMap, mapping);
 }
 
-Ref<core::Work> unmap_work(Call& call, std::vector<Mapping>& mappings, const void* pointer) {
-  const std::optional<Mapping> mapping = take_mapping(mappings, pointer);
+Ref<core::Work> unmap_work(Call& call, Mappings& mappings, const void* pointer) {
+  const std::optional<Mapping> mapping = mappings.take(pointer);
   require(mapping.has_value(), CL_INVALID_VALUE, "the pointer is not that of a mapped region");
   return access_work(call, core::CommandKind::kUnmap, *mapping);
 }

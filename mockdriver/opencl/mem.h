@@ -9,6 +9,7 @@
 #include "mockdriver/api/memory.h"
 #include "mockdriver/kernel/image.h"
 #include "mockdriver/opencl/context.h"
+#include "mockdriver/opencl/mappings.h"
 
 namespace mockdriver::opencl {
 
@@ -20,14 +21,6 @@ inline constexpr cl_mem_flags kHostPointerFlags =
     CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
 
 using api::Box;
-
-/// A region that the host has mapped.
-struct Mapping {
-  Box box;
-  bool writes = false;
-  std::shared_ptr<api::MappedRegion> region;  ///< Null for SVM, which may be fine-grained.
-  Box in_host = box;                          ///< Where the program sees it.
-};
 
 /// A buffer, a sub-buffer or an image.
 class Mem : public api::Object {
@@ -68,7 +61,7 @@ class Mem : public api::Object {
   const std::size_t size;
   Properties properties;
   std::optional<kernel::Image> image;
-  std::vector<Mapping> mappings;
+  Mappings mappings;
   DestructorCallbacks<cl_mem> destructor_callbacks;
 
  private:

@@ -94,7 +94,7 @@ cl_int clEnqueueSVMMap(Call& call, cl_command_queue queue, cl_bool blocking, cl_
   const Ref<Allocation> allocation = need_range(call, *work, pointer, size);
   require(static_cast<bool>(allocation), CL_INVALID_VALUE, "svm_ptr is not in an allocation");
   enqueue.submit({CL_COMMAND_SVM_MAP, work}, blocking);
-  allocation->mappings.push_back(mapping);
+  allocation->mappings.add(mapping);
   return CL_SUCCESS;
 }
 

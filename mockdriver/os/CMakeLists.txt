@@ -5,7 +5,7 @@ mockdriver_library(os LINKS Threads::Threads ${CMAKE_DL_LIBS}
                    SOURCES allocator_hooks.cpp descriptor.cpp files.cpp fmt.cpp growing_file.cpp
                            heap_map.cpp import_hooks.cpp io_hooks.cpp log.cpp operand_size.cpp
                            page_faults.cpp pages.cpp process_memory.cpp self.cpp shared_pages.cpp
-                           stack_dump.cpp threads.cpp tool.cpp unwind.cpp)
+                           stack_dump.cpp thread_pool.cpp threads.cpp tool.cpp unwind.cpp)
 # Only their headers: fmt.cpp and log.cpp compile what is needed.
 target_include_directories(mockdriver_os SYSTEM PUBLIC
   $<BUILD_INTERFACE:$<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>>)

@@ -1,6 +1,5 @@
 #include "mockdriver/os/host.h"
 
-#include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -8,12 +7,6 @@
 #include <string_view>
 
 namespace mockdriver::os {
-
-std::size_t usable_processors() {
-  cpu_set_t processors;
-  if (sched_getaffinity(0, sizeof processors, &processors) != 0) return 1;
-  return static_cast<std::size_t>(CPU_COUNT(&processors));
-}
 
 bool stderr_is_terminal() {
   const char* terminal = std::getenv("TERM");

@@ -2,12 +2,7 @@
 
 // What the command needs to know of the machine, and to ask of it.
 
-#include <cstddef>
-
 namespace mockdriver::os {
-
-/// Those that this process may run on.
-std::size_t usable_processors();
 
 /// Whether standard error is a terminal on which a line can be redrawn.
 bool stderr_is_terminal();

@@ -59,6 +59,9 @@ long futex(const void* word, int operation, std::uint32_t value, const timespec*
                             reinterpret_cast<long>(limit), 0, 0);
 }
 
+std::array<std::atomic<ThreadId>, kMostHiddenThreads> hidden_threads;
+std::atomic<std::size_t> hidings = 0;
+
 }  // namespace
 
 const TurnsLink* turns_link() {
@@ -78,11 +81,21 @@ std::vector<ThreadId> all_threads() {
   while (const dirent* task = readdir(tasks.get())) {
     int id = 0;
     std::from_chars(task->d_name, task->d_name + std::strlen(task->d_name), id);
-    if (id != 0) threads.push_back(static_cast<ThreadId>(id));
+    const auto thread = static_cast<ThreadId>(id);
+    const auto is_it = [&](const std::atomic<ThreadId>& hidden) { return hidden == thread; };
+    if (id != 0 && std::ranges::none_of(hidden_threads, is_it)) threads.push_back(thread);
   }
   // ThreadSanitizer starts a thread of its own just before the program's first.
   if (under_thread_sanitizer() && threads.size() > 1) threads.erase(threads.begin() + 1);
   return threads;
+}
+
+void hide_thread(ThreadId thread) { hidden_threads[hidings++ % kMostHiddenThreads] = thread; }
+
+std::size_t usable_processors() {
+  cpu_set_t processors;
+  if (sched_getaffinity(0, sizeof processors, &processors) != 0) return 1;
+  return static_cast<std::size_t>(CPU_COUNT(&processors));
 }
 
 bool is_alive(ThreadId thread) {

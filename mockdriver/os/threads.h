@@ -18,8 +18,13 @@ namespace mockdriver::os {
 enum class ThreadId : std::int32_t { kNone = 0 };
 
 ThreadId own_thread();
-/// Without a sanitizer's own thread. Some may have ended.
+/// Without a sanitizer's own thread, and hidden ones. Some may have ended.
 std::vector<ThreadId> all_threads();
+/// For up to kMostHiddenThreads of ours that live as long as the process.
+void hide_thread(ThreadId thread);
+inline constexpr std::size_t kMostHiddenThreads = 256;
+/// Those that this process may run on.
+std::size_t usable_processors();
 bool is_alive(ThreadId thread);
 /// Whether it waits for something. One that is merely descheduled, or waits for the disk, does not.
 bool is_asleep(ThreadId thread);

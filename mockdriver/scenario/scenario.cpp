@@ -119,6 +119,8 @@ Scenario scenario_from_environment() {
   });
   apply_variable(kSeedVariable,
                  [&](const char* seed) { scenario.schedule.seed = parse_count(seed); });
+  apply_variable(kKernelThreadsVariable,
+                 [&](const char* count) { scenario.kernel_threads = parse_count(count); });
   apply_variable(kChecksVariable, [&](const char* text) {
     for (const std::string& list : split(text, ';')) {
       for (const std::string& name : split(list, ',')) {

@@ -74,6 +74,9 @@ struct Scenario {
   bool flush_when_stuck = false;  ///< A wait that lacks only a flush is reported, and goes on.
   bool polled_flags = false;      ///< See api/polled_flags.h.
   ledger::Checks checks = ledger::Checks::by_default();
+  /// The most threads that a launch may use; 0 for one on each processor. It is of the machine, so
+  /// files do not hold it.
+  std::size_t kernel_threads = 0;
   std::vector<Rule> rules;
   std::optional<Recording> recording;  ///< Of a replay file. to_toml leaves it out.
 };
@@ -100,6 +103,7 @@ inline constexpr const char* kScenarioVariable = "MOCKDRIVER_SCENARIO";
 inline constexpr const char* kDeviceVariable = "MOCKDRIVER_DEVICE";
 inline constexpr const char* kTimingVariable = "MOCKDRIVER_TIMING";
 inline constexpr const char* kThreadsVariable = "MOCKDRIVER_THREADS";
+inline constexpr const char* kKernelThreadsVariable = "MOCKDRIVER_KERNEL_THREADS";
 inline constexpr const char* kSeedVariable = "MOCKDRIVER_SEED";
 inline constexpr const char* kChecksVariable = "MOCKDRIVER_CHECKS";
 inline constexpr const char* kPolledFlagsVariable = "MOCKDRIVER_POLLED_FLAGS";

@@ -67,11 +67,11 @@ struct Result {
   double sum = 0;
 };
 
-/// The median of the rounds that fit in a third of a second, in milliseconds of wall time.
+/// The median of the rounds that fit in a fifth of a second, in milliseconds of wall time.
 template <class Action>
 double median_time(Action action) {
   std::vector<double> times;
-  for (double total = 0; total < 330; total += times.back())
+  for (double total = 0; total < 200; total += times.back())
     times.push_back(milliseconds_of(action));
   std::ranges::sort(times);
   return times[times.size() / 2];
@@ -166,6 +166,13 @@ Result measure(const char* library, Workload workload) {
   });
 }
 
+/// In some processes, PoCL's threads share one core for a long time.
+Result best_of_three(const char* library, const Workload& workload) {
+  return std::ranges::min(
+      {measure(library, workload), measure(library, workload), measure(library, workload)}, {},
+      &Result::milliseconds);
+}
+
 bool agree(const Workload& workload, const Result& ours, const Result& theirs) {
   return ours.milliseconds > 0 && theirs.milliseconds > 0 &&
          (workload.is_exact ? ours.hash == theirs.hash
@@ -178,8 +185,8 @@ bool compare_runtimes(const std::vector<Workload>& workloads, bool with_oclgrind
   bool all_agree = true;
   double logarithms = 0;
   for (const Workload& workload : workloads) {
-    const Result ours = measure(BENCHMARK_DRIVER, workload);
-    const Result pocl = measure("pocl.icd", workload);
+    const Result ours = best_of_three(BENCHMARK_DRIVER, workload);
+    const Result pocl = best_of_three("pocl.icd", workload);
     bool same = agree(workload, ours, pocl);
     const double ratio = ours.milliseconds / pocl.milliseconds;
     logarithms += std::log(ratio);
@@ -246,7 +253,7 @@ int main(int argc, char** argv) {
            (!each.sycl_name || std::filesystem::exists(BENCHMARK_SYCL_MODULE));
   });
   const bool all_agree = compare_runtimes(workloads, is_named("--oclgrind"));
-  measure_memory(workloads);
+  if (!names_some) measure_memory(workloads);
   for (const std::string_view argument : arguments) {
     if (argument.ends_with(".spv")) time_loading(argument.data());
   }

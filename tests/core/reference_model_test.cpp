@@ -54,6 +54,10 @@ std::vector<ModelNode> random_program(std::uint64_t seed) {
         const Address begin = 100 + random.below(12);
         node.accesses.push_back(
             {{begin, begin + 1 + random.below(6)}, static_cast<AccessMode>(random.below(3))});
+        if (seed % 3 != 0 || random.chance(0.3)) continue;
+        const auto mask = std::make_shared<ByteMask>();
+        mask->words[1] = random.below(UINT64_MAX) & random.below(UINT64_MAX);
+        node.accesses.back().mask = mask;
       }
       commands.push_back(i);
     }
@@ -104,6 +108,8 @@ class Model {
     for (const Access& first : nodes_[a].accesses) {
       for (const Access& second : nodes_[b].accesses) {
         if (first.range.overlaps(second.range) &&
+            first_stretch(first.range.shared_with(second.range), first.mask.get(),
+                          second.mask.get()) &&
             (first.mode != second.mode || first.mode == AccessMode::kWrite)) {
           return true;
         }
@@ -216,7 +222,7 @@ class Trial {
 
 TEST(ReferenceModel, AgreesOnOrdersRacesAndDeadlocksUnderEveryPolicy) {
   std::map<Verdict, int> verdicts;
-  for (std::uint64_t seed = 0; seed < 500 && !HasFailure(); ++seed) {
+  for (std::uint64_t seed = 0; seed < 1500 && !HasFailure(); ++seed) {
     const std::vector<ModelNode> program = random_program(seed);
     for (const Timing timing : kAutomaticTimings) {
       SCOPED_TRACE(::testing::Message() << "seed " << seed << ", " << name_of(timing));

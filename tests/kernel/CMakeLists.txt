@@ -4,7 +4,7 @@ target_compile_options(kernel_test_support PRIVATE -O0 -g1)
 
 mockdriver_gtest(kernel_test
   SOURCES execution_test.cpp fuzz_module.cpp half_test.cpp loading_test.cpp memory_test.cpp
-          race_test.cpp undefined_test.cpp
+          race_test.cpp random_program.cpp shortcuts_test.cpp undefined_test.cpp
   LINKS kernel_test_support)
 mockdriver_gtest(kernel_reference_test
   SOURCES random_program.cpp reference_test.cpp

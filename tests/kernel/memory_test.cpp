@@ -1,8 +1,5 @@
 // Bounds checks, and the ranges that a launch reports.
 
-#include <random>
-
-#include "mockdriver/kernel/machine/byte_set.h"
 #include "tests/kernel/support.h"
 
 namespace mockdriver::kernel {
@@ -194,32 +191,13 @@ TEST_P(BoundsTest, InterleavedWritesStayApart) {
   const Outcome outcome =
       launch(program("kernel void k(global char* data) { data[3 * get_global_id(0)] = 1; }"), 1000,
              8, {base});
-  ASSERT_EQ(outcome.accesses.size(), 1000);
-  for (std::size_t i = 0; i < 1000; ++i) {
-    ASSERT_EQ(outcome.accesses[i], access(base, 3 * i, 3 * i + 1, AccessMode::kWrite));
+  std::vector<Access> stretches;
+  for (const Access& each : outcome.accesses) {
+    each.for_each_stretch([&](core::Range bytes) { stretches.push_back({bytes, each.mode}); });
   }
-}
-
-TEST(ByteSetTest, AgreesWithAPlainArray) {
-  std::mt19937 random(7);
-  for (int round = 0; round < 20; ++round) {
-    ByteSet set;
-    std::vector<bool> expected(101'000);
-    for (auto count = random() % 600; count > 0; --count) {
-      const std::uint64_t begin = random() % 100'000;
-      const std::uint64_t end = begin + 1 + random() % 200;
-      set.add(begin, end);
-      for (std::uint64_t i = begin; i < end; ++i) expected[i] = true;
-    }
-    std::vector<Access> accesses;
-    set.drain(0, AccessMode::kRead, accesses);
-    coalesce(accesses);
-    std::vector<bool> got(expected.size());
-    for (const Access& each : accesses) {
-      ASSERT_FALSE(expected[each.range.end]);
-      for (core::Address i = each.range.begin; i < each.range.end; ++i) got[i] = true;
-    }
-    ASSERT_EQ(got, expected);
+  ASSERT_EQ(stretches.size(), 1000);
+  for (std::size_t i = 0; i < 1000; ++i) {
+    ASSERT_EQ(stretches[i], access(base, 3 * i, 3 * i + 1, AccessMode::kWrite));
   }
 }
 

@@ -85,6 +85,84 @@ class Generator {
   std::mt19937 random_;
 };
 
+class IndexingGenerator {
+ public:
+  explicit IndexingGenerator(std::uint32_t seed) : random_(seed) {}
+
+  std::string block(int depth) {
+    std::string text = "{\n";
+    for (auto count = 2 + below(3); count > 0; --count) text += statement(depth) + "\n";
+    return text + "}";
+  }
+
+ private:
+  std::size_t below(std::size_t bound) { return random_() % bound; }
+  std::string one_of(std::initializer_list<const char*> list) {
+    return list.begin()[below(list.size())];
+  }
+
+  std::string constant() {
+    return one_of({"1",    "2",          "3",           "4",           "7",
+                   "16",   "31",         "64",          "255",         "256",
+                   "1000", "4095",       "n",           "n",           "-1",
+                   "-16",  "0x7ffffff0", "0xffffff80u", "0xffffffffu", "0x7fffffffffffff00l"});
+  }
+
+  std::string index(int depth) {
+    if (depth == 0) {
+      return one_of({"get_global_id(0)", "get_global_id(0)", "get_global_id(1)", "get_global_id(2)",
+                     "get_local_id(0)", "get_local_id(1)", "get_group_id(0)", "get_local_size(0)",
+                     "get_global_linear_id()", "get_local_linear_id()", "a", "b", "n"});
+    }
+    const std::string type = one_of({"int", "uint", "long", "ulong"});
+    const std::string bits = type.ends_with("int") ? "uint" : "ulong";
+    const std::string left = index(depth - 1);
+    const std::string right = below(3) == 0 ? index(depth - 1) : constant();
+    switch (below(6)) {
+      case 0:
+        return fmt::format("{0}(({1}){2}, ({1}){3})", one_of({"min", "max"}), type, left, right);
+      case 1:
+        return fmt::format("(({1}){2} {0} ({1}){3})",
+                           one_of({"&", "|", "^", ">>", "<", "<=", "=="}), type, left, right);
+      case 2:
+        return fmt::format("(({1}){2} {0} (({1}){3} & 1023 | 1))", one_of({"/", "%"}), type, left,
+                           right);
+      default:
+        return fmt::format("(({4})(({1}){2} {0} ({1}){3}))", one_of({"+", "+", "-", "*", "<<"}),
+                           bits, left, right, type);
+    }
+  }
+
+  std::string place() {
+    const std::string at = index(static_cast<int>(below(3)));
+    const std::string memory =
+        one_of({"out", "out", "((global uchar*)out)", "((global ulong*)out)", "own", "SHARED"});
+    const bool is_small = memory == "own" || memory == "SHARED";
+    return fmt::format("{}[{} & {}]", memory, at, is_small ? "15" : below(40) == 0 ? "-1" : "8191");
+  }
+
+  std::string statement(int depth) {
+    const std::size_t kind = below(depth > 0 ? 9 : 5);
+    const std::string value = index(2);
+    const std::string first = kind < 5 ? place() : block(depth - 1);
+    const std::string other = index(1);
+    // clang-format off
+    switch (kind) {
+      case 0: return fmt::format("{} = {};", first, value);
+      case 1: return fmt::format("sum = sum * 31 + {} + in[{} & 16383];", first, value);
+      case 2: return fmt::format("{} = {};", one_of({"a", "b"}), value);
+      case 3: return fmt::format("sum = sum * 31 + mixed({}, {});", value, other);
+      case 4: return fmt::format("sum = sum * 31 + ({0}) + ((ulong)({0}) >> 32);", value);
+      case 5: return fmt::format("for (uint i{0} = 0; i{0} < ({1} & 3); ++i{0}, a += n) {2}", depth, other, first);
+      case 6: return fmt::format("switch ({} & 3) {{ case 0: {} case 2: b += 5; }}", other, first);
+      default: return fmt::format("if ({} < {}) {} else a += 3;", value, other, first);
+    }
+    // clang-format on
+  }
+
+  std::mt19937 random_;
+};
+
 }  // namespace
 
 std::string random_kernel(std::uint32_t seed) {
@@ -103,6 +181,25 @@ std::string random_kernel(std::uint32_t seed) {
          "\nvstore4((uint4)(v0 ^ v1 << 8 ^ v2 << 12 ^ v3 << 3, v4 ^ v5, v6 ^ v6 >> 32 ^ table[id % "
          "8],"
          " v7 ^ v7 >> 32), id, out);\n}\n";
+}
+
+std::string random_indexing_kernel(std::uint32_t seed) {
+  IndexingGenerator generator(seed);
+  const bool uses_group = seed % 3 == 0;
+  std::string text = fmt::format(R"(
+    #undef SHARED
+    #undef mixed
+    #define SHARED {1}
+    #define mixed mixed_{0}
+    __attribute__((noinline)) uint mixed(uint x, uint y) {{ return x < y ? x * 3 : x % 2 ? y : x - y; }}
+    kernel void indexing_{0}(global uint* out, global const uint* in, uint n) {{
+      local uint shared[16];
+      uint own[16], a = n, b = get_global_id(0), sum = 0;)",
+                                 seed, uses_group ? "shared" : "own");
+  text += generator.block(static_cast<int>(seed % 3));
+  if (uses_group) text += "barrier(CLK_LOCAL_MEM_FENCE);";
+  text += generator.block(static_cast<int>(seed % 2) + 1);
+  return text + "out[get_global_linear_id() & 16383] += sum + a + b; }\n";
 }
 
 }  // namespace mockdriver::kernel

@@ -9,4 +9,8 @@ namespace mockdriver::kernel {
 /// loops, switches and a private array. Its behaviour is fully defined.
 std::string random_kernel(std::uint32_t seed);
 
+/// A kernel `indexing_SEED(global uint* out, global const uint* in, uint n)` that computes indexes
+/// from its ids, in any number of dimensions. It may race, and may overrun buffers of 2^14 words.
+std::string random_indexing_kernel(std::uint32_t seed);
+
 }  // namespace mockdriver::kernel

@@ -91,7 +91,8 @@ void HostAccess::set_accesses(Claim& claim, std::span<const core::Access> access
     const core::Address begin = access.range.begin;
     if (claim.is_mapping() || is_in_hosts_reach(begin) ||
         (claim.is_forecast && is_own_memory(begin))) {
-      (core::is_write(access.mode) ? writes : reads).push_back(access.range);
+      std::vector<core::Range>& list = core::is_write(access.mode) ? writes : reads;
+      access.for_each_stretch([&](core::Range bytes) { list.push_back(bytes); });
     }
   }
   claim.reads = RangeList(std::move(reads));
@@ -169,7 +170,9 @@ void HostAccess::may_signal_host(const core::Command& command) {
 void HostAccess::completed(core::Command& command, std::span<const core::Access> accesses) {
   for (const core::Access& access : accesses) {
     if (!core::is_write(access.mode)) continue;
-    for (const core::Range watched : watch_.overlapping(access.range)) watch_.look(watched, now());
+    for (const core::Range watched : watch_.overlapping(access.range)) {
+      if (access.first_in(watched)) watch_.look(watched, now());
+    }
   }
   auto found = claims_.find(command.id());
   if (found != claims_.end()) {

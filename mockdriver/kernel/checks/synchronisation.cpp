@@ -43,7 +43,7 @@ std::uint32_t Machine::users_line(std::uint32_t line, std::uint32_t block, std::
   const std::vector<SourceLine>& lines = kernel_->code->library->lines;
   while (lines[line].in_header && blocks[block].return_block != Operand()) {
     // A call's block comes just before the one that it returns to.
-    block = lanes<std::uint32_t>(blocks[block].return_block)[lane] - 1;
+    block = static_cast<std::uint32_t>(registers_.value(blocks[block].return_block, lane)) - 1;
     if (blocks[block].line != 0) line = blocks[block].line;
   }
   return line;
@@ -154,9 +154,10 @@ void Machine::open_barrier(std::uint32_t block, const LaneMask& arrived) {
   const Run all{0, static_cast<std::uint32_t>(round_up(batch_.lanes(), kChunkLanes))};
   const std::vector<Block>& blocks = executable_->body.blocks;
   for (std::uint32_t at = block; blocks[at].return_block != Operand();) {
-    const auto* const returns = lanes<std::uint32_t>(blocks[at].return_block);
-    at = returns[arrived.first()];
-    loops_.keep_equal[0](returns, at, together, all);
+    const Operand returns = blocks[at].return_block;
+    at = static_cast<std::uint32_t>(registers_.value(returns, arrived.first()));
+    if (registers_.form(returns) != Registers::Form::kUniform)
+      loops_.keep_equal[0](lanes(returns), at, together, all);
   }
   LaneMask missing;
   missing.add(Run{0, batch_.lanes()});

@@ -1,26 +1,11 @@
 #include "mockdriver/kernel/checks/undefined_bits.h"
 
-#include <unordered_map>
-
 #include "mockdriver/kernel/sizes.h"
 
 namespace mockdriver::kernel {
 
-std::optional<LaneOp> lane_op_of(LaneFn function) {
-  // Never destroyed, because static destructors launch kernels too.
-  static const auto* const ops = [] {
-    auto* const all = new std::unordered_map<LaneFn, LaneOp>;
-    for (auto op = LaneOp::kCopy; op <= LaneOp::kFToU64; op = LaneOp(static_cast<int>(op) + 1)) {
-      for (const bool wide : {false, true}) all->emplace(lane_function(op, wide).run, op);
-    }
-    return all;
-  }();
-  const auto found = ops->find(function);
-  return found == ops->end() ? std::nullopt : std::optional(found->second);
-}
-
-Propagated propagate(const Instruction& instruction, std::optional<LaneOp> op,
-                     const std::array<PartlyDefined, 3>& in) {
+Propagated propagate(const Instruction& instruction, const std::array<PartlyDefined, 3>& in) {
+  const std::optional<LaneOp> op = instruction.op;
   const auto& [a, b, c] = in;
   const std::uint64_t all = low_bits(8 * instruction.out.lane_bytes());
   const std::uint64_t either = a.undefined | b.undefined;

@@ -4,7 +4,6 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 
 #include "mockdriver/kernel/lanes/lane_ops.h"
 
@@ -21,11 +20,6 @@ struct Propagated {
   bool computes = true;
 };
 
-/// Empty for a function of the library.
-std::optional<LaneOp> lane_op_of(LaneFn function);
-
-/// `op` is that of `instruction`.
-Propagated propagate(const Instruction& instruction, std::optional<LaneOp> op,
-                     const std::array<PartlyDefined, 3>& in);
+Propagated propagate(const Instruction& instruction, const std::array<PartlyDefined, 3>& in);
 
 }  // namespace mockdriver::kernel

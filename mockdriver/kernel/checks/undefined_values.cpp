@@ -156,7 +156,6 @@ void UndefinedValues::execute(const Instruction& instruction) {
 }
 
 void UndefinedValues::compute(const Instruction& instruction) {
-  const std::optional<LaneOp> op = lane_op_of(instruction.lanes);
   machine_.active().for_each([&](std::size_t lane) {
     std::array<Taint, 3> taints;
     std::array<PartlyDefined, 3> in;
@@ -165,12 +164,12 @@ void UndefinedValues::compute(const Instruction& instruction) {
       in[i] = {value_of(instruction.in[i], lane), taints[i].bits};
     }
     // What a choice passes over has no part in its result.
-    if (op == LaneOp::kSelect && (in[2].undefined & 1) == 0) {
+    if (instruction.op == LaneOp::kSelect && (in[2].undefined & 1) == 0) {
       return put(instruction.out, lane, taints[in[2].value != 0 ? 0 : 1]);
     }
     const auto* const first = std::ranges::find_if(taints, &Taint::bits);
     if (first == taints.end()) return;
-    const Propagated result = propagate(instruction, op, in);
+    const Propagated result = propagate(instruction, in);
     put(instruction.out, lane,
         {result.undefined, first->origin,
          result.computes || std::ranges::any_of(taints, &Taint::computed)});

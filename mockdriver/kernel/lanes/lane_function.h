@@ -8,7 +8,7 @@
 #include "mockdriver/kernel/lowering/code.h"
 
 #if defined(__x86_64__)
-#define MOCKDRIVER_WIDE_VECTORS __attribute__((target("avx2,fma,f16c,bmi2")))
+#define MOCKDRIVER_WIDE_VECTORS __attribute__((target("avx2,fma,f16c,bmi,bmi2,popcnt")))
 #else
 #define MOCKDRIVER_WIDE_VECTORS
 #endif
@@ -24,6 +24,20 @@ struct LaneFunction {
   std::array<bool, 3> wide_in = {};
   bool wide_out = false;
   bool costly = false;
+  std::optional<LaneOp> op;
+};
+
+/// A loop that is always inlined, built for any processor and for one with wide vectors.
+template <auto kLoop>
+struct Built;
+
+template <class Result, class... Parameters, Result (*kLoop)(Parameters...)>
+struct Built<kLoop> {
+  static Result portable(Parameters... arguments) { return kLoop(arguments...); }
+  MOCKDRIVER_WIDE_VECTORS static Result wide(Parameters... arguments) {
+    return kLoop(arguments...);
+  }
+  static auto best() { return has_wide_vectors() ? wide : portable; }
 };
 
 /// As the last parameter of a scalar function, the instruction's immediate.

@@ -21,29 +21,6 @@ template <class Int, class Float>
   return x >= kPast ? kMost : x <= static_cast<Float>(kLeast) ? kLeast : value;
 }
 
-// Division by zero and overflow give an undefined value in a kernel, and must not trap the host.
-template <class U, class S>
-LaneFunction division(LaneOp op) {
-  switch (op) {
-    case LaneOp::kUDiv:
-      return lane_by_lane([](U a, U b) -> U { return b == 0 ? ~U{0} : a / b; });
-    case LaneOp::kURem:
-      return lane_by_lane([](U a, U b) -> U { return b == 0 ? a : a % b; });
-    case LaneOp::kSDiv:
-      return lane_by_lane([](S a, S b) -> U {
-        if (b == 0) return ~U{0};
-        return b == -1 ? 0 - static_cast<U>(a) : static_cast<U>(a / b);
-      });
-    case LaneOp::kSRem:
-      return lane_by_lane([](S a, S b) -> S { return b == 0 ? a : b == -1 ? 0 : a % b; });
-    default:
-      return lane_by_lane([](S a, S b) -> S {
-        const S rest = b == 0 || b == -1 ? 0 : a % b;
-        return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
-      });
-  }
-}
-
 template <class U, class Other>
 LaneFunction integer_function(LaneOp op) {
   using S = std::make_signed_t<U>;
@@ -116,7 +93,7 @@ LaneFunction integer_function(LaneOp op) {
     case LaneOp::kUToDouble:
       return vectorised([](U a) { return static_cast<double>(a); });
     default:
-      return division<U, S>(op);
+      return division_function(op, sizeof(U) == 8);
   }
 }
 
@@ -188,11 +165,15 @@ bool has_wide_vectors() {
 }
 
 LaneFunction lane_function(LaneOp op, bool wide) {
+  LaneFunction function;
   if ((op >= LaneOp::kFAdd && op <= LaneOp::kFResize) || op >= LaneOp::kFToS32) {
-    return wide ? float_function<double, float>(op) : float_function<float, double>(op);
+    function = wide ? float_function<double, float>(op) : float_function<float, double>(op);
+  } else {
+    function = wide ? integer_function<std::uint64_t, std::uint32_t>(op)
+                    : integer_function<std::uint32_t, std::uint64_t>(op);
   }
-  return wide ? integer_function<std::uint64_t, std::uint32_t>(op)
-              : integer_function<std::uint32_t, std::uint64_t>(op);
+  function.op = op;
+  return function;
 }
 
 }  // namespace mockdriver::kernel

@@ -66,5 +66,7 @@ enum class LaneOp : std::uint8_t {
 };
 
 LaneFunction lane_function(LaneOp op, bool wide);
+/// Its part for kUDiv to kSMod.
+LaneFunction division_function(LaneOp op, bool wide);
 
 }  // namespace mockdriver::kernel

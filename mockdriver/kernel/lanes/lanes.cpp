@@ -1,6 +1,7 @@
 #include "mockdriver/kernel/lanes/lanes.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "mockdriver/kernel/lanes/lane_function.h"
 
@@ -54,6 +55,36 @@ template <class T>
     to[i] = base + static_cast<std::uint32_t>(steps[i] * scale);
 }
 
+[[gnu::always_inline]] inline ActiveLanes::Outline outline_of(const LaneMask& mask) {
+  ActiveLanes::Outline outline;
+  std::uint64_t carry = 0;
+  for (std::uint32_t i = 0; i < mask.chunks.size(); i += 2) {
+    const std::uint64_t bits = mask.chunks[i] | std::uint64_t{mask.chunks[i + 1]} << kChunkLanes;
+    const std::uint64_t starts = bits & ~(bits << 1U | std::exchange(carry, bits >> 63U));
+    if (bits == 0) continue;
+    if (outline.count == 0)
+      outline.bounds.begin = i * kChunkLanes + static_cast<std::uint32_t>(std::countr_zero(bits));
+    outline.bounds.end = (i + 2) * kChunkLanes - static_cast<std::uint32_t>(std::countl_zero(bits));
+    outline.count += static_cast<std::uint32_t>(std::popcount(bits));
+    outline.run_count += static_cast<std::uint32_t>(std::popcount(starts));
+  }
+  return outline;
+}
+
+struct SetBits {
+  std::array<std::uint16_t, 8> places = {};
+  std::uint32_t count = 0;
+};
+constexpr std::array<SetBits, 256> kSetBits = [] {
+  std::array<SetBits, 256> table = {};
+  for (std::size_t byte = 0; byte < table.size(); ++byte) {
+    for (std::uint16_t bit = 0; bit < 8; ++bit) {
+      if (((byte >> bit) & 1) != 0) table[byte].places[table[byte].count++] = bit;
+    }
+  }
+  return table;
+}();
+
 [[gnu::always_inline]] inline void survey_lanes(const std::uint64_t* addresses,
                                                 const std::uint32_t* regions, std::size_t count,
                                                 const Expected& expected, Survey& survey) {
@@ -73,16 +104,6 @@ template <class T>
   survey = found;
 }
 
-template <auto kLoop>
-struct Built;
-
-template <class... Parameters, void (*kLoop)(Parameters...)>
-struct Built<kLoop> {
-  static void portable(Parameters... arguments) { kLoop(arguments...); }
-  MOCKDRIVER_WIDE_VECTORS static void wide(Parameters... arguments) { kLoop(arguments...); }
-  static auto best() { return has_wide_vectors() ? wide : portable; }
-};
-
 }  // namespace
 
 const LaneLoops& lane_loops() {
@@ -93,6 +114,7 @@ const LaneLoops& lane_loops() {
       {Built<keep_equal_lanes<Narrow>>::best(), Built<keep_equal_lanes<Wide>>::best()},
       {Built<fill_lanes<Narrow>>::best(), Built<fill_lanes<Wide>>::best()},
       Built<ramp_lanes>::best(),
+      Built<outline_of>::best(),
       Built<survey_lanes>::best()};
   return kLoops;
 }
@@ -108,36 +130,44 @@ void LaneMask::add(Run run) {
 
 void ActiveLanes::set(std::uint32_t count) {
   mask_ = {};
-  runs_[0] = {0, count};
-  mask_.add(runs_[0]);
-  run_count_ = 1;
-  count_ = count;
+  outline_ = {{0, count}, count, 1};
+  mask_.add(outline_.bounds);
+  has_list_ = false;
 }
 
 void ActiveLanes::set(const LaneMask& mask) {
   mask_ = mask;
-  std::uint32_t runs = 0;
-  std::uint32_t count = 0;
+  outline_ = lane_loops().outline(mask);
+  has_runs_ = has_list_ = false;
+}
+
+void ActiveLanes::find_runs() const {
+  Run* run = runs_.data();
   std::uint32_t inside = 0;
-  const auto cross = [&](std::uint32_t lane) {
-    if (inside == 0) {
-      runs_[runs].begin = lane;
-    } else {
-      runs_[runs].end = lane;
-      count += runs_[runs++].size();
-    }
-    inside ^= 1;
-  };
-  for (std::uint32_t i = 0; i < mask.chunks.size(); ++i) {
-    const std::uint32_t chunk = mask.chunks[i];
+  for (std::uint32_t first = span().begin; first < span().end; first += kChunkLanes) {
+    const std::uint32_t chunk = mask_.chunks[first / kChunkLanes];
     for (std::uint32_t changes = chunk ^ (chunk << 1 | inside); changes != 0;
          changes &= changes - 1) {
-      cross(i * kChunkLanes + static_cast<std::uint32_t>(std::countr_zero(changes)));
+      const std::uint32_t lane = first + static_cast<std::uint32_t>(std::countr_zero(changes));
+      (inside == 0 ? run->begin : run++->end) = lane;
+      inside ^= 1;
     }
   }
-  if (inside != 0) cross(kMaxLanes);
-  run_count_ = runs;
-  count_ = count;
+  if (inside != 0) run->end = span().end;
+  has_runs_ = true;
+}
+
+void ActiveLanes::find_list() const {
+  std::uint16_t* next = list_.data();
+  for (std::uint32_t first = span().begin, end = span().end; first < end; first += 8) {
+    const SetBits& bits =
+        kSetBits[(mask_.chunks[first / kChunkLanes] >> (first % kChunkLanes)) & 0xff];
+    std::array<std::uint16_t, 8> lanes = bits.places;
+    for (std::uint16_t& lane : lanes) lane = static_cast<std::uint16_t>(lane + first);
+    std::ranges::copy(lanes, next);
+    next += bits.count;
+  }
+  has_list_ = true;
 }
 
 }  // namespace mockdriver::kernel

@@ -47,38 +47,68 @@ struct LaneMask {
   void remove(const LaneMask& other) {
     for (std::size_t i = 0; i < chunks.size(); ++i) chunks[i] &= ~other.chunks[i];
   }
-  bool operator==(const LaneMask&) const = default;
+  bool operator==(const LaneMask& other) const {
+    std::uint32_t differing = 0;
+    for (std::size_t i = 0; i < chunks.size(); ++i) differing |= chunks[i] ^ other.chunks[i];
+    return differing == 0;
+  }
 };
 
-/// The lanes that are running, as a mask and as runs of neighbours. Never empty.
+/// The lanes that are running: as a mask, and on demand as runs of neighbours or as a list. Never
+/// empty.
 class ActiveLanes {
  public:
+  struct Outline {
+    Run bounds;  ///< From the first to the last.
+    std::uint32_t count = 0;
+    std::uint32_t run_count = 0;
+  };
+
   void set(const LaneMask& mask);
   /// The first `count` lanes.
   void set(std::uint32_t count);
 
   [[nodiscard]] const LaneMask& mask() const { return mask_; }
-  [[nodiscard]] std::span<const Run> runs() const { return {runs_.data(), run_count_}; }
-  [[nodiscard]] std::uint32_t count() const { return count_; }
-  [[nodiscard]] std::uint32_t first() const { return runs_[0].begin; }
+  [[nodiscard]] std::uint32_t count() const { return outline_.count; }
+  [[nodiscard]] std::uint32_t run_count() const { return outline_.run_count; }
+  [[nodiscard]] std::uint32_t first() const { return outline_.bounds.begin; }
+  [[nodiscard]] Run bounds() const { return outline_.bounds; }
   /// The whole chunks that hold the active lanes.
   [[nodiscard]] Run span() const {
     return {first() / kChunkLanes * kChunkLanes,
-            static_cast<std::uint32_t>(round_up(runs_[run_count_ - 1].end, kChunkLanes))};
+            static_cast<std::uint32_t>(round_up(outline_.bounds.end, kChunkLanes))};
+  }
+  [[nodiscard]] std::span<const Run> runs() const {
+    if (run_count() == 1) return {&outline_.bounds, 1};
+    if (!has_runs_) find_runs();
+    return {runs_.data(), run_count()};
+  }
+  [[nodiscard]] std::span<const std::uint16_t> list() const {
+    if (!has_list_) find_list();
+    return {list_.data(), count()};
   }
 
   template <class Visit>
   [[gnu::always_inline]] void for_each(Visit visit) const {
-    for (const Run run : runs()) {
-      for (std::size_t lane = run.begin; lane < run.end; ++lane) visit(lane);
+    if (run_count() == 1) {
+#pragma GCC unroll 4
+      for (std::size_t lane = first(), end = bounds().end; lane < end; ++lane) visit(lane);
+    } else {
+#pragma GCC unroll 2
+      for (const std::size_t lane : list()) visit(lane);
     }
   }
 
  private:
+  void find_runs() const;
+  void find_list() const;
+
   LaneMask mask_;
-  std::uint32_t count_ = 0;
-  std::uint32_t run_count_ = 0;
-  std::array<Run, kMaxLanes / 2> runs_;
+  Outline outline_;
+  mutable bool has_runs_ = false;
+  mutable bool has_list_ = false;
+  mutable std::array<Run, kMaxLanes / 2> runs_;
+  mutable std::array<std::uint16_t, kMaxLanes + 8> list_;  ///< It is filled eight at a time.
 };
 
 /// What a run of addresses looks like. Each field is zero when its property holds.
@@ -109,6 +139,7 @@ struct LaneLoops {
   /// to[i] = base + steps[i] * scale
   void (*ramp)(std::uint64_t* to, std::uint64_t base, const std::uint32_t* steps,
                std::uint32_t scale, std::size_t count);
+  ActiveLanes::Outline (*outline)(const LaneMask& mask);
   void (*survey)(const std::uint64_t* addresses, const std::uint32_t* regions, std::size_t count,
                  const Expected& expected, Survey& survey);
 };

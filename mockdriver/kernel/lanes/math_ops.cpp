@@ -177,19 +177,19 @@ std::optional<LaneFunction> math_function(std::uint32_t instruction) {
     case cl::Rootn: return MOCKDRIVER_OF_XY(nth_root(x, y));
     case cl::Round: return MOCKDRIVER_OF_X(std::round(x));
     case cl::Rsqrt: case cl::Half_rsqrt: case cl::Native_rsqrt:
-      return MOCKDRIVER_OF_X(1 / std::sqrt(x));
-    case cl::Half_recip: case cl::Native_recip: return MOCKDRIVER_OF_X(1 / x);
+      return vectorised([](double x) { return 1 / std::sqrt(x); });
+    case cl::Half_recip: case cl::Native_recip: return vectorised([](double x) { return 1 / x; });
     case cl::Sign: return MOCKDRIVER_OF_X(std::isnan(x) ? 0 : x == 0 ? x : std::copysign(1.0, x));
     case cl::Sin: case cl::Sincos: case cl::Half_sin: case cl::Native_sin:
       return MOCKDRIVER_OF_X(std::sin(x));
     case cl::Sinh: return MOCKDRIVER_OF_X(std::sinh(x));
     case cl::Sinpi: return MOCKDRIVER_OF_X(static_cast<double>(sin_pi(x)));
-    case cl::Step: return MOCKDRIVER_OF_XY(y < x ? 0 : 1);
+    case cl::Step: return vectorised([](double x, double y) { return y < x ? 0.0 : 1.0; });
     case cl::Tan: case cl::Half_tan: case cl::Native_tan: return MOCKDRIVER_OF_X(std::tan(x));
     case cl::Tanh: return MOCKDRIVER_OF_X(std::tanh(x));
     case cl::Tanpi: return MOCKDRIVER_OF_X(static_cast<double>(sin_pi(x) / cos_pi(x)));
     case cl::Tgamma: return MOCKDRIVER_OF_X(std::tgamma(x));
-    case cl::Mix: return lane_by_lane([](double x, double y, double a) { return x + (y - x) * a; });
+    case cl::Mix: return vectorised([](double x, double y, double a) { return x + (y - x) * a; });
     case cl::Smoothstep:
       return lane_by_lane([](double low, double high, double x) {
         const double t = std::fmin(std::fmax((x - low) / (high - low), 0.0), 1.0);

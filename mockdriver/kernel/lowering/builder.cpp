@@ -22,7 +22,8 @@ Operand Builder::apply(const LaneFunction& function, Operand a, Operand b, Opera
                           .immediate = immediate,
                           .in = {a, b, c},
                           .removable = true,
-                          .costly = function.costly};
+                          .costly = function.costly,
+                          .op = function.op};
   for (std::size_t i = 0; i < instruction.in.size(); ++i) {
     Operand& operand = instruction.in[i];
     if (i >= function.arity) {

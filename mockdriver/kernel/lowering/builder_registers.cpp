@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "mockdriver/kernel/lowering/builder.h"
+#include "mockdriver/kernel/lowering/live_ranges.h"
 #include "mockdriver/kernel/sizes.h"
 
 namespace mockdriver::kernel {
@@ -28,6 +29,7 @@ Function Builder::finish() && {
   settle_speculation();
   count_uses();
   remove_unused();
+  find_live_ranges(function_, registers_.size());
   allocate_registers();
 
   Needs& needs = function_.needs;
@@ -58,9 +60,7 @@ void Builder::settle_speculation() {
       Instruction& each = body.instructions[i];
       if (each.removable && !registers_[each.out.index()].surely_used) continue;
       each.speculative = false;
-      const auto is = [&](LaneOp op) {
-        return each.lanes == lane_function(op, each.in[0].wide()).run;
-      };
+      const auto is = [&](LaneOp op) { return each.op == op; };
       const bool joins_conditions =
           (is(LaneOp::kAnd) || is(LaneOp::kOr)) && each.in[1].bank() == Bank::kVirtual;
       if (is(LaneOp::kSelect)) {

@@ -10,6 +10,8 @@
 namespace mockdriver::kernel {
 namespace {
 
+constexpr std::size_t kMostStraightInstructions = 256;
+
 /// Joins a kernel's functions into one body and gives each operand its slot.
 class Assembler {
  public:
@@ -25,6 +27,7 @@ class Assembler {
     out_.regions.emplace_back();
     out_.slot_count = 2;
     temporaries_ = reserve(needs_.temporaries);
+    out_.first_saved_slot = out_.slot_count;
     saved_ = reserve(needs_.saved);
     find_functions();
     for (auto& [index, first_block] : first_blocks_) {
@@ -32,6 +35,7 @@ class Assembler {
       append(library_.functions[index], index == kernel_);
     }
     out_.entry = first_block_;
+    out_.is_straight = !has_loop_ && out_.body.instructions.size() <= kMostStraightInstructions;
     for (const Operand parameter : library_.functions[kernel_].parameters) {
       out_.parameters.push_back(place(parameter));
     }
@@ -64,6 +68,7 @@ class Assembler {
         Edge edge = from.edges[block.first_edge + i];
         edge.target =
             block.exit == Exit::kCall ? first_blocks_[edge.target] : first_block_ + edge.target;
+        has_loop_ |= block.exit != Exit::kCall && edge.target <= to.blocks.size();
         edge.first_move += static_cast<std::uint32_t>(to.moves.size());
         to.edges.push_back(edge);
       }
@@ -75,12 +80,22 @@ class Assembler {
       to.blocks.push_back(block);
     }
     for (Instruction instruction : from.instructions) {
-      instruction.keeps_idle_lanes = instruction.out.bank() == Bank::kSaved;
+      instruction.live_until = instruction.out.bank() == Bank::kSaved
+                                   ? moved(instruction.live_until)
+                                   : LiveUntil::kNever;
       instruction.out = place(instruction.out);
       for (Operand& operand : instruction.in) operand = place(operand);
       to.instructions.push_back(instruction);
     }
-    for (const Move& move : from.moves) to.moves.push_back({place(move.to), place(move.from)});
+    for (const Move& move : from.moves) {
+      to.moves.push_back({place(move.to), place(move.from), moved(move.live_until)});
+    }
+  }
+
+  [[nodiscard]] LiveUntil moved(LiveUntil block) const {
+    return block == LiveUntil::kAlways
+               ? block
+               : LiveUntil{first_block_ + static_cast<std::uint32_t>(block)};
   }
 
   Operand place(Operand operand) {
@@ -150,6 +165,7 @@ class Assembler {
   RegisterCounts temporaries_ = {};
   RegisterCounts saved_ = {};
   std::uint32_t first_block_ = 0;
+  bool has_loop_ = false;
   std::map<std::uint32_t, std::uint32_t> first_blocks_;
   std::map<std::tuple<const void*, std::uint64_t, bool>, Operand> presets_;
   std::unordered_map<std::uint64_t, std::uint64_t> regions_;

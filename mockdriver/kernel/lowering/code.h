@@ -21,6 +21,7 @@ namespace mockdriver::kernel {
 
 class Machine;
 struct Instruction;
+enum class LaneOp : std::uint8_t;
 
 enum class Bank : std::uint8_t {
   kSlot,       ///< A place in the register file. After assembly there is no other bank.
@@ -54,23 +55,29 @@ using LaneFn = void (*)(void* out, const void* a, const void* b, const void* c, 
 /// Does anything else, for the active lanes only.
 using EffectFn = void (*)(Machine&, const Instruction&);
 
+/// The last block at whose start a register may hold a value that is still needed. Work-items that
+/// wait at a later block do not mind if their lanes are overwritten.
+enum class LiveUntil : std::uint32_t { kNever = 0, kAlways = UINT32_MAX };
+
 struct Instruction {
   EffectFn effect = nullptr;
   LaneFn lanes = nullptr;  ///< With an effect, the operation that it applies.
   std::uint64_t immediate = 0;
   Operand out;
   std::array<Operand, 3> in;
-  bool removable = false;  ///< When nothing uses `out`.
-  bool costly = false;     ///< Not worth computing for idle lanes.
-  bool keeps_idle_lanes = false;
+  bool removable = false;    ///< When nothing uses `out`.
+  bool costly = false;       ///< Not worth computing for idle lanes.
+  std::optional<LaneOp> op;  ///< What `lanes` is, unless that is of the library.
   /// A load that the source may make only under a condition, and the compiler always.
   bool speculative = false;
-  std::uint32_t line = 0;  ///< In Library::lines.
+  std::uint32_t line = 0;                     ///< In Library::lines.
+  LiveUntil live_until = LiveUntil::kAlways;  ///< Of `out`.
 };
 
 struct Move {
   Operand to;
   Operand from;
+  LiveUntil live_until = LiveUntil::kAlways;  ///< Of `to`.
 };
 
 /// A way out of a block, with the moves that give the target its phis or parameters.
@@ -223,12 +230,14 @@ struct Executable {
   Body body;
   std::uint32_t entry = 0;
   std::uint32_t slot_count = 0;
+  std::uint32_t first_saved_slot = 0;  ///< Those below it are scratch and temporaries.
   std::vector<Operand> parameters;
   std::vector<Preset> literals;
   std::vector<Preset> undefined;        ///< As how many bits each has.
   std::vector<Preset> local_addresses;  ///< As offsets.
   std::vector<Preset> built_ins;        ///< As the index of a built_in().
   std::vector<Storage> regions;         ///< By region number.
+  bool is_straight = false;             ///< It is short, and has no loop.
   std::uint64_t serial = 0;             ///< No other executable has it.
 };
 
@@ -254,6 +263,9 @@ struct Code {
   [[nodiscard]] const Needs& needs() const { return library->functions[function].needs; }
   /// Assembled on first use: most kernels of a large module never run.
   [[nodiscard]] const Executable& executable() const;
+
+  /// How often its work-groups turned out not to be able to run on several threads.
+  mutable std::atomic<std::uint32_t> failed_speculations = 0;
 
  private:
   // Not call_once: this may run while the thread is inside one of the program's, whose state the

@@ -188,7 +188,8 @@ void Lowering::lower_exit(Words words) {
         if (given[i].wide() != results[i].wide()) words.reject("has a value of the wrong type");
         out_.effect({.lanes = lane_function(LaneOp::kCopy, given[i].wide()).run,
                      .out = results[i],
-                     .in = {given[i]}});
+                     .in = {given[i]},
+                     .op = LaneOp::kCopy});
       }
       [[fallthrough]];
     }

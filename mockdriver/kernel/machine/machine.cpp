@@ -16,6 +16,14 @@ constexpr std::int64_t kIdlePollsInLaterSlices = 128;
 // Starting a loop over one run of lanes costs about as much as this many lanes.
 constexpr std::uint32_t kLanesPerRun = 96;
 
+using Form = Registers::Form;
+
+constexpr auto kNobodyWaits = LiveUntil::kAlways;
+
+bool is_needed(LiveUntil live_until, LiveUntil first_waiting) {
+  return first_waiting != kNobodyWaits && live_until >= first_waiting;
+}
+
 }  // namespace
 
 bool Machine::run_batch() {
@@ -23,8 +31,8 @@ bool Machine::run_batch() {
   for (std::uint32_t index = std::exchange(next_block_, kDone); index != kDone;) {
     const Block& block = blocks[block_ = index];
     work_ += std::uint64_t{block.count + 1} * active_.count();
-    if (work_ > launch_->work_limit) stop(active_.first(), {.message = "it passed its work limit"});
-    undefined_ ? execute<true>(block) : execute<false>(block);
+    if (work_ > work_limit_) stop(active_.first(), {.message = "it passed its work limit"});
+    execute(block);
     index = leave(block);
     if (polls_ < kPollsBeforeYield || index == kDone) continue;
     index = yield(index);
@@ -37,33 +45,97 @@ bool Machine::run_batch() {
   return true;
 }
 
-inline void Machine::compute(const Instruction& instruction, Operand out, Run run) const {
-  const auto at = [&](Operand operand) {
-    return lanes(operand) + run.begin * operand.lane_bytes();
-  };
-  instruction.lanes(at(out), at(instruction.in[0]), at(instruction.in[1]), at(instruction.in[2]),
-                    run.size(), instruction.immediate);
+LiveUntil Machine::first_waiting_block() const {
+  if (!registers_.uses_shapes() || !yielded_.empty() || !at_barrier_.empty())
+    return LiveUntil::kNever;
+  if (ready_.empty()) return kNobodyWaits;
+  return is_out_of_order_ ? LiveUntil::kNever : LiveUntil{ready_.back().block};
 }
 
-template <bool kFollowsUndefined>
-void Machine::execute(const Block& block) {
-  const std::span<const Run> runs = active_.runs();
+[[gnu::always_inline]] inline void Machine::assign(Operand to, const Shape& shape,
+                                                   bool keeps_idle_lanes, const LaneMask& mask) {
+  keeps_idle_lanes ? blend(to, shape, mask) : registers_.set(to, shape);
+}
+
+void Machine::blend(Operand to, const Shape& shape, const LaneMask& mask) {
+  if (registers_.form(to) != Form::kLanes && registers_.shape(to) == shape)
+    return registers_.set(to, shape);
+  const Operand scratch(Bank::kSlot, 0, to.wide());
+  registers_.write(scratch, shape, active_.span());
+  registers_.forget_shape(to);
+  loops_.blend[to.wide()](lanes(to), lanes(scratch), mask, active_.span());
+}
+
+[[gnu::always_inline]] inline void Machine::compute(const Instruction& instruction,
+                                                    bool keeps_idle_lanes) {
+  const auto& [a, b, c] = instruction.in;
+  const Operand out = instruction.out;
+  const Form form = std::min({registers_.form(a), registers_.form(b), registers_.form(c)});
+  if (form == Form::kUniform) {
+    Shape result;
+    instruction.lanes(&result.base, &registers_.shape(a).base, &registers_.shape(b).base,
+                      &registers_.shape(c).base, 1, instruction.immediate);
+    return assign(out, result, keeps_idle_lanes, active_.mask());
+  }
+  if (Shape result;
+      form == Form::kLinear && combine(instruction, registers_.shape(a), registers_.shape(b),
+                                       registers_.shape(c), registers_.layout(), result)) {
+    return assign(out, result, keeps_idle_lanes, active_.mask());
+  }
+
   const Run span = active_.span();
-  const bool by_runs = (runs.size() - 1) * kLanesPerRun < span.size() / 2;
+  for (const Operand operand : instruction.in) registers_.expand(operand, span);
+  keeps_idle_lanes ? registers_.forget_shape(out) : registers_.set_to_lanes(out);
+  const auto apply = [&](Operand to, Run run) {
+    const auto at = [&](Operand operand) {
+      return lanes(operand) + run.begin * operand.lane_bytes();
+    };
+    instruction.lanes(at(to), at(a), at(b), at(c), run.size(), instruction.immediate);
+  };
+  if ((active_.run_count() - 1) * kLanesPerRun < span.size() / 2 || instruction.costly) {
+    for (const Run run : active_.runs()) apply(out, run);
+  } else if (!keeps_idle_lanes) {
+    apply(out, span);
+  } else {
+    const Operand scratch(Bank::kSlot, 0, out.wide());
+    apply(scratch, span);
+    loops_.blend[out.wide()](lanes(out), lanes(scratch), active_.mask(), span);
+  }
+}
+
+void Machine::perform(const Instruction& instruction, bool keeps_idle_lanes) {
+  const EffectFn effect = instruction.effect;
+  const Operand out = instruction.out;
+  if (effect == effects::check) {
+    settle_diversions();
+    if (strips_.check(instruction, registers_, active_, memory_)) return;
+  } else if (effect == effects::load && strips_.is_uniform()) {
+    return assign(out, {strips_.load_one(unpack<Field>(instruction.immediate))}, keeps_idle_lanes,
+                  active_.mask());
+  }
+  // These two use the addresses that were checked.
+  const bool moves_data = effect == effects::load || effect == effects::store;
+  for (const Operand operand : std::span(instruction.in).subspan(moves_data ? 1 : 0)) {
+    registers_.expand(operand, active_.span());
+  }
+  if (out != Operand())
+    keeps_idle_lanes ? registers_.forget_shape(out) : registers_.set_to_lanes(out);
+  if (!moves_data || strips_.empty()) return effect(*this, instruction);
+  const auto field = unpack<Field>(instruction.immediate);
+  effect == effects::load ? strips_.load(field, lanes(out), active_)
+                          : strips_.store(field, lanes(instruction.in[1]), active_);
+}
+
+void Machine::execute(const Block& block) {
+  const LiveUntil first_waiting = first_waiting_block();
+  const std::uint32_t first_saved = executable_->first_saved_slot;
   for (const Instruction& each :
        std::span(executable_->body.instructions).subspan(block.first, block.count)) {
-    if (kFollowsUndefined && !fault_) undefined_->execute(each);
-    if (each.effect != nullptr) {
-      each.effect(*this, each);
-    } else if (by_runs || each.costly) {
-      for (const Run run : runs) compute(each, each.out, run);
-    } else if (!each.keeps_idle_lanes) {
-      compute(each, each.out, span);
-    } else {
-      const Operand scratch(Bank::kSlot, 0, each.out.wide());
-      compute(each, scratch, span);
-      loops_.blend[each.out.wide()](lanes(each.out), lanes(scratch), active_.mask(), span);
+    if (undefined() != nullptr) [[unlikely]] {
+      undefined_->execute(each);
     }
+    const bool keeps = each.out.index() >= first_saved && is_needed(each.live_until, first_waiting);
+    each.effect != nullptr ? perform(each, keeps) : compute(each, keeps);
   }
 }
 
@@ -72,8 +144,7 @@ std::uint32_t Machine::leave(const Block& block) {
   switch (block.exit) {
     case Exit::kJump:
     case Exit::kCall:
-      move_active(*edge);
-      return go_on(edge->target);
+      return follow(*edge);
     case Exit::kBarrier:
       flush_printed();
       if (ready_.empty() && yielded_.empty() && at_barrier_.empty()) {
@@ -102,51 +173,68 @@ const Edge* Machine::edge_for(const Block& block, std::uint64_t value) const {
 
 std::uint32_t Machine::leave_by_value(const Block& block) {
   if (undefined() != nullptr) undefined_->branch(block);
-  const Staged selector{lanes(block.selector), block.selector.wide()};
-  LaneMask left = active_.mask();
-  for (bool is_first = true; !left.empty(); is_first = false) {
-    const std::uint64_t value = selector[left.first()];
+  const Operand selector = block.selector;
+  const auto go_together = [&](std::uint64_t value) {
     const Edge* const edge = edge_for(block, value);
-    const std::uint32_t target = edge != nullptr ? edge->target : static_cast<std::uint32_t>(value);
+    return edge != nullptr ? follow(*edge) : go_on(static_cast<std::uint32_t>(value));
+  };
+  if (registers_.form(selector) == Form::kUniform)
+    return go_together(registers_.shape(selector).base);
+  if (active_.count() == 1) return go_together(registers_.value(selector, active_.first()));
+
+  registers_.expand(selector, active_.span());
+  const Staged values{lanes(selector), selector.wide()};
+  for (LaneMask left = active_.mask(); !left.empty();) {
+    const std::uint64_t value = block.exit == Exit::kBranch ? 0 : values[left.first()];
     LaneMask same = left;
-    if (active_.count() > 1 && (is_first || block.exit != Exit::kBranch)) {
-      loops_.keep_equal[selector.wide](selector.lanes, value, same, active_.span());
-    }
-    if (is_first && same == left) {
-      if (edge != nullptr) move_active(*edge);
-      return go_on(target);
-    }
-    if (edge != nullptr) move(*edge, same);
-    enqueue(ready_, target, same);
+    loops_.keep_equal[selector.wide()](values.lanes, value, same, active_.span());
+    if (same == active_.mask()) return go_together(value);
+    if (block.exit == Exit::kBranch)
+      return same.empty() ? go_together(1) : split_branch(block, same);
+    const Edge* const edge = edge_for(block, value);
+    if (edge != nullptr) move(*edge, same, LiveUntil::kNever);
+    enqueue(ready_, edge != nullptr ? edge->target : static_cast<std::uint32_t>(value), same);
     left.remove(same);
   }
   return take_next();
 }
 
-void Machine::follow_moves(const Edge& edge, const LaneMask& mask) {
-  for (const Move& each :
-       std::span(executable_->body.moves).subspan(edge.first_move, edge.move_count)) {
-    undefined_->move(each, mask);
-  }
+/// Those that go further move first, since the others may then overwrite what they have left
+/// behind.
+std::uint32_t Machine::split_branch(const Block& block, const LaneMask& not_taken) {
+  const Edge* const edges = executable_->body.edges.data() + block.first_edge;
+  std::array<LaneMask, 2> masks = {active_.mask(), not_taken};
+  masks[0].remove(not_taken);
+  const std::size_t far = edges[1].target > edges[0].target ? 1 : 0;
+  move(edges[far], masks[far], LiveUntil::kNever);
+  enqueue(ready_, edges[far].target, masks[far]);
+  active_.set(masks[1 - far]);
+  return follow(edges[1 - far]);
 }
 
-void Machine::move(const Edge& edge, const LaneMask& mask) {
-  if (undefined_) follow_moves(edge, mask);
-  for (const Move& each :
-       std::span(executable_->body.moves).subspan(edge.first_move, edge.move_count)) {
-    loops_.blend[each.to.wide()](lanes(each.to), lanes(each.from), mask, active_.span());
-  }
+std::uint32_t Machine::follow(const Edge& edge) {
+  if (edge.move_count != 0) move(edge, active_.mask(), first_waiting_block());
+  return go_on(edge.target);
 }
 
-void Machine::move_active(const Edge& edge) {
-  if (active_.runs().size() > 1) return move(edge, active_.mask());
-  if (undefined_) follow_moves(edge, active_.mask());
-  const Run run = active_.runs()[0];
+void Machine::move(const Edge& edge, const LaneMask& mask, LiveUntil first_waiting) {
+  const bool is_one_run = &mask == &active_.mask() && active_.run_count() == 1;
   for (const Move& each :
        std::span(executable_->body.moves).subspan(edge.first_move, edge.move_count)) {
-    const std::size_t bytes = each.to.lane_bytes();
-    std::memmove(lanes(each.to) + run.begin * bytes, lanes(each.from) + run.begin * bytes,
-                 run.size() * bytes);
+    if (undefined_) undefined_->move(each, mask);
+    const bool keeps = is_needed(each.live_until, first_waiting);
+    if (registers_.form(each.from) != Form::kLanes) {
+      assign(each.to, registers_.shape(each.from), keeps, mask);
+      continue;
+    }
+    keeps ? registers_.forget_shape(each.to) : registers_.set_to_lanes(each.to);
+    if (keeps && !is_one_run) {
+      loops_.blend[each.to.wide()](lanes(each.to), lanes(each.from), mask, active_.span());
+    } else {
+      const std::size_t skipped = active_.first() * each.to.lane_bytes();
+      std::memmove(lanes(each.to) + skipped, lanes(each.from) + skipped,
+                   active_.bounds().size() * each.to.lane_bytes());
+    }
   }
 }
 
@@ -171,7 +259,10 @@ std::uint32_t Machine::take_next() {
   if (ready_.empty() && yielded_.empty() && !at_barrier_.empty()) {
     open_barrier(at_barrier_.back().block - 1, at_barrier_.back().lanes);
   }
-  if (ready_.empty()) ready_.swap(yielded_.empty() ? at_barrier_ : yielded_);
+  if (ready_.empty()) {
+    ready_.swap(yielded_.empty() ? at_barrier_ : yielded_);
+    is_out_of_order_ = ready_.size() > 1;
+  }
   if (ready_.empty()) return kDone;
   const std::uint32_t block = ready_.back().block;
   active_.set(ready_.back().lanes);

@@ -5,13 +5,15 @@
 #include "mockdriver/kernel/machine/batch.h"
 #include "mockdriver/kernel/machine/effects.h"
 #include "mockdriver/kernel/machine/memory_map.h"
+#include "mockdriver/kernel/machine/registers.h"
+#include "mockdriver/kernel/machine/strips.h"
 
 namespace mockdriver::kernel {
 
 /// Runs launches. Each instruction is done for all the active work-items of a batch at once.
 class Machine {
  public:
-  /// How the addresses that were last checked lie, within each run of lanes.
+  /// How the addresses that were last checked lie. Several runs of lanes count as scattered.
   enum class Pattern : std::uint8_t { kScattered, kConsecutive, kSame };
 
   struct Staged {
@@ -31,11 +33,15 @@ class Machine {
   /// The bytes that it keeps for later launches.
   [[nodiscard]] std::size_t capacity() const { return registers_.capacity() + memory_.capacity(); }
 
-  // The rest is for effects.
+  /// For one that shares a launch with others; see speculation.h. Runs `count` batches, and returns
+  /// their work. Throws SpeculationFailed.
+  std::uint64_t speculate(std::size_t first, std::size_t count, std::uint64_t most_work_of_batch);
+
+  // The rest is for effects. An effect finds its inputs in their lanes.
 
   template <class T = std::byte>
   [[nodiscard]] T* lanes(Operand operand) const {
-    return reinterpret_cast<T*>(registers_.data() + operand.index() * slot_bytes_);
+    return reinterpret_cast<T*>(registers_.lanes(operand));
   }
   [[nodiscard]] const ActiveLanes& active() const { return active_; }
   [[nodiscard]] const LaneLoops& loops() const { return loops_; }
@@ -43,7 +49,7 @@ class Machine {
   [[nodiscard]] const Launch& launch() const { return *launch_; }
   [[nodiscard]] const KernelInfo& kernel() const { return kernel_->info; }
   /// How many lanes each register has.
-  [[nodiscard]] std::uint32_t width() const { return width_; }
+  [[nodiscard]] std::uint32_t width() const { return registers_.width(); }
   /// How many lanes act as one in a collective.
   [[nodiscard]] std::uint32_t unit_size(Collective collective) const;
   MemoryMap& memory() { return memory_; }
@@ -124,10 +130,14 @@ class Machine {
 
   // launch.cpp
   bool begin_batch();
+  void drop_batch();
+  /// Whether its batches so far have done nothing that depends on their order.
+  [[nodiscard]] bool could_speculate() const;
+  void spread_over_threads();
   void prepare_registers(std::uint32_t width);
   void bind_arguments();
-  void fill(Operand slot, std::uint64_t value) const {
-    loops_.fill[slot.wide()](lanes(slot), value, width_);
+  void fill(Operand slot, std::uint64_t value) {
+    registers_.set(slot, {slot.wide() ? value : value & UINT32_MAX});
   }
   void flush_printed();
 
@@ -143,15 +153,20 @@ class Machine {
   // machine.cpp
   /// False if the slice ended first.
   bool run_batch();
-  template <bool kFollowsUndefined>
   void execute(const Block& block);
-  void compute(const Instruction& instruction, Operand out, Run run) const;
+  void compute(const Instruction& instruction, bool keeps_idle_lanes);
+  void perform(const Instruction& instruction, bool keeps_idle_lanes);
+  /// A register that is live until this one or later must keep its idle lanes.
+  [[nodiscard]] LiveUntil first_waiting_block() const;
+  void assign(Operand to, const Shape& shape, bool keeps_idle_lanes, const LaneMask& mask);
+  void blend(Operand to, const Shape& shape, const LaneMask& mask);
   std::uint32_t leave(const Block& block);
   std::uint32_t leave_by_value(const Block& block);
+  std::uint32_t split_branch(const Block& block, const LaneMask& not_taken);
   [[nodiscard]] const Edge* edge_for(const Block& block, std::uint64_t value) const;
-  void move(const Edge& edge, const LaneMask& mask);
-  [[gnu::noinline]] void follow_moves(const Edge& edge, const LaneMask& mask);
-  void move_active(const Edge& edge);
+  /// `mask` is some or all of the active lanes.
+  void move(const Edge& edge, const LaneMask& mask, LiveUntil first_waiting);
+  std::uint32_t follow(const Edge& edge);
   std::uint32_t go_on(std::uint32_t block);
   std::uint32_t yield(std::uint32_t block);
   std::uint32_t take_next();
@@ -160,25 +175,28 @@ class Machine {
   const LaneLoops& loops_ = lane_loops();
   const Kernel* kernel_ = nullptr;
   const Launch* launch_ = nullptr;
+  const core::AddressSpace* address_space_ = nullptr;
   const Executable* executable_ = nullptr;
   MemoryMap memory_;
   Batch batch_;
 
-  Scratch registers_;
-  std::size_t slot_bytes_ = 0;
-  std::uint32_t width_ = 0;
-  std::uint64_t literals_of_ = 0;
+  Registers registers_;
+  Strips strips_;
 
   ActiveLanes active_;
   /// Each is ordered by falling block.
   std::vector<Waiting> ready_;
   std::vector<Waiting> yielded_;
   std::vector<Waiting> at_barrier_;
+  /// Those of `ready_` may be in functions that share registers, or before the present block.
+  bool is_out_of_order_ = false;
   std::uint32_t block_ = 0;
   std::uint32_t next_block_ = kDone;  ///< Between slices.
   std::uint32_t polls_ = 0;
   std::int64_t idle_polls_left_ = 0;
   std::uint64_t work_ = 0;
+  std::uint64_t work_limit_ = 0;
+  bool has_tried_threads_ = false;
 
   std::unique_ptr<RaceDetector> races_;
   std::unique_ptr<UndefinedValues> undefined_;

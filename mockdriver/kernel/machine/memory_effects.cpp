@@ -5,6 +5,7 @@
 
 #include "mockdriver/kernel/lanes/half.h"
 #include "mockdriver/kernel/machine/machine.h"
+#include "mockdriver/kernel/machine/transfer.h"
 
 namespace mockdriver::kernel {
 namespace {
@@ -14,115 +15,90 @@ using Pattern = Machine::Pattern;
 
 std::byte* bytes_at(core::Address address) { return reinterpret_cast<std::byte*>(address); }
 
-void record(ByteSet& touched, const Machine& machine, const std::uint64_t* addresses,
-            core::Address base, std::uint64_t size) {
-  for (const Run run : machine.active().runs()) {
-    std::uint64_t begin = addresses[run.begin] - base;
-    std::uint64_t end = begin + size * (machine.pattern == Pattern::kConsecutive ? run.size() : 1);
-    if (machine.pattern == Pattern::kScattered) {
-      for (std::size_t lane = run.begin + 1; lane < run.end; ++lane) {
-        const std::uint64_t offset = addresses[lane] - base;
-        if (offset != end && offset + size != end) {
-          touched.add(begin, end);
-          begin = offset;
-        }
-        end = offset + size;
-      }
+Survey survey_of(const Machine& machine, const std::uint64_t* addresses,
+                 const std::uint32_t* regions, const Expected& expected) {
+  const ActiveLanes& active = machine.active();
+  const std::uint32_t first = active.first();
+  Survey survey{.address_bits = addresses[first]};
+  if (active.run_count() > 1) {
+    survey.not_consecutive = survey.not_same = 1;
+    for (const std::size_t lane : active.list()) {
+      const std::uint64_t offset = addresses[lane] - expected.begin - lane * expected.lane_stride;
+      survey.outside |= offset | (expected.last_offset - offset);
+      survey.address_bits |= addresses[lane];
+      survey.other_region |= regions[lane] ^ expected.region;
     }
-    touched.add(begin, end);
+  } else if (active.count() > 1) {
+    Expected from_first = expected;
+    from_first.begin += first * expected.lane_stride;
+    machine.loops().survey(addresses + first, regions + first, active.count(), from_first, survey);
   }
+  return survey;
 }
 
 /// The usual case: every lane stays inside the one region.
 bool check_together(Machine& machine, const std::uint64_t* addresses, const std::uint32_t* regions,
                     CheckedAccess access, std::uint64_t& address_bits) {
   MemoryMap& memory = machine.memory();
-  const std::uint32_t first = machine.active().first();
+  const ActiveLanes& active = machine.active();
+  const std::uint32_t first = active.first();
   const bool is_known = memory[regions[first]].space != Space::kNowhere;
   Region& region = memory[is_known ? regions[first] : memory.find(addresses[first])];
   if (!region.holds(addresses[first], access.size, first)) return false;
 
-  Survey survey;
-  for (const Run run : machine.active().runs()) {
-    if (run.begin == first && run.size() == 1) continue;
-    const Expected expected{region.begin + run.begin * region.lane_stride, region.lane_stride,
-                            region.size - access.size, access.size, regions[first]};
-    machine.loops().survey(addresses + run.begin, regions + run.begin, run.size(), expected,
-                           survey);
-  }
+  const Survey survey = survey_of(
+      machine, addresses, regions,
+      {region.begin, region.lane_stride, region.size - access.size, access.size, regions[first]});
   if (survey.outside >> 63 != 0 || survey.other_region != 0) return false;
-  address_bits = survey.address_bits | addresses[first];
+  address_bits = survey.address_bits;
   if (survey.not_consecutive == 0) machine.pattern = Pattern::kConsecutive;
   if (survey.not_consecutive != 0 && survey.not_same == 0) machine.pattern = Pattern::kSame;
-  if (ByteSet* const touched = memory.touched(region, access.mode)) {
-    record(*touched, machine, addresses, region.begin, access.size);
+  Footprint* const footprint = memory.touched(region, access.mode);
+  if (footprint == nullptr) return true;
+  if (machine.pattern == Pattern::kScattered) {
+    footprint->add_each(active, access.size, address_bits,
+                        [=](std::size_t lane) { return addresses[lane]; });
+  } else {
+    footprint->add({addresses[first], addresses[active.bounds().end - 1] + access.size});
   }
   return true;
 }
 
-/// kSize is 0 for the sizes that no C type has.
-template <class Lane, std::size_t kSize>
-struct Transfer {
-  static Lane read(core::Address address, std::size_t size) {
-    Lane value = 0;
-    std::memcpy(&value, bytes_at(address), kSize != 0 ? kSize : size);
-    return value;
-  }
+/// Whether the lanes and the memory are the same bytes in the same order.
+template <class Move>
+bool is_one_block(const Machine& machine) {
+  return Move::kBytes == sizeof(typename Move::Lane) && machine.checked_size == Move::kBytes &&
+         machine.pattern == Pattern::kConsecutive;
+}
 
-  static bool is_whole(const Machine& machine, Run run) {
-    return kSize == sizeof(Lane) && machine.checked_size == kSize &&
-           machine.pattern == Pattern::kConsecutive && run.size() > 1;
+template <class Move>
+void load_lanes(Machine& machine, const Instruction& instruction, Field field) {
+  const auto* const addresses = machine.checked;
+  auto* const out = machine.lanes<typename Move::Lane>(instruction.out);
+  const Run run = machine.active().bounds();
+  if (is_one_block<Move>(machine)) {
+    std::memcpy(out + run.begin, bytes_at(addresses[run.begin]), run.size() * Move::kBytes);
+  } else if (machine.pattern == Pattern::kSame) {
+    const auto value = Move::read(addresses[run.begin] + field.offset, field.size);
+    machine.loops().fill[sizeof value == 8](out + run.begin, value, run.size());
+  } else {
+    machine.active().for_each([=](std::size_t lane) {
+      out[lane] = Move::read(addresses[lane] + field.offset, field.size);
+    });
   }
+}
 
-  static void load(Machine& machine, const Instruction& instruction, Field field) {
-    const auto* const addresses = machine.checked;
-    Lane* __restrict const out = machine.lanes<Lane>(instruction.out);
-    for (const Run run : machine.active().runs()) {
-      if (is_whole(machine, run)) {
-        std::memcpy(out + run.begin, bytes_at(addresses[run.begin]), run.size() * sizeof(Lane));
-      } else if (machine.pattern == Pattern::kSame) {
-        const Lane value = read(addresses[run.begin] + field.offset, field.size);
-        machine.loops().fill[sizeof(Lane) == 8](out + run.begin, value, run.size());
-      } else {
-#pragma GCC unroll 4
-        for (std::size_t i = run.begin; i < run.end; ++i)
-          out[i] = read(addresses[i] + field.offset, field.size);
-      }
-    }
-  }
-
-  static void store(Machine& machine, const Instruction& instruction, Field field) {
-    const auto* const addresses = machine.checked;
-    const Lane* const values = machine.lanes<Lane>(instruction.in[1]);
-    for (const Run run : machine.active().runs()) {
-      if (is_whole(machine, run)) {
-        std::memcpy(bytes_at(addresses[run.begin]), values + run.begin, run.size() * sizeof(Lane));
-        continue;
-      }
-#pragma GCC unroll 4
-      for (std::size_t i = run.begin; i < run.end; ++i) {
-        std::memcpy(bytes_at(addresses[i] + field.offset), values + i,
-                    kSize != 0 ? kSize : field.size);
-      }
-    }
-  }
-};
-
-template <class Visit>
-void with_transfer(std::uint32_t size, Visit visit) {
-  switch (size) {
-    case 1:
-      return visit(Transfer<std::uint32_t, 1>());
-    case 2:
-      return visit(Transfer<std::uint32_t, 2>());
-    case 3:
-      return visit(Transfer<std::uint32_t, 3>());
-    case 4:
-      return visit(Transfer<std::uint32_t, 4>());
-    case 8:
-      return visit(Transfer<std::uint64_t, 8>());
-    default:
-      return visit(Transfer<std::uint64_t, 0>());
+template <class Move>
+void store_lanes(Machine& machine, const Instruction& instruction, Field field) {
+  const auto* const addresses = machine.checked;
+  const auto* const values = machine.lanes<typename Move::Lane>(instruction.in[1]);
+  const Run run = machine.active().bounds();
+  if (is_one_block<Move>(machine)) {
+    std::memcpy(bytes_at(addresses[run.begin]), values + run.begin, run.size() * Move::kBytes);
+  } else {
+    machine.active().for_each([=](std::size_t lane) {
+      Move::write(addresses[lane] + field.offset, values[lane], field.size);
+    });
   }
 }
 
@@ -240,10 +216,8 @@ std::byte* Machine::access(std::size_t lane, core::Address address, std::uint32_
   if (admitted == kUnknownRegion) {
     return bytes_at(divert(lane, address, region, size, mode));
   }
-  Region& inside = memory_[admitted];
-  if (ByteSet* const touched = memory_.touched(inside, mode)) {
-    touched->add(address - inside.begin, address - inside.begin + size);
-  }
+  if (Footprint* const footprint = memory_.touched(memory_[admitted], mode))
+    footprint->add({address, address + size});
   return bytes_at(address);
 }
 
@@ -255,6 +229,9 @@ void effects::stage(Machine& machine, const Instruction& instruction) {
 void effects::take(Machine& machine, const Instruction& instruction) {
   auto* const out = machine.lanes<std::uint32_t>(instruction.out);
   const auto& result = machine.results[instruction.immediate];
+  const Run run = machine.active().bounds();
+  if (machine.active().run_count() == 1)
+    return void(std::copy_n(&result[run.begin], run.size(), out + run.begin));
   machine.active().for_each([&](std::size_t lane) { out[lane] = result[lane]; });
 }
 
@@ -267,7 +244,6 @@ void effects::check(Machine& machine, const Instruction& instruction) {
     machine.may_signal_host |=
         machine.memory().space_at(addresses[machine.active().first()]) == Space::kGlobal;
   }
-  machine.settle_diversions();
   machine.checked_size = access.size;
   machine.pattern = Pattern::kScattered;
   machine.checked = addresses;
@@ -318,7 +294,7 @@ void effects::load(Machine& machine, const Instruction& instruction) {
     machine.watch_load(instruction, field);
   }
   with_transfer(field.size,
-                [&](auto transfer) { decltype(transfer)::load(machine, instruction, field); });
+                [&]<class Move>(Move) { load_lanes<Move>(machine, instruction, field); });
 }
 
 void effects::store(Machine& machine, const Instruction& instruction) {
@@ -327,7 +303,7 @@ void effects::store(Machine& machine, const Instruction& instruction) {
     return watch_store(machine, instruction, field);
   }
   with_transfer(field.size,
-                [&](auto transfer) { decltype(transfer)::store(machine, instruction, field); });
+                [&]<class Move>(Move) { store_lanes<Move>(machine, instruction, field); });
 }
 
 void effects::load_region(Machine& machine, const Instruction& instruction) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstring>
+#include <utility>
 
 namespace mockdriver::kernel {
 namespace {
@@ -10,6 +11,7 @@ namespace {
 // Memory that a kernel has not written holds this, so that relying on it fails every time.
 constexpr int kPoison = 0xa5;
 constexpr std::uint64_t kNearby = 4096;
+constexpr std::uint64_t kCacheLine = 64;
 
 std::string_view noun_of(core::AccessMode mode) {
   if (mode == core::AccessMode::kRead) return "read";
@@ -37,13 +39,17 @@ void MemoryMap::begin(const Kernel& kernel, const Launch& launch, const core::Ad
   kernel_ = &kernel;
   launch_ = &launch;
   memory_ = &memory;
-  if (++launches_ == 0) remembered_.clear();
+  snapshot_ = nullptr;
+  is_irrevocable_ = false;
+  fixed_regions_ = 0;
   const Needs& needs = kernel.code->needs();
-  private_stride_ =
-      static_cast<std::uint32_t>(round_up(needs.private_bytes, needs.private_alignment));
+  const std::uint64_t own_bytes = round_up(needs.private_bytes, needs.private_alignment);
+  // The same variable of all work-items should not fall on the same few cache sets.
+  const bool pads =
+      own_bytes % (2 * kCacheLine) == 0 && own_bytes != 0 && needs.private_alignment <= kCacheLine;
+  private_stride_ = static_cast<std::uint32_t>(own_bytes + (pads ? kCacheLine : 0));
   private_bytes_ = std::uint64_t{private_stride_} * lanes;
   private_.reserve(private_bytes_);
-  if (private_bytes_ > 0) std::memset(private_.data(), kPoison, private_bytes_);
   lay_out();
 
   regions_.clear();
@@ -60,7 +66,7 @@ void MemoryMap::begin(const Kernel& kernel, const Launch& launch, const core::Ad
     }
     add(region);
   }
-  all_private_ = add({Space::kPrivate, false, private_base(), private_stride_, private_stride_});
+  all_private_ = add({Space::kPrivate, false, private_base(), own_bytes, private_stride_});
   others_private_ = kUnknownRegion;
   all_local_ = add({Space::kLocal, false, local_base(), local_bytes_});
 }
@@ -131,7 +137,10 @@ std::vector<std::uint64_t> MemoryMap::image_handles() const {
   return handles;
 }
 
-void MemoryMap::clear_local() {
+void MemoryMap::begin_batch() {
+  if (fixed_regions_ == 0) fixed_regions_ = regions_.size();
+  if (++batches_ == 0) remembered_.clear();
+  if (private_bytes_ > 0) std::memset(private_.data(), kPoison, private_bytes_);
   if (local_bytes_ > 0) std::memset(local_.data(), kPoison, local_bytes_);
 }
 
@@ -194,28 +203,67 @@ std::uint32_t MemoryMap::admit(core::Address address, std::uint32_t number, std:
   return may_reach && other.holds(address, size, lane) ? found : kUnknownRegion;
 }
 
-ByteSet* MemoryMap::touched(Region& region, core::AccessMode mode) {
-  if (region.space != Space::kGlobal) return nullptr;
+void MemoryMap::note_irrevocable() {
+  is_irrevocable_ = true;
+  if (snapshot_) throw SpeculationFailed();
+}
+
+Footprint* MemoryMap::touched(Region& region, core::AccessMode mode) {
+  if (region.space != Space::kGlobal) {
+    const bool outlives_batch =
+        region.space == Space::kConstant ||
+        (region.space == Space::kPrivate && region.argument != Region::kNone);
+    if (outlives_batch && core::is_write(mode)) note_irrevocable();
+    return nullptr;
+  }
+  if (mode >= core::AccessMode::kAtomic) note_irrevocable();
   if (region.touched == Region::kNone) {
     if (touched_count_ == touched_.size()) touched_.push_back(std::make_unique<Touched>());
     region.touched = touched_count_++;
+    Touched& modes = *touched_[region.touched];
+    for (std::size_t each = 0; each < modes.size(); ++each) {
+      modes[each].begin({region.begin, region.begin + region.size},
+                        core::is_write(static_cast<core::AccessMode>(each)) ? snapshot_ : nullptr);
+    }
   }
   return &(*touched_[region.touched])[static_cast<std::size_t>(mode)];
 }
 
+void MemoryMap::drain(Region& region, std::vector<core::Access>& accesses) {
+  if (region.touched == Region::kNone) return;
+  Touched& modes = *touched_[std::exchange(region.touched, Region::kNone)];
+  for (std::size_t mode = 0; mode < modes.size(); ++mode) {
+    modes[mode].bytes().drain(static_cast<core::AccessMode>(mode), accesses);
+  }
+}
+
 std::vector<core::Access> MemoryMap::take_accesses() {
   std::vector<core::Access> accesses;
-  if (touched_count_ == 0) return accesses;
-  for (const Region& region : regions_) {
-    if (region.touched == Region::kNone) continue;
-    Touched& modes = *touched_[region.touched];
-    for (std::size_t mode = 0; mode < modes.size(); ++mode) {
-      modes[mode].drain(region.begin, static_cast<core::AccessMode>(mode), accesses);
-    }
+  if (std::exchange(touched_count_, 0) == 0) return accesses;
+  for (Region& region : regions_) drain(region, accesses);
+  core::coalesce(accesses);
+  return accesses;
+}
+
+void MemoryMap::take_shares(std::vector<Share>& shares, std::vector<core::Access>& accesses) {
+  for (std::uint32_t number = 1; number < regions_.size(); ++number) {
+    Region& region = regions_[number];
+    drain(region, accesses);
+    if (region.space != Space::kGlobal) continue;
+    shares.push_back(
+        {number < fixed_regions_ ? number : kUnknownRegion, region.begin, accesses.size()});
   }
   touched_count_ = 0;
-  coalesce(accesses);
-  return accesses;
+}
+
+void MemoryMap::add_shares(std::span<const Share> shares, std::span<const core::Access> accesses) {
+  std::size_t next = 0;
+  for (const Share& share : shares) {
+    const std::uint32_t number =
+        share.region != kUnknownRegion ? share.region : find_elsewhere(share.begin);
+    for (; next < share.end; ++next)
+      touched(regions_[number], accesses[next].mode)->bytes().add_all(accesses[next]);
+  }
 }
 
 /// The first argument that is, or holds, a pointer into the region.
@@ -310,13 +358,13 @@ void MemoryMap::remember(core::Address place, core::Address pointer, std::uint32
   if (remembered_at(place) == nullptr) remembered_.resize(private_bytes_ / sizeof place);
   // Functions take turns in the same private bytes, so an old entry for one could mislead.
   if ((*this)[region].space == Space::kPrivate) region = kUnknownRegion;
-  *remembered_at(place) = {pointer, region, launches_};
+  *remembered_at(place) = {pointer, region, batches_};
 }
 
 std::uint32_t MemoryMap::recall(core::Address place, core::Address pointer, std::size_t lane) {
   const Remembered* const entry = remembered_at(place);
-  const bool is_known = entry != nullptr && entry->launch == launches_ &&
-                        entry->pointer == pointer && entry->region != kUnknownRegion;
+  const bool is_known = entry != nullptr && entry->batch == batches_ && entry->pointer == pointer &&
+                        entry->region != kUnknownRegion;
   if (is_known) return entry->region;
   // DPC++'s hierarchical kernels hand the first work-item's pointers to the others.
   const std::uint64_t offset = pointer - private_base();

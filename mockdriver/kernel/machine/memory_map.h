@@ -4,7 +4,7 @@
 
 #include "mockdriver/kernel/launch.h"
 #include "mockdriver/kernel/lowering/code.h"
-#include "mockdriver/kernel/machine/byte_set.h"
+#include "mockdriver/kernel/machine/footprint.h"
 #include "mockdriver/kernel/machine/scratch.h"
 
 namespace mockdriver::kernel {
@@ -41,9 +41,25 @@ class MemoryMap {
   /// The region of a bindless image.
   std::uint32_t bind_image(std::uint64_t handle, const Image& image);
   [[nodiscard]] std::vector<std::uint64_t> image_handles() const;
-  /// Forgets what the last work-group left in local memory.
-  void clear_local();
+  /// Forgets what the last batch left in local and private memory.
+  void begin_batch();
   std::vector<core::Access> take_accesses();
+
+  /// From now on global memory is saved there before it is written. What cannot be undone so throws
+  /// SpeculationFailed.
+  void speculate(Snapshot& snapshot) { snapshot_ = &snapshot; }
+  /// Whether it has done nothing of that kind.
+  [[nodiscard]] bool could_speculate() const {
+    return !is_irrevocable_ && bindless_regions_.empty();
+  }
+  /// The accesses of one region, for the map of the same launch on another thread.
+  struct Share {
+    std::uint32_t region = kUnknownRegion;  ///< Unless it was looked up by its address.
+    core::Address begin = 0;
+    std::size_t end = 0;  ///< In the list of accesses.
+  };
+  void take_shares(std::vector<Share>& shares, std::vector<core::Access>& accesses);
+  void add_shares(std::span<const Share> shares, std::span<const core::Access> accesses);
 
   [[nodiscard]] core::Address local_base() const { return local_.address(); }
   [[nodiscard]] core::Address private_base() const { return private_.address(); }
@@ -62,7 +78,7 @@ class MemoryMap {
   std::uint32_t admit(core::Address address, std::uint32_t region, std::uint64_t size,
                       std::size_t lane);
   /// Null where accesses are not reported.
-  ByteSet* touched(Region& region, core::AccessMode mode);
+  Footprint* touched(Region& region, core::AccessMode mode);
   /// Says why `admit` refused. The message lacks the kernel and the work-item.
   Fault describe(core::Address address, std::uint32_t region, std::uint64_t size, std::size_t lane,
                  core::AccessMode mode);
@@ -86,12 +102,14 @@ class MemoryMap {
   struct Remembered {
     core::Address pointer = 0;
     std::uint32_t region = kUnknownRegion;
-    std::uint32_t launch = 0;
+    std::uint32_t batch = 0;
   };
-  using Touched = std::array<ByteSet, 4>;
+  using Touched = std::array<Footprint, 4>;
 
   std::uint32_t add(const Region& region);
   void lay_out();
+  void note_irrevocable();
+  void drain(Region& region, std::vector<core::Access>& accesses);
   std::uint32_t find_elsewhere(core::Address address);
   std::optional<Region> find_variable(core::Address address) const;
   std::uint32_t find_argument(core::Address address) const;
@@ -102,7 +120,9 @@ class MemoryMap {
   const Kernel* kernel_ = nullptr;
   const Launch* launch_ = nullptr;
   const core::AddressSpace* memory_ = nullptr;
-  std::uint32_t launches_ = 0;
+  std::uint32_t batches_ = 0;
+  Snapshot* snapshot_ = nullptr;
+  bool is_irrevocable_ = false;
 
   Scratch private_;
   Scratch local_;
@@ -114,6 +134,7 @@ class MemoryMap {
   std::vector<std::uint64_t> argument_offsets_;
 
   std::vector<Region> regions_;
+  std::size_t fixed_regions_ = 0;  ///< Those that the launch has from its start.
   std::uint32_t all_private_ = 0;
   std::uint32_t others_private_ = 0;
   std::uint32_t all_local_ = 0;
