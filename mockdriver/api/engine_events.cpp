@@ -5,10 +5,13 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <set>
 #include <utility>
 
+#include "mockdriver/api/forks.h"
 #include "mockdriver/api/host_access/host_access.h"
 #include "mockdriver/api/runtime_state.h"
+#include "mockdriver/core/strategy/strategy.h"
 #include "mockdriver/ledger/wording.h"
 #include "mockdriver/os/self.h"
 
@@ -57,10 +60,30 @@ void EngineEvents::write_submission(const core::Command& command) {
        .value = static_cast<std::int64_t>(state_.journal.recorder().intern(command.queue_name()))});
 }
 
-void EngineEvents::write_completion(const core::Command& command) {
+std::uint16_t EngineEvents::effects_of(const core::Command& command,
+                                       std::span<const core::Access> accesses) const {
+  std::uint16_t effects =
+      command.resets_signal() || command.failure() ? ledger::TraceRecord::kDependsOnOrder : 0;
+  for (const core::Access& access : accesses) {
+    const core::Memory::Block* const block = state_.engine.memory().find(access.range.begin);
+    if (!block || !block->owner ||
+        static_cast<const Object*>(block->owner)->footprint().host_visible) {
+      effects |= ledger::TraceRecord::kShowsInMemory;
+    }
+    if (access.mode >= core::AccessMode::kAtomic) effects |= ledger::TraceRecord::kDependsOnOrder;
+  }
+  // A mapping lets the host into a buffer.
+  if (!accesses.empty() && !state_.mapped_regions.empty())
+    effects |= ledger::TraceRecord::kShowsInMemory;
+  return effects;
+}
+
+void EngineEvents::write_completion(const core::Command& command,
+                                    std::span<const core::Access> accesses) {
   if (state_.journal.recorder().tracing()) {
     state_.journal.trace({.type = TraceType::kComplete,
                           .kind = static_cast<std::uint8_t>(command.kind()),
+                          .wait = effects_of(command, accesses),
                           .time = command.times().ended,
                           .id = command.id(),
                           .nth = command.failure() ? 1U : 0U,
@@ -86,7 +109,7 @@ void EngineEvents::completed(core::Command& command, std::span<const core::Acces
   }
   state_.registry.growth().completed();
   state_.journal.add_to_hash(command.nth() << 8U | static_cast<std::uint64_t>(command.kind()));
-  if (state_.journal.is_detailed()) write_completion(command);
+  if (state_.journal.is_detailed()) write_completion(command, accesses);
   if (!accesses.empty()) check_for_races(command, accesses);
   if (!state_.rules->empty()) state_.rules->on_complete(command);
   if (state_.host_access || state_.fresh || state_.scenario.polled_flags ||
@@ -125,6 +148,7 @@ void EngineEvents::check_for_races(core::Command& command, std::span<const core:
 }
 
 core::CallbackPlan EngineEvents::plan_callback() {
+  before_choice();
   return abandoning || state_.winding_down || !state_.rules ? core::CallbackPlan()
                                                             : state_.rules->on_callback();
 }
@@ -153,9 +177,42 @@ void EngineEvents::tell_of_failed_assert() {
   if (!state_.runs_tests) std::abort();
 }
 
-void EngineEvents::chose(std::uint32_t option, std::uint32_t options) {
+void EngineEvents::first_choice() {
+  awaits_first_choice = false;
+  serve_forks(state_);
+}
+
+void EngineEvents::chose(std::uint32_t option, std::uint32_t options,
+                         std::span<core::Command* const> ready) {
+  constexpr std::size_t kMostOptions = 32;
   if (state_.winding_down) return;
+  if (ready.size() <= kMostOptions) {
+    std::set<std::uint64_t> ids;
+    for (const core::Command* command : ready) ids.insert(command->id());
+    for (const std::uint64_t id : ids) state_.journal.trace({.type = TraceType::kOption, .id = id});
+  }
   state_.journal.trace({.type = TraceType::kChoice, .id = option, .value = options});
+}
+
+void EngineEvents::chose_thread(const core::ThreadChoice& choice, const core::HostThread& next) {
+  constexpr std::size_t kMostAlternatives = 4096;
+  Journal& journal = state_.journal;
+  if (!journal.recorder().tracing() || alternatives_ >= kMostAlternatives) return;
+  core::HostThread& from = choice.current;
+  core::Activity* const activity = from.activity;
+  for (const core::HostThread* other : choice.runnable) {
+    if (other == &next) continue;
+    ++alternatives_;
+    journal.trace({.type = TraceType::kAlternative,
+                   .kind = static_cast<std::uint8_t>(
+                       activity && activity->is_driver_call ? choice.site % 2 : 0),
+                   .wait = from.waits,
+                   .name = journal.lasting_text(activity ? activity->name() : ""),
+                   .stack = activity ? activity->stack() : ledger::StackId::kNone,
+                   .id = static_cast<std::uint64_t>(from.number),
+                   .nth = from.points,
+                   .value = static_cast<std::int64_t>(other->number)});
+  }
 }
 
 bool EngineEvents::wall_timeouts() const { return state_.scenario.wall_timeouts; }

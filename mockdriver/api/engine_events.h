@@ -23,7 +23,10 @@ class EngineEvents final : public core::Listener {
   [[nodiscard]] bool wall_timeouts() const override;
   [[nodiscard]] bool flushes_when_stuck() const override;
   void synchronized(bool blocking) override;
-  void chose(std::uint32_t option, std::uint32_t options) override;
+  void first_choice() override;
+  void chose(std::uint32_t option, std::uint32_t options,
+             std::span<core::Command* const> ready) override;
+  void chose_thread(const core::ThreadChoice& choice, const core::HostThread& next) override;
   void switched(core::HostThread& from, const core::HostThread& to, core::SwitchReason reason,
                 bool departs) override;
   bool in_dynamic_linker(core::HostThread& thread) override;
@@ -42,11 +45,15 @@ class EngineEvents final : public core::Listener {
   void check_for_races(core::Command& command, std::span<const core::Access> accesses);
   [[gnu::cold]] void tell_of_failed_assert();
   [[gnu::cold]] void write_submission(const core::Command& command);
-  [[gnu::cold]] void write_completion(const core::Command& command);
+  [[gnu::cold]] void write_completion(const core::Command& command,
+                                      std::span<const core::Access> accesses);
+  [[nodiscard]] std::uint16_t effects_of(const core::Command& command,
+                                         std::span<const core::Access> accesses) const;
 
   Runtime::State& state_;
   core::CommandRef asserted_;
   std::string assert_text_;
+  std::size_t alternatives_ = 0;
 };
 
 }  // namespace mockdriver::api

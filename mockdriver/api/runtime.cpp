@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "mockdriver/api/census.h"
+#include "mockdriver/api/forks.h"
 #include "mockdriver/api/host_access/host_access.h"
 #include "mockdriver/api/posix/takeover.h"
 #include "mockdriver/api/program_hooks.h"
@@ -202,6 +203,7 @@ Runtime::Runtime() {
     const core::Engine::Lock lock(state_->engine);
     state_->apply_thread_mode();
     state_->apply_checks();
+    state_->events.awaits_first_choice = is_fork_server();
   } catch (const std::exception& error) {
     give_up(error);
   }
@@ -273,6 +275,7 @@ core::Nanoseconds shown_time(core::Nanoseconds time, core::Nanoseconds since) {
 
 core::Nanoseconds read_device_clock(Call& call) {
   Runtime::State& state = call.runtime().state();
+  state.events.before_choice();
   // Under `turns` the program's clock is the virtual one. A scenario that sets the timer wants to
   // know what it shows.
   state.device_clock.read(state.engine.now(),
@@ -289,7 +292,8 @@ core::Nanoseconds on_host_clock(core::Nanoseconds shown) {
 std::uint64_t device_ticks(core::Nanoseconds time, std::uint32_t bits) {
   // A real timer has run for a while before any program starts.
   constexpr std::int64_t kDefaultStart = 1'000'000;
-  const Runtime::State& state = Runtime::instance().state();
+  Runtime::State& state = Runtime::instance().state();
+  state.events.before_choice();
   const auto start =
       static_cast<std::uint64_t>(state.scenario.device_clock.value_or(kDefaultStart));
   const std::uint64_t ticks = start + state.profile.ticks_in(time);

@@ -27,6 +27,7 @@ mockdriver_library(commands
           environment.cpp
           explain_command.cpp
           explore_command.cpp
+          forked_runs.cpp
           help.cpp
           job.cpp
           known_bugs.cpp

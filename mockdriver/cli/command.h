@@ -70,6 +70,9 @@ class Arguments {
   [[nodiscard]] const std::vector<std::string>& program() const { return program_; }
 
   [[nodiscard]] bool has(std::string_view option) const { return given_.contains(option); }
+  [[nodiscard]] bool is_on_command_line(std::string_view option) const {
+    return has(option) && given_.at(option).source.starts_with("--");
+  }
   [[nodiscard]] std::optional<std::string> value(std::string_view option) const;
   [[nodiscard]] std::vector<std::string> values(std::string_view option) const;
   /// The items of values such as "a,b".

@@ -105,6 +105,10 @@ int present_pass(SearchSession& session, const Exploration& exploration) {
   decide_exploration(session, exploration.first, report);
   report.repeat = repeat_command(session.arguments());
   report.explore = summary_of(exploration);
+  if (const std::string obstacle = session.fork_obstacle(); !obstacle.empty()) {
+    report.notes.push_back(
+        "the program was started afresh for each run, which is slower, because it " + obstacle);
+  }
 
   std::string text = report::body_text(report, session.style());
   if (!session.style().quiet || !text.empty()) {
@@ -131,7 +135,9 @@ void note_shrinking(const search::Shrunk& shrunk, const scenario::Scenario& base
 }
 
 int present_failure(SearchSession& session, Exploration exploration, std::uint64_t shrink_runs) {
-  const std::string found_under = schedule_phrase(exploration.failing->scenario.schedule);
+  const core::Schedule found = exploration.failing->scenario.schedule;
+  const bool is_detour = found.switches && !found.switches->empty();
+  const std::string found_under = is_detour ? "a chosen order of threads" : schedule_phrase(found);
   const search::Shrunk shrunk = search::shrink(session.workers(), session.base(),
                                                std::move(*exploration.failing), shrink_runs);
   const JudgedRun& run = judged_run(shrunk.trial.evidence);
@@ -191,13 +197,15 @@ Command explore_command() {
       {"shrink-runs", "N", "The most further runs to spend on shrinking a failure (default: 300)"},
       {"orders-only", "",
        "Vary only the order of completions and threads: not callbacks or the timer"},
+      {"no-fork", "", "Start the program afresh for each run"},
   };
   return {.name = "explore",
           .synopsis = "[OPTIONS] -- PROGRAM [ARGS...]",
           .summary = "Search schedules; shrink and save the first that fails",
           .description =
               "It tries instant, lazy and timed, then every order of completion if there are few "
-              "enough, then seeded schedules, which also switch threads. A run fails by a finding, "
+              "enough, then switches of threads at new pairs of call sites, and seeded schedules. "
+              "A run fails by a finding, "
               "a non-zero exit, a signal "
               "or a timeout. --timeout is for each run, and is by default the greater of 10 s and "
               "20 times the first run.",

@@ -12,6 +12,7 @@
 #include "mockdriver/cli/real_devices.h"
 #include "mockdriver/cli/run_folder.h"
 #include "mockdriver/os/files.h"
+#include "mockdriver/os/fork_server.h"
 #include "mockdriver/report/last_moments.h"
 #include "mockdriver/report/report.h"
 #include "mockdriver/report/words.h"
@@ -23,6 +24,8 @@ namespace {
 using report::Outcome;
 
 constexpr std::size_t kMostCapturedBytes = std::size_t{16} << 20U;
+constexpr const char* kOutputFile = "/stdout";
+constexpr const char* kErrorFile = "/stderr";
 
 os::Environment environment_of(const Job& job, const RunFolder& folder) {
   os::Environment environment;
@@ -46,6 +49,7 @@ os::Environment environment_of(const Job& job, const RunFolder& folder) {
   environment[ledger::kOpenDirectoryVariable] = folder.open();
   environment[scenario::kTraceVariable] =
       job.trace ? std::optional<std::string>("1") : std::nullopt;
+  environment[os::fork_server::kVariable] = std::nullopt;
   for (const auto& [name, value] : job.environment) environment[name] = value;
   return environment;
 }
@@ -123,25 +127,22 @@ std::vector<report::RuleLabel> rule_labels(const scenario::Scenario& scenario) {
   return labels;
 }
 
-Outcome run_job(const Job& job) {
-  if (job.real) scenario::check_for_real(job.scenario);
-  const RunFolder folder;
-  const os::ChildRequest request{.argv = job.argv,
-                                 .environment = environment_of(job, folder),
-                                 .stdout_path = job.capture ? folder.own() + "/stdout" : "",
-                                 .stderr_path = job.capture ? folder.own() + "/stderr" : "",
-                                 .fixed_addresses = true,
-                                 .timeout_seconds = job.timeout_seconds,
-                                 .at_timeout = [&] { folder.collect_stacks(); },
-                                 .linger_seconds = job.linger_seconds,
-                                 .stop = job.stop,
-                                 .scratch_folder = folder.top()};
-  const auto start = std::chrono::steady_clock::now();
-  const os::ChildResult child = os::run_child(request);
+os::ChildRequest request_for(const Job& job, const RunFolder& folder) {
+  return {.argv = job.argv,
+          .environment = environment_of(job, folder),
+          .stdout_path = job.capture ? folder.own() + kOutputFile : "",
+          .stderr_path = job.capture ? folder.own() + kErrorFile : "",
+          .fixed_addresses = true,
+          .timeout_seconds = job.timeout_seconds,
+          .at_timeout = [&] { folder.collect_stacks(); },
+          .linger_seconds = job.linger_seconds,
+          .stop = job.stop,
+          .scratch_folder = folder.top()};
+}
 
+Outcome outcome_of(const Job& job, const RunFolder& folder, const os::ChildResult& child) {
   Outcome outcome{
       .command = job.argv, .seed = job.scenario.schedule.seed, .rules = rule_labels(job.scenario)};
-  outcome.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   set_ending(child, job, outcome);
   if (outcome.ending == Outcome::Ending::kNotStarted && job.real == "" &&
       std::ranges::count(job.argv, "--") != 0) {
@@ -156,10 +157,22 @@ Outcome run_job(const Job& job) {
   settle_processes(child, job, outcome);
   if (job.capture) {
     outcome.standard_output =
-        os::try_read_file(request.stdout_path, kMostCapturedBytes).value_or("");
+        os::try_read_file(folder.own() + kOutputFile, kMostCapturedBytes).value_or("");
     outcome.standard_error =
-        os::try_read_file(request.stderr_path, kMostCapturedBytes).value_or("");
+        os::try_read_file(folder.own() + kErrorFile, kMostCapturedBytes).value_or("");
   }
+  return outcome;
+}
+
+Outcome run_job(const Job& job) {
+  if (job.real) scenario::check_for_real(job.scenario);
+  const RunFolder folder;
+  const os::ChildRequest request = request_for(job, folder);
+  const auto start = std::chrono::steady_clock::now();
+  const os::ChildResult child = os::run_child(request);
+  const std::chrono::duration<double> length = std::chrono::steady_clock::now() - start;
+  Outcome outcome = outcome_of(job, folder, child);
+  outcome.seconds = length.count();
   return outcome;
 }
 

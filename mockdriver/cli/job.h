@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "mockdriver/cli/run_folder.h"
 #include "mockdriver/os/child.h"
 #include "mockdriver/report/outcome.h"
 #include "mockdriver/scenario/scenario.h"
@@ -30,6 +31,10 @@ struct Job {
 /// os::interrupt_signal() tells of, captured jobs end as interrupted. Throws if it cannot set the
 /// run up.
 report::Outcome run_job(const Job& job);
+
+// Its two halves.
+os::ChildRequest request_for(const Job& job, const RunFolder& folder);
+report::Outcome outcome_of(const Job& job, const RunFolder& folder, const os::ChildResult& child);
 
 std::vector<report::RuleLabel> rule_labels(const scenario::Scenario& scenario);
 

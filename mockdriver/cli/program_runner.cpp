@@ -18,6 +18,8 @@ using Ending = report::Outcome::Ending;
 constexpr double kFirstRunSeconds = 600;
 constexpr double kLeastTimeoutSeconds = 10;
 constexpr double kTimeoutFactor = 20;
+/// Many searches end within so many runs, and starting a server costs more than one.
+constexpr std::size_t kRunsBeforeForking = 3;
 constexpr std::size_t kKeptOutput = 4096;
 /// In place of the file and line of a rule that the search made.
 constexpr std::string_view kAddedRule = "(the search)";
@@ -57,57 +59,6 @@ void keep_tail(std::string& text) {
   if (text.size() > kKeptOutput) text = text.substr(text.size() - kKeptOutput);
 }
 
-class ProgramRunner {
- public:
-  ProgramRunner(Job job, report::Policy policy) : job_(std::move(job)), policy_(std::move(policy)) {
-    job_.capture = true;
-  }
-
-  search::Trial operator()(const scenario::Scenario& scenario, search::Trace trace) {
-    Job job = job_;
-    job.scenario = scenario;
-    job.trace = trace == search::Trace::kOn;
-    job.timeout_seconds = job_.timeout_seconds.value_or(kFirstRunSeconds);
-    for (scenario::Rule& rule : job.scenario.rules) {
-      if (rule.location.empty()) rule.location = kAddedRule;
-    }
-    const auto run = std::make_shared<JudgedRun>(JudgedRun{run_job(job)});
-    if (run->outcome.ending == Ending::kInterrupted) throw search::Interrupted();
-    if (!run->outcome.turns_obstacle.empty() && job_.may_run_freely) {
-      throw TurnsRefused(run->outcome.turns_obstacle);
-    }
-    if (!job_.timeout_seconds) {
-      job_.timeout_seconds =
-          std::max(kLeastTimeoutSeconds, std::ceil(kTimeoutFactor * run->outcome.seconds));
-    }
-    run->job = std::move(job);
-    judge_without_added_rules(*run, scenario);
-
-    search::Trial trial = trial_of(run->outcome, run->report);
-    const bool unexplained =
-        trial.symptoms.empty() || run->outcome.status == report::kOwnErrorStatus;
-    if (run->outcome.ending == Ending::kNotStarted ||
-        (unexplained && !run->report.errors.empty())) {
-      throw UnusableRun(run);
-    }
-    keep_tail(run->outcome.standard_output);
-    keep_tail(run->outcome.standard_error);
-    if (trace == search::Trace::kOff) run->outcome.processes = {};
-    trial.evidence = std::shared_ptr<const JudgedRun>(run);
-    return trial;
-  }
-
- private:
-  /// Only the user's own rules, which come first, must fire.
-  void judge_without_added_rules(JudgedRun& run, const scenario::Scenario& scenario) const {
-    run.outcome.rules.resize(std::min(scenario.rules.size(), job_.scenario.rules.size()));
-    run.report = report::judge(run.outcome, policy_);
-  }
-
-  Job job_;
-  report::Policy policy_;
-};
-
 }  // namespace
 
 const JudgedRun& judged_run(const std::any& evidence) {
@@ -144,8 +95,71 @@ search::Trial trial_of(const report::Outcome& outcome, const report::Report& rep
   return trial;
 }
 
-search::Runner program_runner(Job job, report::Policy policy) {
-  return ProgramRunner(std::move(job), std::move(policy));
+ProgramRunner::ProgramRunner(Job job, report::Policy policy, bool forks)
+    : job_(std::move(job)), policy_(std::move(policy)), forks_(forks) {
+  job_.capture = true;
+}
+
+Job ProgramRunner::job_for(const scenario::Scenario& scenario, search::Trace trace) const {
+  Job job = job_;
+  job.scenario = scenario;
+  job.trace = trace != search::Trace::kOff;
+  job.timeout_seconds = job_.timeout_seconds.value_or(kFirstRunSeconds);
+  for (scenario::Rule& rule : job.scenario.rules) {
+    if (rule.location.empty()) rule.location = kAddedRule;
+  }
+  return job;
+}
+
+search::Trial ProgramRunner::operator()(const scenario::Scenario& scenario, search::Trace trace) {
+  const Job job = job_for(scenario, trace);
+  if (++runs_ <= kRunsBeforeForking || !forked_) return run_afresh(job);
+  Job copy = job;
+  copy.trace = trace == search::Trace::kOn;
+  std::optional<report::Outcome> outcome = forked_->run(copy);
+  if (!outcome) return run_afresh(job);
+  if (search::Trial trial = judge(std::move(copy), std::move(*outcome)); !trial.failure())
+    return trial;
+  search::Trial fresh = run_afresh(job);
+  if (!fresh.failure()) forked_->give_up("failed as a copy, and then passed afresh");
+  return fresh;
+}
+
+std::string ProgramRunner::fork_obstacle() const {
+  return forked_ && runs_ > kRunsBeforeForking ? forked_->obstacle() : "";
+}
+
+search::Trial ProgramRunner::run_afresh(Job job) {
+  report::Outcome outcome = run_job(job);
+  if (outcome.ending == Ending::kInterrupted) throw search::Interrupted();
+  if (!outcome.turns_obstacle.empty() && job_.may_run_freely)
+    throw TurnsRefused(outcome.turns_obstacle);
+  if (!job_.timeout_seconds) {
+    job_.timeout_seconds =
+        std::max(kLeastTimeoutSeconds, std::ceil(kTimeoutFactor * outcome.seconds));
+  }
+  // The first run is made alone.
+  if (forks_ && !forked_)
+    forked_.emplace(job_for(job.scenario, search::Trace::kOn), outcome, job_.scenario.rules.size());
+  return judge(std::move(job), std::move(outcome));
+}
+
+search::Trial ProgramRunner::judge(Job job, report::Outcome outcome) const {
+  const auto run = std::make_shared<JudgedRun>(JudgedRun{std::move(outcome), {}, std::move(job)});
+  // Only the user's own rules, which come first, must fire.
+  run->outcome.rules.resize(std::min(run->job.scenario.rules.size(), job_.scenario.rules.size()));
+  run->report = report::judge(run->outcome, policy_);
+
+  search::Trial trial = trial_of(run->outcome, run->report);
+  const bool unexplained = trial.symptoms.empty() || run->outcome.status == report::kOwnErrorStatus;
+  if (run->outcome.ending == Ending::kNotStarted || (unexplained && !run->report.errors.empty())) {
+    throw UnusableRun(run);
+  }
+  keep_tail(run->outcome.standard_output);
+  keep_tail(run->outcome.standard_error);
+  if (!run->job.trace) run->outcome.processes = {};
+  trial.evidence = std::shared_ptr<const JudgedRun>(run);
+  return trial;
 }
 
 }  // namespace mockdriver::cli

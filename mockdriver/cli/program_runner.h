@@ -2,10 +2,12 @@
 
 // The user's program, as the runner of a search.
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <stdexcept>
 
+#include "mockdriver/cli/forked_runs.h"
 #include "mockdriver/cli/job.h"
 #include "mockdriver/report/judge.h"
 #include "mockdriver/search/trial.h"
@@ -33,9 +35,28 @@ std::string name_in_recording(const report::Finding& finding);
 
 search::Trial trial_of(const report::Outcome& outcome, const report::Report& report);
 
-/// Unless `job` has a timeout, the first run decides that of the others. Throws UnusableRun and
-/// search::Interrupted.
-search::Runner program_runner(Job job, report::Policy policy);
+/// A search::Runner. Unless `job` has a timeout, the first run decides that of the others.
+class ProgramRunner {
+ public:
+  /// With `forks`, runs after the first few are forked where that is possible.
+  ProgramRunner(Job job, report::Policy policy, bool forks);
+
+  /// Throws UnusableRun and search::Interrupted.
+  search::Trial operator()(const scenario::Scenario& scenario, search::Trace trace);
+  /// Why runs that should have been forked were not, in words that follow "it"; or empty.
+  [[nodiscard]] std::string fork_obstacle() const;
+
+ private:
+  [[nodiscard]] Job job_for(const scenario::Scenario& scenario, search::Trace trace) const;
+  search::Trial run_afresh(Job job);
+  [[nodiscard]] search::Trial judge(Job job, report::Outcome outcome) const;
+
+  Job job_;
+  report::Policy policy_;
+  bool forks_;
+  std::atomic<std::size_t> runs_ = 0;
+  std::optional<ForkedRuns> forked_;
+};
 
 /// Thrown for a job that may run freely, with the reason why it has to.
 struct TurnsRefused : std::runtime_error {

@@ -1,9 +1,13 @@
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 
 #include "mockdriver/cli/commands.h"
 #include "mockdriver/cli/outputs.h"
 #include "mockdriver/cli/settings.h"
 #include "mockdriver/cli/timeline_outputs.h"
+#include "mockdriver/os/files.h"
+#include "mockdriver/report/merge.h"
 
 namespace mockdriver::cli {
 namespace {
@@ -15,7 +19,36 @@ std::string ledger_folder(const Arguments& arguments) {
   throw UsageError("name the folder that holds the ledgers, or set MOCKDRIVER_LEDGER_DIR");
 }
 
+int merge(const Arguments& arguments) {
+  constexpr std::size_t kLargestReport = std::size_t{256} << 20U;
+  for (const Option& option : arguments.command().options) {
+    constexpr auto kTaken =
+        std::to_array<std::string_view>({"report", "junit", "quiet", "full", "error-exitcode"});
+    if (arguments.is_on_command_line(option.name) && std::ranges::count(kTaken, option.name) == 0) {
+      arguments.refuse(option.name, "reports are merged as they were judged; give it to each run");
+    }
+  }
+  const int failure_status = policy_from(arguments).error_exit_code;
+  prepare_outputs(arguments);
+  std::vector<report::ReportFile> files;
+  for (const std::string& path : arguments.operands()) {
+    files.push_back({path, os::read_file(path, kLargestReport + 1)});
+    if (files.back().text.size() > kLargestReport)
+      throw UsageError(path + " is larger than 256 MiB");
+  }
+  const report::Merged merged = report::merge_reports(files);
+  tell(report::to_text(merged, style_from(arguments)));
+  if (const auto path = arguments.value("report")) write_output(*path, merged.json);
+  if (const auto path = arguments.value("junit")) write_output(*path, report::to_junit(merged));
+  return merged.has_failure()    ? failure_status
+         : merged.errors.empty() ? 0
+                                 : report::kOwnErrorStatus;
+}
+
 int report_on_ledgers(const Arguments& arguments) {
+  const std::vector<std::string>& operands = arguments.operands();
+  if (operands.size() > 1 || (operands.size() == 1 && os::is_file(operands[0])))
+    return merge(arguments);
   const report::Policy policy = policy_from(arguments);
   prepare_outputs(arguments);
   report::Outcome outcome;
@@ -39,13 +72,15 @@ Command report_command() {
       {"heap-leaks", "", "Fail if the heap of any process was not checked"},
   };
   return {.name = "report",
-          .synopsis = "DIR [OPTIONS]",
-          .summary = "Judge the ledgers that runs with no wrapper left",
+          .synopsis = "DIR | REPORT.json... [OPTIONS]",
+          .summary = "Judge the ledgers that runs with no wrapper left, or merge reports",
           .description =
               "DIR is the folder that MOCKDRIVER_LEDGER_DIR named, and by default the one that it "
-              "names now. The ledgers are left as they are.",
+              "names now. The ledgers are left as they are. Given the JSON reports of several "
+              "runs, such as the shards of a search, it gives one verdict, which fails if any of "
+              "them did or if a shard is missing.",
           .options = own + policy_options() + output_options() + timeline_options(),
-          .most_operands = 1,
+          .most_operands = SIZE_MAX,
           .run = report_on_ledgers};
 }
 

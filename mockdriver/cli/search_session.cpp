@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <utility>
 
@@ -30,9 +31,23 @@ double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
+std::size_t jobs_from(const Arguments& arguments) {
+  return arguments.number("jobs", 1, kMostJobs).value_or(os::usable_processors());
+}
+
+/// Most of a sweep's runs fail, and would have to be made twice.
+bool may_fork(const Arguments& arguments) {
+  return std::ranges::count(arguments.command().options, "no-fork", &Option::name) != 0 &&
+         !arguments.has("no-fork");
+}
+
 Job search_job(const Arguments& arguments, bool can_take_turns) {
   Job job = job_from(arguments);
   job.scenario.recording.reset();
+  if (!std::getenv(scenario::kKernelThreadsVariable)) {
+    job.environment[scenario::kKernelThreadsVariable] =
+        std::to_string(std::max<std::size_t>(os::usable_processors() / jobs_from(arguments), 1));
+  }
   if (std::exchange(job.scenario.names_threads, true) || job.real || !can_take_turns) return job;
   try {
     preload_environment({.turns = true});
@@ -93,13 +108,14 @@ SearchSession::SearchSession(const Arguments& arguments, std::string obstacle)
       policy_(policy_from(arguments)),
       style_(style_from(arguments)),
       shard_(shard_from(arguments)),
-      workers_(program_runner(job_, policy_), worker_options()) {
+      runner_(job_, policy_, may_fork(arguments)),
+      workers_(std::ref(runner_), worker_options()) {
   prepare_outputs(arguments);
 }
 
 search::Workers::Options SearchSession::worker_options() {
   search::Workers::Options options;
-  options.jobs = arguments_.number("jobs", 1, kMostJobs).value_or(os::usable_processors());
+  options.jobs = jobs_from(arguments_);
   options.out_of_time = [this, budget = arguments_.seconds("time-budget")] {
     return os::interrupt_signal() != 0 || (budget && seconds_since(start_) >= *budget);
   };
@@ -220,6 +236,7 @@ int SearchSession::finish(std::string_view text, report::Report report, const Ju
     tell(report::note_text(report.notes.back(), style_));
   }
   tell(text);
+  if (arguments_.has("shard")) report.shard = {shard_.index + 1, shard_.count};
   if (os::interrupt_signal() != 0) report.ending = report::Outcome::Ending::kInterrupted;
   write_outputs(report, arguments_);
   report::Report of_shown = shown.report;

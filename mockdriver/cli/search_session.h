@@ -25,6 +25,7 @@ class SearchSession {
   [[nodiscard]] const Arguments& arguments() const { return arguments_; }
   [[nodiscard]] const scenario::Scenario& base() const { return job_.scenario; }
   [[nodiscard]] const report::TextStyle& style() const { return style_; }
+  [[nodiscard]] std::string fork_obstacle() const { return runner_.fork_obstacle(); }
   [[nodiscard]] search::Shard shard() const { return shard_; }
   search::Workers& workers() { return workers_; }
   /// Why the search stopped early.
@@ -63,6 +64,7 @@ class SearchSession {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::chrono::steady_clock::time_point shown_ = start_;
   bool progress_shown_ = false;
+  ProgramRunner runner_;
   search::Workers workers_;
 };
 

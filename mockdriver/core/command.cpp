@@ -31,6 +31,8 @@ bool Command::waits_for(const Signal& signal) const {
   return node_ && std::ranges::count(node_->waits, &signal, &Ref<Signal>::get) != 0;
 }
 
+bool Command::resets_signal() const { return node_ && !node_->resets.empty(); }
+
 void Command::skip() {
   if (node_) node_->plan.skip = true;
 }

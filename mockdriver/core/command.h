@@ -162,6 +162,7 @@ class Command : public Counted {
   [[nodiscard]] std::uint64_t not_before() const;
   /// Whether it has yet to get past `signal`.
   [[nodiscard]] bool waits_for(const Signal& signal) const;
+  [[nodiscard]] bool resets_signal() const;
   /// It will complete without doing its work.
   void skip();
   /// Whether the history still holds it.

@@ -20,6 +20,7 @@ void publish_if_shared(const Signal& signal, bool is_set) {
 using Cause = Failure::Cause;
 
 CommandRef Graph::new_command(CommandKind kind, ledger::StackId stack, QueueName queue) {
+  listener_.before_choice();
   CommandRef command = make<Command>();
   command->kind_ = kind;
   command->times_.queued = scheduler_.now();

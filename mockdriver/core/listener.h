@@ -10,6 +10,7 @@
 namespace mockdriver::core {
 
 struct HostThread;
+struct ThreadChoice;
 
 /// A way in which wall time has had a say in the run, which may therefore not repeat.
 enum class Lapse : std::uint8_t {
@@ -52,7 +53,19 @@ class Listener {
 
   /// A wait succeeded, or a poll showed something new.
   virtual void synchronized(bool /*blocking*/) {}
-  virtual void chose(std::uint32_t /*option*/, std::uint32_t /*options*/) {}
+  /// While this is set, first_choice() is called before the schedule has its first say.
+  bool awaits_first_choice = false;
+  virtual void first_choice() {}
+  void before_choice() {
+    if (awaits_first_choice) [[unlikely]] {
+      first_choice();
+    }
+  }
+  /// A script took `option`. The options are those of `ready` by age, perhaps after one for none.
+  virtual void chose(std::uint32_t /*option*/, std::uint32_t /*options*/,
+                     std::span<Command* const> /*ready*/) {}
+  /// A script or the plain order had `choice`, and gave the turn to `next`.
+  virtual void chose_thread(const ThreadChoice& /*choice*/, const HostThread& /*next*/) {}
   /// `departs` if the plain order would have had another thread than `to` run.
   virtual void switched(HostThread& /*from*/, const HostThread& /*to*/, SwitchReason /*reason*/,
                         bool /*departs*/) {}

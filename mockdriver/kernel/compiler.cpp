@@ -25,7 +25,7 @@ constexpr int kOldestLlvm = 14;
 constexpr int kNewestLlvm = 30;
 constexpr std::string_view kSourceName = "program.cl";
 /// Changes whenever this file does something else with the same tools, source and arguments.
-constexpr const char* kCacheVersion = "3";
+constexpr const char* kCacheVersion = "4";
 constexpr auto kAssumedByClang = std::to_array<std::string_view>(
     {"cl_ext_float_atomics", "cl_khr_extended_bit_ops", "cl_khr_integer_dot_product",
      "cl_khr_subgroup_ballot", "cl_khr_subgroup_clustered_reduce", "cl_khr_subgroup_extended_types",
@@ -100,7 +100,10 @@ Command clang_arguments(const Source& source, const BuildOptions& options) {
       "-fno-discard-value-names", "-fno-color-diagnostics", "-fno-crash-diagnostics",
       // Lanes are the vectors here, and the translator lacks the vectorisers' intrinsics.
       "-fno-vectorize", "-fno-slp-vectorize", "-fno-builtin",
-      fmt::format("-D__OPENCL_VERSION__={}", source.device_version)};
+      // Unrolling pays here only where a short loop goes away, and the translator is slow on long
+      // code.
+      "-mllvm", "-pragma-unroll-threshold=2000", "-mllvm", "-unroll-max-count=1",
+      "-Wno-pass-failed", fmt::format("-D__OPENCL_VERSION__={}", source.device_version)};
   if (!source.extensions.empty()) {
     std::string list = "-cl-ext=-all";
     for (const std::string& name : source.extensions) list += ",+" + name;
@@ -111,6 +114,23 @@ Command clang_arguments(const Source& source, const BuildOptions& options) {
   if (source.with_lines) command.emplace_back("-gline-tables-only");
   command.insert(command.end(), options.clang_arguments.begin(), options.clang_arguments.end());
   return command;
+}
+
+/// The optimiser adds `freeze` where it divides or unswitches, and older translators lack it. All
+/// it does is pin down a value that is undefined, so a choice between that value and itself will
+/// do.
+std::string without_freezes(const std::string& assembly) {
+  constexpr std::string_view kFreeze = " = freeze ";
+  std::string result;
+  std::istringstream lines(assembly);
+  for (std::string line; std::getline(lines, line); result += line + '\n') {
+    const std::size_t at = line.find(kFreeze);
+    if (!line.starts_with("  %") || at == std::string::npos) continue;
+    const std::size_t begin = at + kFreeze.size();
+    const std::string operand = line.substr(begin, line.find(", !", begin) - begin);
+    line.replace(at, kFreeze.size(), fmt::format(" = select i1 true, {}, ", operand));
+  }
+  return result;
 }
 
 /// One run of the tools, in a folder of its own.
@@ -134,13 +154,12 @@ class Compilation {
 
   CacheEntry::Contents run(const Command& arguments, bool optimise) {
     std::string log = to_bitcode(arguments, optimise);
-    const char* const extensions =
-        "--spirv-ext=+SPV_INTEL_arbitrary_precision_integers,+SPV_INTEL_subgroups,"
-        "+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max,"
-        "+SPV_KHR_integer_dot_product,+SPV_KHR_linkonce_odr";
-    const os::ToolResult translated = os::run_tool(
-        Command{tools_.translator, "--preserve-ocl-kernel-arg-type-metadata-through-string",
-                extensions, file("program.bc"), "-o", file("program.spv")});
+    os::ToolResult translated = translate();
+    if (!translated.succeeded && translated.output.find(" = freeze ") != std::string::npos) {
+      write(file("thawed.ll"), without_freezes(disassemble()));
+      convert("-c", file("thawed.ll"), file("program.bc"));
+      translated = translate();
+    }
     auto spirv = translated.succeeded ? os::try_read_file(file("program.spv")) : std::nullopt;
     if (spirv) return {restore_hint_signs(std::move(*spirv)), std::move(log)};
     // The optimiser can produce what the translator does not know.
@@ -180,8 +199,7 @@ class Compilation {
   std::string to_bitcode(const Command& arguments, bool optimise) {
     Command command = {tools_.clang, "-I" + file("include").string(), optimise ? "-O2" : "-O0"};
     command.insert(command.end(), arguments.begin(), arguments.end());
-    if (version_ == 15 || version_ == 16)
-      command.insert(command.end(), {"-Xclang", "-no-opaque-pointers"});
+    keep_pointer_types(command);
     command.insert(command.end(),
                    {"-I.", "-include", file("device.h"), "-Xclang", "-header-include-file",
                     "-Xclang", file("included"), "-ffile-prefix-map=" + file("").string() + "=",
@@ -191,13 +209,35 @@ class Compilation {
     return tidy(result.output);
   }
 
+  [[nodiscard]] os::ToolResult translate() const {
+    const char* const extensions =
+        "--spirv-ext=+SPV_INTEL_arbitrary_precision_integers,+SPV_INTEL_subgroups,"
+        "+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max,"
+        "+SPV_KHR_integer_dot_product,+SPV_KHR_linkonce_odr";
+    return os::run_tool(Command{tools_.translator,
+                                "--preserve-ocl-kernel-arg-type-metadata-through-string",
+                                extensions, file("program.bc"), "-o", file("program.spv")});
+  }
+
+  /// Between bitcode and text, with no passes. Returns what clang prints.
+  std::string convert(const char* form, const fs::path& from, const fs::path& to) const {
+    Command command = {tools_.clang,           form, "-emit-llvm", "-target", "spir64", "-Xclang",
+                       "-disable-llvm-passes", from, "-o",         to};
+    keep_pointer_types(command);
+    return os::run_tool(command).output;
+  }
+  [[nodiscard]] std::string disassemble() const { return convert("-S", file("program.bc"), "-"); }
+
+  void keep_pointer_types(Command& command) const {
+    if (version_ == 15 || version_ == 16)
+      command.insert(command.end(), {"-Xclang", "-no-opaque-pointers"});
+  }
+
   /// It takes another run of clang, which few programs need.
   [[nodiscard]] std::string restore_hint_signs(std::string spirv) const {
     const Unit unit(std::as_bytes(std::span(spirv)));
     if (!has_integer_hint(unit)) return spirv;
-    const os::ToolResult assembly = os::run_tool(Command{
-        tools_.clang, "-S", "-emit-llvm", "-target", "spir64", file("program.bc"), "-o", "-"});
-    return with_hint_signs(unit, assembly.output);
+    return with_hint_signs(unit, disassemble());
   }
 
   const Toolchain& tools_;

@@ -106,9 +106,13 @@ StackId Recorder::intern_stack(std::span<const os::ReturnAddress> addresses) {
   frames.reserve(addresses.size());
   bool in_linker = false;
   for (const os::ReturnAddress& address : addresses) {
-    const os::CodeLocation location = os::locate_code(address.value);
-    frames.push_back({intern(location.module), location.offset});
-    in_linker = in_linker || location.in_dynamic_linker;
+    const auto [known, is_new] = frames_.try_emplace(address.value);
+    if (is_new) {
+      const os::CodeLocation location = os::locate_code(address.value);
+      known->second = {{intern(location.module), location.offset}, location.in_dynamic_linker};
+    }
+    frames.push_back(known->second.frame);
+    in_linker = in_linker || known->second.in_dynamic_linker;
   }
   append(layout::Type::kStack, std::as_bytes(std::span(frames)));
   const auto id = static_cast<StackId>(next_stack_++);

@@ -29,6 +29,8 @@ class Recorder {
 
   Summary& summary() { return header().summary; }
   [[nodiscard]] std::span<const std::byte> bytes() const { return {file_.data(), used_}; }
+  /// For a copy of this process, which must find them as they are now.
+  std::span<std::byte> bytes_to_restore() { return {file_.data(), used_}; }
   [[nodiscard]] const std::string& path() const { return file_.path(); }
   /// Where the next recorder of this process starts counting stacks.
   [[nodiscard]] std::uint32_t next_stack() const { return next_stack_; }
@@ -71,6 +73,7 @@ class Recorder {
   void remove(ObjectRecord& record);
 
   void start_trace() { tracing_ = true; }
+  void stop_trace() { tracing_ = false; }
   [[nodiscard]] bool tracing() const { return tracing_; }
   void trace(const TraceRecord& record) {
     if (!tracing_) return;
@@ -88,6 +91,11 @@ class Recorder {
   }
 
  private:
+  struct Located {
+    Frame frame;
+    bool in_dynamic_linker = false;
+  };
+
   layout::Header& header() {
     return *std::launder(reinterpret_cast<layout::Header*>(file_.data()));
   }
@@ -108,6 +116,7 @@ class Recorder {
   std::map<std::string, TextId, std::less<>> texts_;
   StackCache stack_cache_;
   std::map<std::vector<std::uint64_t>, StackId> stacks_;
+  std::unordered_map<std::uintptr_t, Located> frames_;  ///< By return address.
   std::unordered_set<StackId> linker_stacks_;
   std::uint32_t next_stack_;
   std::unordered_map<std::string, std::size_t> findings_;

@@ -178,14 +178,21 @@ struct TraceRecord {
     kSubmit,    ///< Command `id`: `name`, `kind`, `nth` of its kind, `value` its queue's TextId;
                 ///< `stack`.
     kEdge,      ///< Command `id` comes after command `value`.
-    kComplete,  ///< Command `id` ran from `value` to `time`; `nth` is 1 if it failed.
+    kComplete,  ///< Command `id` ran from `value` to `time`; `nth` is 1 if it failed; `wait` has
+                ///< the bits of Effect.
     kLive,      ///< `value` objects of kind `name` are alive.
     kFinding,   ///< The finding with index `id` occurred.
     kChoice,    ///< The `random` policy took option `id` of `value`.
     kSwitch,  ///< Thread `id`, at its point `nth` and `wait` in the function `name`, hands the turn
               ///< to thread `value`; `kind` is a core::SwitchReason; `stack`.
-    kDeparture,  ///< The same, where the plain order would have had another thread run.
-    kRuledOut,   ///< No driver could answer the latest call with the error `value`.
+    kDeparture,    ///< The same, where the plain order would have had another thread run.
+    kRuledOut,     ///< No driver could answer the latest call with the error `value`.
+    kOption,       ///< The next kChoice could complete command `id`. They come oldest first.
+    kAlternative,  ///< As kDeparture, but it did not happen; `kind` is 1 at the end of a call.
+  };
+  enum Effect : std::uint8_t {
+    kShowsInMemory = 1,   ///< It touched what the host can.
+    kDependsOnOrder = 2,  ///< With another command, even if they do not race.
   };
 
   Type type = Type::kCall;

@@ -84,8 +84,9 @@ std::vector<Mapping> own_mappings() {
     std::string skipped;
     std::string name;
     fields >> std::hex >> span.begin >> dash >> span.end >> permissions >> skipped >> skipped >>
-        skipped >> name;
-    mappings.push_back({span, type_of(permissions, name)});
+        skipped >> std::ws;
+    std::getline(fields, name);
+    mappings.push_back({span, type_of(permissions, name), permissions.starts_with("rw"), name});
   }
   return mappings;
 }

@@ -25,6 +25,8 @@ struct Mapping {
 
   Span span;
   Type type = Type::kOther;
+  bool is_writable = false;
+  std::string path;
 };
 /// In the order of their addresses.
 std::vector<Mapping> own_mappings();

@@ -171,6 +171,8 @@ std::string to_json(const Report& report) {
         {"created", counts.created}, {"destroyed", counts.destroyed}, {"peak", counts.peak}};
   }
   for (const Finding& finding : report.findings) json["findings"].push_back(finding_json(finding));
+  if (report.shard)
+    json["shard"] = {{"index", report.shard->index}, {"count", report.shard->count}};
   if (report.explore) json["explore"] = explore_json(*report.explore);
   if (report.sweep) json["sweep"] = sweep_json(*report.sweep);
   if (report.replay) {

@@ -2,6 +2,7 @@
 
 #include "mockdriver/os/files.h"
 #include "mockdriver/report/formats.h"
+#include "mockdriver/report/merge.h"
 #include "mockdriver/report/words.h"
 
 namespace mockdriver::report {
@@ -108,6 +109,16 @@ std::string to_junit(const Report& report) {
     suite.fail("expect " + expectation, "expect", "the expected finding did not occur", repeat);
   }
   for (const std::string& error : report.errors) suite.error("complete record", error);
+  return suite.text();
+}
+
+std::string to_junit(const Merged& merged) {
+  JunitSuite suite{Report()};
+  for (const Merged::Part& part : merged.parts) {
+    part.passed ? suite.pass(part.name, "")
+                : suite.fail(part.name, "report", part.details, part.details);
+  }
+  for (const std::string& error : merged.errors) suite.error("complete record", error);
   return suite.text();
 }
 

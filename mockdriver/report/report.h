@@ -126,6 +126,7 @@ struct Report {
   std::vector<std::string> errors;
   std::vector<std::string> notes;
 
+  std::optional<ShardSummary> shard;
   std::optional<ExploreSummary> explore;
   std::optional<SweepSummary> sweep;
   std::optional<ReplaySummary> replay;

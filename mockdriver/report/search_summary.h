@@ -11,6 +11,12 @@
 
 namespace mockdriver::report {
 
+/// `--shard INDEX/COUNT`
+struct ShardSummary {
+  std::uint64_t index = 1;
+  std::uint64_t count = 1;
+};
+
 struct ExploreSummary {
   std::uint64_t runs = 0;  ///< Until the first failure; shrinking is counted apart.
   std::uint64_t shrink_runs = 0;

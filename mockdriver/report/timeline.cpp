@@ -71,6 +71,8 @@ class TimelineBuilder {
         return change_thread(record);
       case TraceRecord::Type::kChoice:
       case TraceRecord::Type::kRuledOut:
+      case TraceRecord::Type::kOption:
+      case TraceRecord::Type::kAlternative:
         return;
     }
   }

@@ -1,4 +1,4 @@
 mockdriver_library(search
-  SOURCES departure.cpp explore.cpp history.cpp holds.cpp orders.cpp shrink.cpp swarm.cpp sweep.cpp
-          trial.cpp workers.cpp
+  SOURCES departure.cpp detours.cpp explore.cpp history.cpp holds.cpp orders.cpp shrink.cpp
+          states.cpp swarm.cpp sweep.cpp trial.cpp workers.cpp
   LINKS mockdriver_scenario mockdriver_ledger Threads::Threads)

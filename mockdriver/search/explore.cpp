@@ -2,15 +2,17 @@
 //
 // The plain policies come first, with threads in the plain order: a bug that they show needs no
 // schedule at all. Then a program with one thread and few commands gets every order of completion,
-// which alone can say that there is none left to try. The remaining runs are seeded, and each seed
-// also picks a way to order threads (core/strategy) and settings to vary (swarm.h). Run N does not
-// depend on how earlier ones ended, so the result is the same with any number of jobs.
+// which alone can say that there is none left to try. One with several threads gets detours
+// (detours.h) beside its seeded runs. Each seed also picks a way to order threads (core/strategy)
+// and settings to vary (swarm.h). Runs are planned a batch at a time, from all of the earlier
+// batches, so the result is the same with any number of jobs.
 
 #include "mockdriver/search/explore.h"
 
 #include <algorithm>
 #include <vector>
 
+#include "mockdriver/search/detours.h"
 #include "mockdriver/search/swarm.h"
 
 namespace mockdriver::search {
@@ -21,6 +23,7 @@ using scenario::Scenario;
 
 /// Seeded runs that follow a complete list of orders, for the sake of what else they vary.
 constexpr std::size_t kRunsAfterEveryOrder = 48;
+constexpr std::size_t kFirstDetours = 8;
 
 class Explorer {
  public:
@@ -35,7 +38,12 @@ class Explorer {
     // No schedule changes a program that does not call the driver.
     if (result_.first.processes.empty()) return std::move(result_);
     run_plain_policies();
-    run_every_order();
+    if (std::ranges::any_of(result_.first.processes, &History::has_threads)) {
+      result_.orders = Orders::State::kUnrepeatable;
+      if (result_.first.processes.size() == 1) run_detours();
+    } else {
+      run_every_order();
+    }
     run_seeded();
     return std::move(result_);
   }
@@ -58,18 +66,20 @@ class Explorer {
     return scenario;
   }
 
-  /// Returns how many were run.
+  /// Returns how many were run. `observe` sees the first `observed`.
   std::size_t run_stage(std::string_view stage, std::size_t count,
                         const std::function<Scenario(std::size_t)>& scenario_at,
-                        const Observer& observe = {}) {
+                        const Observer& observe = {}, std::size_t observed = 0) {
     count = std::min(count, runs_left());
     if (count == 0) return 0;
-    Workers::First first =
-        workers_.find_first(stage, count, scenario_at, [&](std::size_t index, const Trial& trial) {
+    Workers::First first = workers_.find_first(
+        stage, count, scenario_at,
+        [&](std::size_t index, const Trial& trial) {
           result_.rules_fired.insert(trial.rules_fired.begin(), trial.rules_fired.end());
-          if (observe) observe(index, trial);
+          if (index < observed) observe(index, trial);
           return trial.failure() != nullptr;
-        });
+        },
+        observed);
     result_.runs += first.tried;
     result_.out_of_time = !first.trial && first.tried < count;
     result_.failing = std::move(first.trial);
@@ -77,7 +87,8 @@ class Explorer {
   }
 
   void learn(const Trial& trial) {
-    if (!options_.orders_only) swarm_.learn(trial);
+    uses_time_.learn(trial);
+    if (!options_.orders_only) swarm_ = uses_time_;
   }
 
   /// Every shard makes this run, even with no time left.
@@ -101,14 +112,16 @@ class Explorer {
   void run_every_order() {
     // Leave room for the seeded runs, which alone vary more than the order.
     const std::size_t reserved = std::min(seeded_after_every_order(), runs_left() / 4);
-    Orders orders(runs_left() - reserved, options_.shard);
+    Orders orders(runs_left() - reserved, options_.shard,
+                  !uses_time_.varies_more_than_order() && base_.rules.empty());
     for (auto scripts = orders.next_batch(); !scripts.empty(); scripts = orders.next_batch()) {
       const std::size_t tried = run_stage(
           "every order", scripts.size(),
           [&](std::size_t i) {
             return with({.timing = Timing::kRandom, .scripted = true, .choices = scripts[i]});
           },
-          [&](std::size_t i, const Trial& trial) { orders.report(scripts[i], trial); });
+          [&](std::size_t i, const Trial& trial) { orders.report(scripts[i], trial); },
+          scripts.size());
       result_.orders_run += tried;
       if (result_.failing || tried < scripts.size()) return;
     }
@@ -119,13 +132,43 @@ class Explorer {
     return swarm_.varies_more_than_order() ? options_.shard.share_of(kRunsAfterEveryOrder) : 0;
   }
 
+  [[nodiscard]] Scenario next_seeded(std::size_t ahead) const {
+    const Shard& shard = options_.shard;
+    return swarm_.vary(
+        base_, base_.schedule.seed + (result_.seeded_runs + ahead) * shard.count + shard.index);
+  }
+
+  /// After the first few, they have every third run.
+  void run_detours() {
+    Detours detours(result_.first.processes[0], options_.shard);
+    for (std::size_t batch = 0, size = kFirstDetours; runs_left() != 0; ++batch) {
+      const std::vector<Switches> taken = detours.take(size);
+      if (taken.empty()) return;
+      const std::size_t seeded = batch == 0 ? 0 : 2 * size;
+      if (batch != 0) size *= 2;
+      std::vector<History> runs(taken.size());
+      const std::size_t tried = run_stage(
+          "detours and seeds", taken.size() + seeded,
+          [&](std::size_t i) {
+            if (i >= taken.size()) return next_seeded(i - taken.size());
+            Scenario scenario = with({.timing = Timing::kInstant});
+            scenario.schedule.switches = taken[i];
+            return scenario;
+          },
+          [&](std::size_t i, const Trial& trial) {
+            if (trial.processes.size() == 1) runs[i] = trial.processes[0];
+          },
+          taken.size());
+      result_.seeded_runs += tried - std::min(tried, taken.size());
+      for (const History& run : runs) detours.learn(run);
+    }
+  }
+
   void run_seeded() {
     const bool covered = result_.orders == Orders::State::kCovered;
-    result_.seeded_runs = run_stage(
-        "seeded schedules", covered ? seeded_after_every_order() : runs_left(), [&](std::size_t i) {
-          const Shard& shard = options_.shard;
-          return swarm_.vary(base_, base_.schedule.seed + i * shard.count + shard.index);
-        });
+    result_.seeded_runs +=
+        run_stage("seeded schedules", covered ? seeded_after_every_order() : runs_left(),
+                  [&](std::size_t i) { return next_seeded(i); });
   }
 
   Workers& workers_;
@@ -133,6 +176,7 @@ class Explorer {
   const ExploreOptions& options_;
   std::size_t budget_;
   Swarm swarm_;
+  Swarm uses_time_;  ///< What `swarm_` would be without `orders_only`.
   Exploration result_;
 };
 

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "mockdriver/core/random.h"
+#include "mockdriver/search/states.h"
 
 namespace mockdriver::search {
 namespace {
@@ -37,7 +38,11 @@ class TraceReader {
             {static_cast<std::uint32_t>(record.id), static_cast<std::uint32_t>(record.value)});
         return;
       case TraceRecord::Type::kDeparture:
-        return history_.departures.push_back(switch_in(record));
+        history_.departures.push_back(switch_in(record));
+        return turn(record);
+      case TraceRecord::Type::kSwitch:
+      case TraceRecord::Type::kAlternative:
+        return turn(record);
       case TraceRecord::Type::kRuledOut:
         if (in_call_) history_.calls.back().ruled_out = static_cast<std::int32_t>(record.value);
         return;
@@ -71,6 +76,20 @@ class TraceReader {
     return known->second;
   }
 
+  void turn(const TraceRecord& record) {
+    const bool was_made = record.is_switch();
+    std::uint64_t here = 0;
+    for (const std::uint64_t frame : history_.sites[site(record.stack)])
+      here = core::mix(here, frame);
+    const auto to = static_cast<std::uint64_t>(record.value);
+    // A thread that has not run yet is known only by its number.
+    const std::uint64_t there = stops_.try_emplace(to, to).first->second;
+    history_.turns.push_back({switch_in(record), core::mix(here, there),
+                              snapshot_.text(record.name), !was_made && record.kind != 0,
+                              was_made});
+    if (was_made) stops_[record.id] = here;
+  }
+
   void submit(const TraceRecord& record) {
     const auto kind = static_cast<core::CommandKind>(record.kind);
     if (record.kind >= core::kCommandKindNames.size() || kind == core::CommandKind::kHost ||
@@ -96,6 +115,8 @@ class TraceReader {
   std::unordered_map<std::uint64_t, std::uint32_t> threads_;
   std::unordered_map<ledger::StackId, std::size_t> sites_;
   std::unordered_map<std::uint64_t, std::size_t> commands_;
+  std::unordered_map<std::uint64_t, std::uint64_t>
+      stops_;  ///< Where each thread last lost its turn.
   bool in_call_ = false;
 };
 
@@ -128,6 +149,7 @@ History history_of(const ledger::Snapshot& snapshot) {
   history.has_threads = snapshot.summary.thread_switches != 0;
   TraceReader reader(snapshot, history);
   for (const TraceRecord& record : snapshot.trace) reader.read(record);
+  name_states(snapshot, history.choices);
   return history;
 }
 

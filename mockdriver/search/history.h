@@ -36,9 +36,27 @@ struct History {
     bool failed = false;
   };
 
+  /// Of two with the same `key`, the one that comes at the earlier call can do all that the other
+  /// can.
+  struct NextState {
+    std::uint64_t key = 0;
+    std::size_t call = 0;
+  };
+
   struct Choice {
     std::uint32_t taken = 0;
     std::uint32_t options = 0;
+    std::uint64_t state = 0;      ///< See states.h; 0 if it is not known.
+    std::vector<NextState> next;  ///< One for each option; or none.
+  };
+
+  /// A switch of threads that was made, or that could have been.
+  struct Turn {
+    core::Switch change;
+    std::uint64_t sites = 0;  ///< A hash of where each of the two threads stood.
+    std::string function;     ///< That the first was in.
+    bool ends_call = false;
+    bool was_made = false;
   };
 
   std::string program;  ///< Its file name.
@@ -51,6 +69,7 @@ struct History {
   std::vector<Command> commands;  ///< Only those whose timing a schedule decides.
   std::vector<Completion> completions;
   std::vector<Choice> choices;
+  std::vector<Turn> turns;
   std::uint32_t threads = 0;             ///< Those that called the driver.
   std::vector<core::Switch> departures;  ///< From the plain order of threads.
   bool has_threads = false;              ///< Under `turns`, more than one ran.

@@ -21,9 +21,9 @@ bool followed(const Script& script, const History& history) {
 
 std::vector<Script> Orders::next_batch() {
   // Sorted, so that it does not matter which run of the batch ended first.
-  std::ranges::sort(found_);
-  std::ranges::move(found_, std::back_inserter(waiting_));
-  found_.clear();
+  for (const auto& [script, choices] : std::exchange(reported_, {})) {
+    if (state_ == State::kOpen) branch(script, choices);
+  }
   if (state_ == State::kOpen && waiting_.empty()) state_ = State::kCovered;
   std::vector<Script> batch;
   for (; state_ == State::kOpen && !waiting_.empty() && batch.size() < kLargestBatch;
@@ -38,22 +38,34 @@ void Orders::report(const Script& script, const Trial& trial) {
     state_ = State::kUnrepeatable;
   }
   if (state_ != State::kOpen) return;
-  const auto& choices = trial.processes[0].choices;
+  const History& history = trial.processes[0];
+  if (history.choices.size() > kLongestScript || history.truncated) state_ = State::kTooMany;
+  reported_[script] = history.choices;
+}
+
+bool Orders::is_new(History::NextState state) {
+  const auto [known, is_first] = earliest_calls_.try_emplace(state.key, state.call);
+  if (!is_first && known->second <= state.call) return false;
+  known->second = state.call;
+  return true;
+}
+
+void Orders::branch(const Script& script, const std::vector<History::Choice>& choices) {
   const Shard shard = script.empty() ? shard_ : Shard();
   std::size_t branches = 0;
   for (std::size_t point = script.size(); point < choices.size(); ++point) {
-    branches += choices[point].options - 1;
-  }
-  known_ += shard.share_of(branches);
-  if (known_ > most_ || choices.size() > kLongestScript || trial.processes[0].truncated) {
-    state_ = State::kTooMany;
-    return;
-  }
-  std::size_t branch = 0;
-  for (std::size_t point = script.size(); point < choices.size(); ++point) {
-    for (std::uint32_t option = 1; option < choices[point].options; ++option) {
-      if (!shard.owns(branch++)) continue;
-      Script& longer = found_.emplace_back(script);
+    const History::Choice& choice = choices[point];
+    const bool compares = skips_equivalent_ && choice.state != 0;
+    // Another run has gone on from here.
+    if (compares && !visited_.insert(choice.state).second) return;
+    if (compares && choice.next[0].key != 0) is_new(choice.next[0]);
+    for (std::uint32_t option = 1; option < choice.options; ++option) {
+      if ((compares && !is_new(choice.next[option])) || !shard.owns(branches++)) continue;
+      if (++known_ > most_) {
+        state_ = State::kTooMany;
+        return;
+      }
+      Script& longer = waiting_.emplace_back(script);
       longer.resize(point);
       longer.push_back(option);
     }

@@ -50,7 +50,7 @@ struct Interrupted : std::runtime_error {
   Interrupted() : std::runtime_error("interrupted") {}
 };
 
-enum class Trace : bool { kOff, kOn };
+enum class Trace : std::uint8_t { kOff, kOn, kIfItFails };
 
 /// Runs the program. Called from several threads at once, but the first call is made alone.
 using Runner = std::function<Trial(const scenario::Scenario&, Trace)>;

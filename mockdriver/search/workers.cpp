@@ -56,11 +56,11 @@ std::size_t Workers::for_each(std::string_view stage, std::size_t count,
 Workers::First Workers::find_first(
     std::string_view stage, std::size_t count,
     const std::function<scenario::Scenario(std::size_t)>& scenario_at,
-    const std::function<bool(std::size_t, const Trial&)>& accept) {
+    const std::function<bool(std::size_t, const Trial&)>& accept, std::size_t traced) {
   std::mutex mutex;
   First first;
   const std::size_t done = for_each(stage, count, [&](std::size_t index) {
-    Trial trial = run(scenario_at(index), Trace::kOn);
+    Trial trial = run(scenario_at(index), index < traced ? Trace::kOn : Trace::kIfItFails);
     const std::lock_guard lock(mutex);
     if (!accept(index, trial)) return true;
     if (!first.trial || index < first.tried) first = {std::move(trial), index + 1};

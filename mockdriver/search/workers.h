@@ -38,11 +38,12 @@ class Workers {
     std::optional<Trial> trial;
     std::size_t tried = 0;  ///< Up to and including `trial`.
   };
-  /// The first of `count` scenarios whose traced run `accept` takes. `accept` is called for one
-  /// trial at a time, but in any order.
+  /// The first of `count` scenarios whose run `accept` takes. `accept` is called for one trial at a
+  /// time, but in any order. The first `traced` have a trace even if they pass.
   First find_first(std::string_view stage, std::size_t count,
                    const std::function<scenario::Scenario(std::size_t)>& scenario_at,
-                   const std::function<bool(std::size_t, const Trial&)>& accept);
+                   const std::function<bool(std::size_t, const Trial&)>& accept,
+                   std::size_t traced = SIZE_MAX);
 
  private:
   Runner runner_;

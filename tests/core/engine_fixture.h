@@ -86,7 +86,8 @@ class Rig : public Listener {
   }
   CallbackPlan plan_callback() override { return recording_ ? callback_plan : CallbackPlan(); }
   [[nodiscard]] bool wall_timeouts() const override { return timeouts_last; }
-  void chose(std::uint32_t option, std::uint32_t options) override {
+  void chose(std::uint32_t option, std::uint32_t options,
+             std::span<Command* const> /*ready*/) override {
     choices.emplace_back(option, options);
   }
   void lost_control(Lapse lapse) override { helper_steps += lapse == Lapse::kDeviceStep ? 1 : 0; }

@@ -352,5 +352,28 @@ TEST_F(CompilerTest, NamesThePackagesWhenTheToolsAreMissing) {
               Pair(BuildFailure::kMissingCompiler, HasSubstr("clang-15 and llvm-spirv-15")));
 }
 
+// An unoptimised kernel keeps its variables in private memory, and is many times slower.
+TEST(CompilerTest, KeepsAKernelOptimisedThatDividesAndTakesTheRest) {
+  const auto program = build(R"(
+    kernel void k(global int* data, int by) {
+      const int x = data[get_global_id(0)];
+      data[x / by] = x % by;
+    })");
+  EXPECT_EQ(program->kernels()[0].info.private_memory_size, 0);
+}
+
+TEST(CompilerTest, DoesNotUnrollALongLoopThoughAskedTo) {
+  const Module module = compile_module(R"(
+    kernel void k(global int* sums, int step) {
+      #pragma unroll
+      for (int row = 1; row < 512; ++row) {
+        #pragma unroll
+        for (int i = get_local_id(0); i < 256; i += step) sums[i] += sums[row * 256 + i];
+      }
+    })",
+                                       "-Werror");
+  EXPECT_LT(module.to_native().size(), 16'000);
+}
+
 }  // namespace
 }  // namespace mockdriver::kernel

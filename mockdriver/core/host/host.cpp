@@ -139,6 +139,7 @@ void Host::start_turns() {
 }
 
 HostThread& Host::spawn() {
+  listener_.before_choice();
   HostThread& thread = add_thread();
   if (current_) thread.knows = current_->knows;
   thread.excused = true;

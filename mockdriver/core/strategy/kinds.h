@@ -18,7 +18,8 @@ std::unique_ptr<TimingPolicy> random_timing(std::uint64_t seed);
 std::unique_ptr<TimingPolicy> scripted_timing(std::vector<std::uint32_t> choices,
                                               Listener& listener);
 
-std::unique_ptr<ThreadOrder> scripted_order(const std::vector<Switch>& switches);
+std::unique_ptr<ThreadOrder> scripted_order(const std::vector<Switch>& switches,
+                                            Listener& listener);
 std::unique_ptr<ThreadOrder> random_order(Random random);
 std::unique_ptr<ThreadOrder> priority_order(Random random);
 

@@ -12,11 +12,18 @@ namespace {
 
 class ScriptedOrder final : public ThreadOrder {
  public:
-  explicit ScriptedOrder(const std::vector<Switch>& switches) {
+  ScriptedOrder(const std::vector<Switch>& switches, Listener& listener) : listener_(listener) {
     for (const Switch& each : switches) targets_[{each.from, each.point, each.wait}] = each.to;
   }
 
   HostThread& next(const ThreadChoice& choice) override {
+    HostThread& next = target_of(choice);
+    listener_.chose_thread(choice, next);
+    return next;
+  }
+
+ private:
+  [[nodiscard]] HostThread& target_of(const ThreadChoice& choice) const {
     const auto target =
         targets_.find({choice.current.number, choice.current.points, choice.current.waits});
     if (target == targets_.end()) return choice.plain;
@@ -25,14 +32,15 @@ class ScriptedOrder final : public ThreadOrder {
     return found == choice.runnable.end() ? choice.plain : **found;
   }
 
- private:
+  Listener& listener_;
   std::map<std::tuple<ThreadNumber, std::uint64_t, std::uint16_t>, ThreadNumber> targets_;
 };
 
 }  // namespace
 
-std::unique_ptr<ThreadOrder> scripted_order(const std::vector<Switch>& switches) {
-  return std::make_unique<ScriptedOrder>(switches);
+std::unique_ptr<ThreadOrder> scripted_order(const std::vector<Switch>& switches,
+                                            Listener& listener) {
+  return std::make_unique<ScriptedOrder>(switches, listener);
 }
 
 }  // namespace mockdriver::core

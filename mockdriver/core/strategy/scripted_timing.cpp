@@ -28,21 +28,21 @@ class ScriptedTiming final : public TimingPolicy {
         listener_(listener) {}
 
   Command* before_call(const CommandHeap& ready) override {
-    const std::uint32_t option = choose(ready.all().size() + 1);
+    const std::uint32_t option = choose(ready, ready.all().size() + 1);
     return option == 0 ? nullptr : nth_oldest(ready, option - 1);
   }
 
   Command* when_forced(const CommandHeap& ready) override {
-    return nth_oldest(ready, choose(ready.all().size()));
+    return nth_oldest(ready, choose(ready, ready.all().size()));
   }
 
  private:
-  std::uint32_t choose(std::size_t options) {
+  std::uint32_t choose(const CommandHeap& ready, std::size_t options) {
     if (options < 2) return 0;
     const auto count = static_cast<std::uint32_t>(options);
     const std::size_t index = made_++;
     const std::uint32_t option = index < choices_.size() ? std::min(choices_[index], count - 1) : 0;
-    listener_.chose(option, count);
+    listener_.chose(option, count, ready.all());
     return option;
   }
 

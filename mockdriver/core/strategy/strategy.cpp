@@ -11,9 +11,9 @@ std::unique_ptr<TimingPolicy> timing_for(const Schedule& schedule, Listener& lis
                            : random_timing(schedule.seed);
 }
 
-std::unique_ptr<ThreadOrder> order_for(const Schedule& schedule) {
-  if (schedule.switches) return scripted_order(*schedule.switches);
-  if (schedule.seed == 0) return std::make_unique<ThreadOrder>();
+std::unique_ptr<ThreadOrder> order_for(const Schedule& schedule, Listener& listener) {
+  if (schedule.switches) return scripted_order(*schedule.switches, listener);
+  if (schedule.seed == 0) return scripted_order({}, listener);
   const Random random(mix(schedule.seed, 1));
   return schedule.seed % 3 == 1 ? random_order(random) : priority_order(random);
 }
@@ -21,6 +21,6 @@ std::unique_ptr<ThreadOrder> order_for(const Schedule& schedule) {
 }  // namespace
 
 Strategy::Strategy(const Schedule& schedule, Listener& listener)
-    : timing(timing_for(schedule, listener)), threads(order_for(schedule)) {}
+    : timing(timing_for(schedule, listener)), threads(order_for(schedule, listener)) {}
 
 }  // namespace mockdriver::core

@@ -66,14 +66,14 @@ struct ThreadChoice {
   HostThread& plain;
 };
 
-/// Decides which thread runs. The base class keeps to the plain order: a thread runs until it
-/// blocks or yields, and then the one that has waited longest takes over.
+/// Decides which thread runs. In the plain order a thread runs until it blocks or yields, and then
+/// the one that has waited longest takes over.
 class ThreadOrder {
  public:
   virtual ~ThreadOrder() = default;
 
   /// One of `runnable`; or `current`, if it is still running.
-  virtual HostThread& next(const ThreadChoice& choice) { return choice.plain; }
+  virtual HostThread& next(const ThreadChoice& choice) = 0;
 };
 
 struct Strategy {
