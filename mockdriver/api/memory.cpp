@@ -60,7 +60,8 @@ Storage::Storage(Call& call, Object& owner, std::size_t size, std::size_t alignm
     answer(exhausted);
   }
   try {
-    range_ = state.engine.memory().allocate(size, alignment, owner);
+    range_ = state.engine.memory().allocate(size, alignment, owner,
+                                            !state.host_access && place != Place::kReserved);
   } catch (const std::bad_alloc&) {
     answer(exhausted);
   }
@@ -93,6 +94,25 @@ void Storage::share(const os::SharedPages& pages, bool keep_data) const {
   pages.map(0, size, data());
   // Nothing tells us what another process writes.
   if (state.fresh) state.fresh->bytes.remove(range_.begin);
+}
+
+std::optional<Storage::PagePart> Storage::share_if_packed() const {
+  core::Memory::Backing& backing =
+      *Runtime::instance().engine().memory().find(range_.begin)->backing;
+  if (!backing.is_packed) return std::nullopt;
+  const std::span page(backing.pages.data(), backing.pages.size());
+  if (!backing.file) {
+    auto file = std::make_unique<os::SharedPages>(page.size());
+    file->write(0, page);
+    file->map(0, page.size(), page.data());
+    backing.file = std::move(file);
+  }
+  if (auto& fresh = Runtime::instance().state().fresh) fresh->bytes.remove(range_.begin);
+  return PagePart{backing.file->name(), range_.begin - core::address_of(page.data())};
+}
+
+void Storage::move_into_page(std::size_t offset) {
+  range_ = Runtime::instance().engine().memory().shift(range_, offset);
 }
 
 void Storage::free() {

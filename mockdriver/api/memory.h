@@ -36,6 +36,14 @@ class Storage {
   void mark_written() const;
   /// Puts the start of `pages` in its place, for good. With `keep_data` they get its bytes first.
   void share(const os::SharedPages& pages, bool keep_data) const;
+  struct PagePart {
+    os::SharedPages::Name page;
+    std::size_t offset = 0;
+  };
+  /// For one that has no pages of its own, in place of share(): shares the page that it lies in.
+  [[nodiscard]] std::optional<PagePart> share_if_packed() const;
+  /// For one that has just been made and given such a page.
+  void move_into_page(std::size_t offset);
   /// Commands submitted before this still find their data.
   void free();
 

@@ -1,5 +1,6 @@
 #include "mockdriver/api/rule_book.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "mockdriver/ledger/names.h"
@@ -26,16 +27,23 @@ bool is_this_process(const std::string& pattern) {
          os::glob_matches(pattern, line);
 }
 
-bool matches_command(const Rule& rule, const core::Command& command) {
-  if (rule.subject != Rule::Subject::kCommand) return false;
-  if (rule.command ? *rule.command != command.kind()
-                   : command.kind() == core::CommandKind::kBatch) {
+bool matches_command(const RuleBook::Counter& counter, const core::Command& command) {
+  if (counter.command ? *counter.command != command.kind()
+                      : command.kind() == core::CommandKind::kBatch)
     return false;
-  }
-  if (rule.name.empty()) return true;
+  if (counter.glob.empty()) return true;
   return command.kind() == core::CommandKind::kKernel &&
-         (os::glob_matches(rule.name, std::string(command.kernel_name())) ||
-          os::glob_matches(rule.name, ledger::readable_kernel_name(command.kernel_name())));
+         (os::glob_matches(counter.glob, std::string(command.kernel_name())) ||
+          os::glob_matches(counter.glob, ledger::readable_kernel_name(command.kernel_name())));
+}
+
+template <typename Test>
+void catch_up(RuleBook::Matches& matches, std::deque<RuleBook::Counter>& counters,
+              const Test& test) {
+  for (; matches.counters_seen < counters.size(); ++matches.counters_seen) {
+    if (test(counters[matches.counters_seen]))
+      matches.counters.push_back(&counters[matches.counters_seen]);
+  }
 }
 
 }  // namespace
@@ -43,12 +51,50 @@ bool matches_command(const Rule& rule, const core::Command& command) {
 void RuleBook::add(const Rule& rule) {
   const std::uint64_t index = added_++;
   if (!is_this_process(rule.process)) return;
-  rules_.push_back({.rule = rule, .index = index, .random = core::Random(core::mix(seed_, index))});
+  ActiveRule& active = rules_.emplace_back(
+      ActiveRule{.rule = rule, .index = index, .random = core::Random(core::mix(seed_, index))});
+  if (const auto& until = rule.hold_until; until && until->command) {
+    released_by_command_.emplace(std::pair(*until->command, until->nth), &active);
+  } else if (until) {
+    Counter& counter = counter_for(call_counters_, {.glob = until->call, .releases = true});
+    counter.at_count.emplace(counter.count + until->nth, &active);
+  }
+  if (rule.subject != Rule::Subject::kCall && rule.subject != Rule::Subject::kCommand)
+    return others_.push_back(&active);
+  Counter& counter = rule.subject == Rule::Subject::kCall
+                         ? counter_for(call_counters_, {.glob = rule.call})
+                         : counter_for(command_counters_, {rule.command, rule.name});
+  active.counter = &counter;
+  active.counted_before = counter.count;
+  if (rule.occurrence.nth) {
+    counter.at_count.emplace(counter.count + *rule.occurrence.nth, &active);
+  } else {
+    counter.at_each.push_back(&active);
+  }
+}
+
+RuleBook::Counter& RuleBook::counter_for(std::deque<Counter>& counters, Counter wanted) {
+  Counter*& counter = counters_[{&counters, wanted.command, wanted.glob, wanted.releases}];
+  if (!counter) counter = &counters.emplace_back(std::move(wanted));
+  return *counter;
+}
+
+std::vector<RuleBook::ActiveRule*> RuleBook::count(const Matches& matches, bool releases) {
+  std::vector<ActiveRule*> due;
+  for (Counter* const counter : matches.counters) {
+    if (counter->releases != releases) continue;
+    due.insert(due.end(), counter->at_each.begin(), counter->at_each.end());
+    for (auto [each, end] = counter->at_count.equal_range(++counter->count); each != end; ++each)
+      due.push_back(each->second);
+  }
+  std::ranges::sort(due, {}, &ActiveRule::index);
+  return due;
 }
 
 bool RuleBook::acts(ActiveRule& active) {
   const scenario::Occurrence& when = active.rule.occurrence;
-  const std::uint64_t nth = ++active.matches;
+  const std::uint64_t nth =
+      active.counter ? active.counter->count - active.counted_before : ++active.matches;
   if ((when.nth && nth != *when.nth) || (when.from && nth < *when.from)) return false;
   return !when.probability || active.random.chance(*when.probability);
 }
@@ -63,22 +109,12 @@ void RuleBook::release(ActiveRule& active) {
   for (const core::CommandRef& command : std::exchange(active.held, {})) engine_.release(*command);
 }
 
-Code RuleBook::apply_to_call(const char* name, CallRules& rules) {
-  for (; rules.rules_seen < rules_.size(); ++rules.rules_seen) {
-    ActiveRule& active = rules_[rules.rules_seen];
-    const Rule& rule = active.rule;
-    if (rule.subject == Rule::Subject::kCall && os::glob_matches(rule.call, name)) {
-      rules.acting.push_back(&active);
-    }
-    if (rule.hold_until && os::glob_matches(rule.hold_until->call, name)) {
-      rules.releasing.push_back(&active);
-    }
-  }
-  for (ActiveRule* active : rules.releasing) {
-    if (++active->release_calls == active->rule.hold_until->nth) release(*active);
-  }
+Code RuleBook::apply_to_call(const char* name, Matches& rules) {
+  catch_up(rules, call_counters_,
+           [&](const Counter& counter) { return os::glob_matches(counter.glob, name); });
+  for (ActiveRule* active : count(rules, true)) release(*active);
   Code error = kSuccess;
-  for (ActiveRule* active : rules.acting) {
+  for (ActiveRule* active : count(rules, false)) {
     if (!acts(*active)) continue;
     fired(*active);
     if (active->rule.lose_device) engine_.lose_device();
@@ -89,9 +125,13 @@ Code RuleBook::apply_to_call(const char* name, CallRules& rules) {
 
 void RuleBook::on_submit(core::Command& command, core::Plan& plan) {
   bool timed = false;
-  for (ActiveRule& active : rules_) {
+  Matches& matches = command_matches_[{command.kind(), command.kernel_name()}];
+  catch_up(matches, command_counters_,
+           [&](const Counter& counter) { return matches_command(counter, command); });
+  for (ActiveRule* const due : count(matches, false)) {
+    ActiveRule& active = *due;
     const Rule& rule = active.rule;
-    if (!matches_command(rule, command) || !acts(active)) continue;
+    if (!acts(active)) continue;
 
     const bool holds = rule.hold_until && !active.released;
     if (holds) {
@@ -115,18 +155,18 @@ void RuleBook::on_submit(core::Command& command, core::Plan& plan) {
 }
 
 void RuleBook::on_complete(const core::Command& command) {
-  for (ActiveRule& active : rules_) {
-    const auto& until = active.rule.hold_until;
-    if (until && until->command == command.kind() && until->nth == command.nth()) release(active);
+  for (auto [each, end] = released_by_command_.equal_range({command.kind(), command.nth()});
+       each != end; ++each) {
+    release(*each->second);
   }
 }
 
 template <typename Apply>
 void RuleBook::for_each_acting(Rule::Subject subject, const Apply& apply) {
-  for (ActiveRule& active : rules_) {
-    if (active.rule.subject != subject || !acts(active)) continue;
-    fired(active);
-    apply(active.rule);
+  for (ActiveRule* const active : others_) {
+    if (active->rule.subject != subject || !acts(*active)) continue;
+    fired(*active);
+    apply(active->rule);
   }
 }
 
@@ -149,10 +189,10 @@ std::optional<std::string> RuleBook::on_build() {
 
 bool RuleBook::on_allocation(std::uint64_t total) {
   bool allowed = true;
-  for (ActiveRule& active : rules_) {
-    const Rule& rule = active.rule;
-    if (rule.subject == Rule::Subject::kMemory && total > rule.memory_budget && acts(active)) {
-      fired(active);
+  for (ActiveRule* const active : others_) {
+    const Rule& rule = active->rule;
+    if (rule.subject == Rule::Subject::kMemory && total > rule.memory_budget && acts(*active)) {
+      fired(*active);
       allowed = false;
     }
   }

@@ -28,7 +28,7 @@ class HostAccess;
 /// An entry point's place in the current ledger and scenario.
 struct EntryState {
   ledger::CallRecord* record = nullptr;
-  RuleBook::CallRules rules;
+  RuleBook::Matches rules;
   // From its scenario::EntryInfo.
   bool tears_down = false;
   bool provides = false;

@@ -7,6 +7,9 @@
 namespace mockdriver::core {
 namespace {
 
+constexpr std::size_t kSmallBytes = 1024;
+constexpr std::size_t kLeastPadding = 64;
+
 void mark_freed(Memory::Block& block, std::string name, std::string kind, ledger::StackId stack,
                 std::uint64_t last_command) {
   block.owner = nullptr;
@@ -18,16 +21,45 @@ void mark_freed(Memory::Block& block, std::string name, std::string kind, ledger
 
 }  // namespace
 
-Range Memory::allocate(std::size_t size, std::size_t alignment, Object& owner) {
+Memory::Block Memory::packed_block(std::size_t size, std::size_t alignment) {
+  const std::size_t padded = size + kLeastPadding;
+  std::size_t offset = (open_page_used_ + alignment - 1) / alignment * alignment;
+  if (!open_page_ || offset + padded > os::page_size()) {
+    open_page_ = std::make_shared<Backing>(Backing{os::Pages(os::page_size()), true});
+    offset = 0;
+  }
+  open_page_used_ = offset + padded;
+  const std::byte* const begin = open_page_->pages.data() + offset;
+  return {Range::of(begin, size), Range::of(begin, padded), open_page_};
+}
+
+Range Memory::allocate(std::size_t size, std::size_t alignment, Object& owner, bool may_pack) {
   constexpr std::size_t kLargest = std::numeric_limits<std::size_t>::max() / 4;
   if (size > kLargest || alignment > kLargest) throw std::bad_alloc();
-  alignment = std::max(alignment, os::page_size());
-  // The padding keeps a pointer just past the end from landing in another allocation.
-  os::Pages pages(size + alignment);
-  const Address begin = (address_of(pages.data()) + alignment - 1) / alignment * alignment;
-  const Range range{begin, begin + size};
-  blocks_.emplace(begin, Block{.range = range, .pages = std::move(pages), .owner = &owner});
+  Block block;
+  if (may_pack && size <= kSmallBytes && alignment <= kSmallBytes &&
+      small_blocks_ >= kUnpackedSmallBlocks) {
+    block = packed_block(size, std::max(alignment, kLeastPadding));
+  } else {
+    alignment = std::max(alignment, os::page_size());
+    // The padding keeps a pointer just past the end from landing in another allocation.
+    block.backing = std::make_shared<Backing>(Backing{os::Pages(size + alignment)});
+    block.padded = Range::of(block.backing->pages.data(), size + alignment);
+    const Address begin = (block.padded.begin + alignment - 1) / alignment * alignment;
+    block.range = {begin, begin + size};
+  }
+  block.owner = &owner;
+  const Range range = block.range;
+  blocks_.emplace_hint(blocks_.end(), range.begin, std::move(block));
+  small_blocks_ += size <= kSmallBytes ? 1 : 0;
   return range;
+}
+
+Range Memory::shift(Range range, std::size_t by) {
+  auto node = blocks_.extract(range.begin);
+  node.key() += by;
+  node.mapped().range = {range.begin + by, range.end + by};
+  return blocks_.insert(std::move(node)).position->second.range;
 }
 
 void Memory::free(Range range, std::string name, std::string kind, ledger::StackId stack,
@@ -35,6 +67,7 @@ void Memory::free(Range range, std::string name, std::string kind, ledger::Stack
   Block& block = blocks_.at(range.begin);
   mark_freed(block, std::move(name), std::move(kind), stack, last_command);
   freed_.push_back(range.begin);
+  small_blocks_ -= range.size() <= kSmallBytes ? 1U : 0U;
 }
 
 Memory::Blocks::const_iterator Memory::first_piece_in(Range range) const {
@@ -82,14 +115,14 @@ void Memory::reclaim(std::uint64_t oldest_pending) {
   for (; !freed_.empty(); freed_.pop_front()) {
     Block& block = blocks_.at(freed_.front());
     if (block.last_command >= oldest_pending) return;
-    block.pages.discard();
+    if (!block.backing->is_packed) block.backing->pages.discard();
     quarantine_.push_back(freed_.front());
-    quarantined_bytes_ += block.pages.size();
+    quarantined_bytes_ += block.padded.size();
     while (quarantine_.size() > kQuarantine || quarantined_bytes_ > kQuarantineBytes) {
       const auto oldest = blocks_.extract(quarantine_.front());
       const Range range = oldest.mapped().range;
       pieces_.erase(pieces_.lower_bound(range.begin), pieces_.lower_bound(range.end));
-      quarantined_bytes_ -= oldest.mapped().pages.size();
+      quarantined_bytes_ -= oldest.mapped().padded.size();
       quarantine_.pop_front();
     }
   }
@@ -99,8 +132,7 @@ const Memory::Block* Memory::find_near(Address address) const {
   const auto after = blocks_.upper_bound(address);
   if (after == blocks_.begin()) return nullptr;
   const Block& block = std::prev(after)->second;
-  const Range padded = Range::of(block.pages.data(), block.pages.size());
-  return block.range.contains(address) || padded.contains(address) ? &block : nullptr;
+  return block.range.contains(address) || block.padded.contains(address) ? &block : nullptr;
 }
 
 Range Memory::add_stand_in(std::size_t size, Object& owner) {

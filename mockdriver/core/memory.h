@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <memory>
 #include <ranges>
 #include <string>
 
@@ -10,12 +11,16 @@
 #include "mockdriver/core/object.h"
 #include "mockdriver/ledger/finding.h"
 #include "mockdriver/os/pages.h"
+#include "mockdriver/os/shared_pages.h"
 
 namespace mockdriver::core {
 
 /// All memory that the driver has handed out. Pages are committed only when they are touched.
 /// A freed block keeps its contents while earlier commands are pending, and its addresses for the
 /// next kQuarantine frees, so that a stale pointer is recognised.
+///
+/// A block has pages of its own, which can be protected or shared. Only once a program holds very
+/// many small ones are further ones packed into common pages.
 ///
 /// A runtime's pool cuts the program's allocations out of a block. Each such piece is a Block with
 /// no pages, and a freed one is remembered until its bytes are handed out again.
@@ -24,9 +29,18 @@ class Memory {
   static constexpr std::size_t kQuarantine = 1024;
   static constexpr std::uint64_t kQuarantineBytes = std::uint64_t{64} << 30;
 
+  static constexpr std::size_t kUnpackedSmallBlocks = 2048;
+
+  struct Backing {
+    os::Pages pages;
+    bool is_packed = false;
+    std::unique_ptr<os::SharedPages> file;  ///< Of a packed page, once it is shared.
+  };
+
   struct Block {
     Range range;
-    os::Pages pages;
+    Range padded;  ///< With the bytes around it that no other block has.
+    std::shared_ptr<Backing> backing;
     Object* owner = nullptr;  ///< Null once freed.
     std::string name;         ///< These are set once freed.
     std::string kind;
@@ -38,7 +52,9 @@ class Memory {
   };
 
   /// Zeroed. Throws std::bad_alloc.
-  Range allocate(std::size_t size, std::size_t alignment, Object& owner);
+  Range allocate(std::size_t size, std::size_t alignment, Object& owner, bool may_pack = false);
+  /// Moves a new block that is not packed on by less than a page.
+  Range shift(Range range, std::size_t by);
   void free(Range range, std::string name, std::string kind, ledger::StackId stack,
             std::uint64_t last_command);
   void defer_free(Range range) { blocks_.at(range.begin).deferred = true; }
@@ -77,7 +93,12 @@ class Memory {
 
   [[nodiscard]] Blocks::const_iterator first_piece_in(Range range) const;
 
+  Block packed_block(std::size_t size, std::size_t alignment);
+
   Blocks blocks_;
+  std::size_t small_blocks_ = 0;  ///< Live ones.
+  std::shared_ptr<Backing> open_page_;
+  std::size_t open_page_used_ = 0;
   Blocks pieces_;
   std::deque<Address> freed_;
   std::deque<Address> quarantine_;

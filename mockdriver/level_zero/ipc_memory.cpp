@@ -7,6 +7,7 @@
 #include "mockdriver/api/registry.h"
 #include "mockdriver/checks/lifetime.h"
 #include "mockdriver/level_zero/memory.h"
+#include "mockdriver/os/pages.h"
 
 namespace mockdriver::level_zero {
 namespace {
@@ -70,10 +71,14 @@ ze_result_t zeMemOpenIpcHandle(Call& call, ze_context_handle_t context_handle,
   check_at_most(call, flags, 0x3, "flags");
   std::unique_ptr<SharedFile> file = SharedFile::open(call, handle.data, false);
   const bool on_host = file->contents().kind == SharedFile::Kind::kHostMemory;
-  auto& memory =
-      call.create<Memory>(call, context, on_host ? nullptr : &device, file->contents().size, 1U,
-                          on_host ? Memory::Place::kHost : Memory::Place::kDevice, false);
-  memory.open(std::move(file));
+  const auto& packed = file->contents().packed;
+  const auto page = packed ? os::SharedPages::of_name(packed->page) : nullptr;
+  api::require(!packed || page, ZE_RESULT_ERROR_INVALID_ARGUMENT,
+               "the owner of this IPC handle cannot be reached");
+  auto& memory = call.create<Memory>(
+      call, context, on_host ? nullptr : &device, file->contents().size, os::page_size(),
+      on_host ? Memory::Place::kHost : Memory::Place::kDevice, false);
+  memory.open(std::move(file), page.get());
   *pointer = memory.storage.data();
   return ZE_RESULT_SUCCESS;
 }
@@ -97,16 +102,18 @@ SharedFile& Memory::shared_file() {
   if (file_) return *file_;
   if (is_imported_)
     api::unsupported(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "passing on imported memory");
-  auto file = std::make_unique<SharedFile>(
-      SharedFile::Contents{storage.place() == Place::kDevice ? SharedFile::Kind::kDeviceMemory
-                                                             : SharedFile::Kind::kHostMemory,
-                           storage.range().size()});
-  storage.share(file->pages(), true);
+  auto file = std::make_unique<SharedFile>(SharedFile::Contents{
+      .kind = storage.place() == Place::kDevice ? SharedFile::Kind::kDeviceMemory
+                                                : SharedFile::Kind::kHostMemory,
+      .size = storage.range().size(),
+      .packed = storage.share_if_packed()});
+  if (!file->contents().packed) storage.share(file->pages(), true);
   return *(file_ = std::move(file));
 }
 
-void Memory::open(std::unique_ptr<SharedFile> file) {
-  storage.share(file->pages(), false);
+void Memory::open(std::unique_ptr<SharedFile> file, const os::SharedPages* page) {
+  storage.share(page ? *page : file->pages(), false);
+  if (const auto& packed = file->contents().packed) storage.move_into_page(packed->offset);
   file_ = std::move(file);
   ++opened_;
 }

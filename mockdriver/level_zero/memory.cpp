@@ -11,6 +11,7 @@
 #include "mockdriver/api/runtime.h"
 #include "mockdriver/level_zero/extensions.h"
 #include "mockdriver/level_zero/virtual_memory.h"
+#include "mockdriver/os/pages.h"
 
 namespace mockdriver::level_zero {
 namespace {
@@ -102,7 +103,9 @@ ze_result_t allocate(Call& call, Context& context, Device* device, const MemoryR
     read_allocation_chain(call, request.host_desc->pNext, extras);
   }
   api::require(request.size > 0, ZE_RESULT_ERROR_UNSUPPORTED_SIZE, "the size is 0");
-  const std::size_t alignment = alignment_for(call, request.alignment);
+  // A descriptor stands for whole pages.
+  const std::size_t alignment = std::max(alignment_for(call, request.alignment),
+                                         extras.exported || extras.imported ? os::page_size() : 1);
   std::uint64_t limit = device ? device->max_allocation() : call.profile().max_allocation;
   if (extras.relaxed) limit = request.place == Place::kDevice ? device->memory_size() : UINT64_MAX;
   // Programs find the limit by trying, as they find that memory has run out.
@@ -205,6 +208,8 @@ void export_descriptor(api::Allocation* allocation, ze_external_memory_export_fd
   require_descriptor_type(wanted.flags);
   auto* const memory = dynamic_cast<Memory*>(allocation);
   api::require(memory != nullptr, ZE_RESULT_ERROR_INVALID_ARGUMENT, "ptr is not in an allocation");
+  api::require(!memory->shared_file().contents().packed, ZE_RESULT_ERROR_INVALID_ARGUMENT,
+               "the memory was not allocated for export");
   wanted.fd = memory->shared_file().pages().duplicate();
 }
 

@@ -21,7 +21,8 @@ class Memory : public api::Allocation {
   /// Makes it one that others can open, the first time.
   SharedFile& shared_file();
   /// It shows the bytes of `file`, which an IPC handle has led to.
-  void open(std::unique_ptr<SharedFile> file);
+  /// `page` is the one that its contents name, if they are packed.
+  void open(std::unique_ptr<SharedFile> file, const os::SharedPages* page);
   /// It shows those of any file, which need have no owner.
   void import(const os::SharedPages& pages);
   [[nodiscard]] bool is_opened() const { return file_ && !file_->is_owner(); }

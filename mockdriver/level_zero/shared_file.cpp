@@ -11,7 +11,7 @@
 namespace mockdriver::level_zero {
 namespace {
 
-constexpr std::uint64_t kSharedMagic = 0x3163'7069'6b63'6f6d;  // "mockipc1"
+constexpr std::uint64_t kSharedMagic = 0x3263'7069'6b63'6f6d;  // "mockipc2"
 
 struct Trailer {
   std::uint64_t magic = kSharedMagic;

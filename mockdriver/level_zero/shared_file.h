@@ -14,6 +14,7 @@
 #include <span>
 
 #include "mockdriver/api/call.h"
+#include "mockdriver/api/memory.h"
 #include "mockdriver/os/shared_pages.h"
 
 namespace mockdriver::level_zero {
@@ -26,6 +27,8 @@ class SharedFile {
     std::uint64_t size = 0;
     std::uint32_t pool_flags = 0;
     std::uint32_t events = 0;
+    /// Where small memory is that was packed with other memory. Then the file holds none.
+    std::optional<api::Storage::PagePart> packed;
   };
   using Handle = std::span<char, ZE_MAX_IPC_HANDLE_SIZE>;
 

@@ -54,7 +54,7 @@ void cl_marker_and_finish(benchmark::State& state) {
 void cl_kernel_and_finish(benchmark::State& state) {
   OpenCl cl;
   cl_command_queue queue = cl.queue();
-  cl_kernel kernel = cl.empty_kernel();
+  cl_kernel kernel = cl.kernel("kernel void k() {}");
   const auto launch = [&] {
     const size_t one = 1;
     check(clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &one, nullptr, 0, nullptr, nullptr));

@@ -77,11 +77,11 @@ struct OpenCl {
     return made;
   }
 
-  cl_kernel empty_kernel() {
-    const char* source = "kernel void empty() {}";
+  /// `source` defines `k`.
+  cl_kernel kernel(const char* source) {
     cl_program program = clCreateProgramWithSource(context, 1, &source, nullptr, &error);
     check(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr));
-    cl_kernel made = clCreateKernel(program, "empty", &error);
+    cl_kernel made = clCreateKernel(program, "k", &error);
     check(error);
     return made;
   }

@@ -3,6 +3,7 @@
 
 #include <sys/resource.h>
 
+#include <array>
 #include <chrono>
 #include <filesystem>
 #include <map>
@@ -107,6 +108,90 @@ void sparse_allocation(std::uint32_t count) {
   check(zeEventHostSynchronize(done, UINT64_MAX));
 }
 
+/// All are open at once.
+void maps(std::uint32_t count) {
+  OpenCl cl;
+  cl_command_queue queue = cl.queue();
+  cl_mem buffer = clCreateBuffer(cl.context, 0, std::size_t{4} * count, nullptr, nullptr);
+  std::vector<void*> pointers(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    pointers[i] = clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, 4 * i, 4, 0, nullptr,
+                                     nullptr, &cl.error);
+    check(cl.error);
+  }
+  for (void* pointer : pointers)
+    check(clEnqueueUnmapMemObject(queue, buffer, pointer, 0, nullptr, nullptr));
+}
+
+/// Many small writes, and as many reads of all that they wrote. The copies themselves are
+/// quadratic, so each byte is as little as can be.
+void scatter_then_read(std::uint32_t count) {
+  OpenCl cl;
+  cl_command_queue queue = cl.queue();
+  cl_mem from = clCreateBuffer(cl.context, 0, count, nullptr, nullptr);
+  cl_mem to = clCreateBuffer(cl.context, 0, count, nullptr, nullptr);
+  for (std::size_t i = 0; i < count; ++i)
+    check(clEnqueueFillBuffer(queue, from, &i, 1, i, 1, 0, nullptr, nullptr));
+  for (std::size_t i = 0; i < count; ++i)
+    check(clEnqueueCopyBuffer(queue, from, to, 0, 0, count, 0, nullptr, nullptr));
+}
+
+/// A column of a matrix with rows of 16 bytes, read by a kernel and by a rectangular copy.
+void strided_read(std::uint32_t count) {
+  OpenCl cl;
+  cl_command_queue queue = cl.queue();
+  cl_kernel kernel = cl.kernel(
+      "kernel void k(global int* to, global int* from) { to[get_global_id(0)] = from[4 * "
+      "get_global_id(0)]; }");
+  const std::array buffers = {
+      clCreateBuffer(cl.context, 0, std::size_t{4} * count, nullptr, nullptr),
+      clCreateBuffer(cl.context, 0, std::size_t{16} * count, nullptr, nullptr)};
+  for (cl_uint i = 0; i < buffers.size(); ++i)
+    check(clSetKernelArg(kernel, i, sizeof(cl_mem), &buffers.at(i)));
+  const std::array<std::size_t, 3> origin = {};
+  const std::array<std::size_t, 3> column = {4, count, 1};
+  for (int round = 0; round < 3; ++round) {
+    check(clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &column[1], nullptr, 0, nullptr,
+                                 nullptr));
+    check(clEnqueueCopyBufferRect(queue, buffers[1], buffers[0], origin.data(), origin.data(),
+                                  column.data(), 16, 0, 4, 0, 0, nullptr, nullptr));
+  }
+  check(clFinish(queue));
+}
+
+/// Of 64 bytes, each filled.
+void live_allocations(std::uint32_t count) {
+  const LevelZero ze;
+  const ze_device_mem_alloc_desc_t desc{ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
+  ze_command_list_handle_t list = ze.immediate_list();
+  for (std::uint32_t i = 1; i <= count; ++i) {
+    void* memory = nullptr;
+    check(zeMemAllocDevice(ze.context, &desc, 64, 0, ze.device, &memory));
+    check(zeCommandListAppendMemoryFill(list, memory, &i, sizeof i, 64, nullptr, 0, nullptr));
+  }
+}
+
+/// Calls `action` with a stack that depends on `path`.
+template <typename Action>
+[[gnu::noinline]] void along(std::uint32_t path, const Action& action) {
+  [[maybe_unused]] static volatile int after = 0;
+  if (path <= 1) {
+    action();
+  } else if (path % 2 == 0) {
+    along(path / 2, action);
+    after = 1;
+  } else {
+    along(path / 2, action);
+    after = 2;
+  }
+}
+
+/// Each is a finding with a stack of its own.
+void distinct_findings(std::uint32_t count) {
+  const LevelZero ze;
+  for (std::uint32_t i = 1; i <= count; ++i) along(i, [&] { zeEventHostSignal(nullptr); });
+}
+
 long peak_kib() {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
@@ -136,7 +221,12 @@ int main(int argc, char** argv) {
       {"completed-events", completed_events},
       {"chain", chain},
       {"queues", queues},
-      {"sparse-allocation", sparse_allocation}};
+      {"sparse-allocation", sparse_allocation},
+      {"maps", maps},
+      {"scatter-then-read", scatter_then_read},
+      {"strided-read", strided_read},
+      {"live-allocations", live_allocations},
+      {"distinct-findings", distinct_findings}};
   if (argc != 3 || !works.contains(argv[1])) {
     std::fputs("usage: scale_benchmark WORK COUNT, where WORK is one of:\n", stderr);
     for (const auto& [name, work] : works) std::fprintf(stderr, "  %s\n", name.c_str());

@@ -2,7 +2,7 @@
 // guest copies its first half over the second and fills the first with 1, and the owner prints the
 // sum.
 //
-//   ipc_subject exchange|frees-before-open|frees-before-use
+//   ipc_subject exchange|exchange-packed|frees-before-open|frees-before-use
 
 #include <level_zero/ze_api.h>
 #include <sys/socket.h>
@@ -13,6 +13,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>
+#include <vector>
 
 namespace {
 
@@ -27,7 +28,10 @@ struct Handles {
 
 class Process {
  public:
-  Process(int socket, std::string_view mode) : socket_(socket), mode_(mode) {
+  Process(int socket, std::string_view mode)
+      : socket_(socket),
+        mode_(mode.starts_with("exchange") ? "exchange" : mode),
+        packs_(mode.ends_with("packed")) {
     std::uint32_t one = 1;
     ze_driver_handle_t driver = nullptr;
     must(zeInit(0));
@@ -51,13 +55,20 @@ class Process {
     const ze_device_mem_alloc_desc_t on_device{ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
     const ze_event_pool_desc_t shared{ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, nullptr,
                                       ZE_EVENT_POOL_FLAG_IPC | ZE_EVENT_POOL_FLAG_HOST_VISIBLE, 3};
+    // So many that the next ones share a page.
+    std::vector<void*> others(packs_ ? 3000 : 0);
+    for (void*& other : others) must(zeMemAllocDevice(context_, &on_device, 8, 0, device_, &other));
     must(zeMemAllocDevice(context_, &on_device, 8, 0, device_, &memory_));
+    if (packs_ && reinterpret_cast<std::uintptr_t>(memory_) % 4096 == 0) std::abort();
     must(zeEventPoolCreate(context_, &shared, 0, nullptr, &pool_));
     make_events();
     Handles handles{};
     must(zeMemGetIpcHandle(context_, memory_, &handles.memory));
     must(zeEventPoolGetIpcHandle(pool_, &handles.pool));
     if (mode_ == "frees-before-open") must(zeMemFree(context_, memory_));
+    if (ze_ipc_mem_handle_t neighbours{}; packs_)
+      must(zeMemGetIpcHandle(context_, others.back(), &neighbours));
+    for (void* other : others) must(zeMemFree(context_, other));
     send(handles);
     if (mode_ == "exchange") {
       std::array<int, 2> result{};
@@ -124,6 +135,7 @@ class Process {
 
   int socket_;
   std::string_view mode_;
+  bool packs_;
   ze_device_handle_t device_ = nullptr;
   ze_context_handle_t context_ = nullptr;
   ze_command_list_handle_t list_ = nullptr;

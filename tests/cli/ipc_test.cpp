@@ -17,6 +17,12 @@ TEST_F(TwoProcesses, ExchangeDataThroughMemoryAndEvents) {
   }
 }
 
+TEST_F(TwoProcesses, ExchangeDataThroughMemoryThatSharesItsPage) {
+  const Ran ran = sh("mockdriver run -- ipc_subject exchange-packed");
+  EXPECT_THAT(ran, Gives(0, "no findings"));
+  EXPECT_EQ(ran.out, "21\n");
+}
+
 TEST_F(TwoProcesses, MustNotUseWhatItsOwnerHasFreed) {
   const Ran ran = sh("mockdriver run --report r.json -- ipc_subject frees-before-open");
   EXPECT_THAT(ran, Gives(1, "freed by its owner"));

@@ -353,7 +353,7 @@ TEST_F(CompilerTest, NamesThePackagesWhenTheToolsAreMissing) {
 }
 
 // An unoptimised kernel keeps its variables in private memory, and is many times slower.
-TEST(CompilerTest, KeepsAKernelOptimisedThatDividesAndTakesTheRest) {
+TEST_F(CompilerTest, KeepsAKernelOptimisedThatDividesAndTakesTheRest) {
   const auto program = build(R"(
     kernel void k(global int* data, int by) {
       const int x = data[get_global_id(0)];
@@ -362,7 +362,7 @@ TEST(CompilerTest, KeepsAKernelOptimisedThatDividesAndTakesTheRest) {
   EXPECT_EQ(program->kernels()[0].info.private_memory_size, 0);
 }
 
-TEST(CompilerTest, DoesNotUnrollALongLoopThoughAskedTo) {
+TEST_F(CompilerTest, DoesNotUnrollALongLoopThoughAskedTo) {
   const Module module = compile_module(R"(
     kernel void k(global int* sums, int step) {
       #pragma unroll

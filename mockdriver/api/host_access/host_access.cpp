@@ -268,7 +268,7 @@ void HostAccess::leaving() {
     const core::Memory::Block* const block = state_.engine.memory().find(range.begin);
     if (block &&
         !(block->owner && static_cast<const Object*>(block->owner)->footprint().host_visible)) {
-      guards_.close(pages_around(core::Range::of(block->pages.data(), block->pages.size())), true);
+      guards_.close(pages_around(block->padded), true);
     }
   }
   for (const std::uint64_t id : std::exchange(to_arm_, {})) {

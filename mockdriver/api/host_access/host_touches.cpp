@@ -42,7 +42,7 @@ Response HostAccess::engine_faulted(const os::page_faults::Fault& fault) {
   const core::Address begin = address / kEngineLoanBytes * kEngineLoanBytes;
   core::Range around{begin, begin + kEngineLoanBytes};
   if (const core::Memory::Block* const block = state_.engine.memory().find_near(address)) {
-    around = around.shared_with(core::Range::of(block->pages.data(), block->pages.size()));
+    around = around.shared_with(block->padded);
   }
   lend_to_engine(around);
   return unless_stale();
