@@ -5,11 +5,11 @@
 
 #include "mockdriver/api/features.h"
 #include "mockdriver/api/memory.h"
+#include "mockdriver/api/runtime.h"
 #include "mockdriver/kernel/compiler.h"
 #include "mockdriver/opencl/extensions.h"
 #include "mockdriver/opencl/handlers.h"
 #include "mockdriver/opencl/program.h"
-#include "mockdriver/api/runtime.h"
 
 namespace mockdriver::opencl {
 namespace {
