@@ -2,6 +2,14 @@ mockdriver_gtest(search_test SOURCES search_test.cpp LINKS mockdriver_search)
 
 mockdriver_gtest(search_commands_test SOURCES commands_test.cpp LINKS mockdriver_report)
 add_dependencies(search_commands_test mockdriver mockdriver_cli planted)
+# A sanitized program is never copied.
+if(NOT MOCKDRIVER_SANITIZE)
+  add_executable(search_subject subject.cpp)
+  target_include_directories(search_subject PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(search_subject PRIVATE level_zero::loader opencl::loader)
+  target_sources(search_commands_test PRIVATE shortcuts_test.cpp)
+  add_dependencies(search_commands_test search_subject)
+endif()
 
 # A sanitized run takes many times as long, and brings a leak checker of its own.
 set(replays 100)

@@ -10,6 +10,7 @@
 #include "mockdriver/core/random.h"
 #include "mockdriver/scenario/catalog.h"
 #include "mockdriver/search/departure.h"
+#include "mockdriver/search/detours.h"
 #include "mockdriver/search/explore.h"
 #include "mockdriver/search/holds.h"
 #include "mockdriver/search/shrink.h"
@@ -149,6 +150,46 @@ TEST(Explore, StopsWhenTimeIsUp) {
   EXPECT_TRUE(result.out_of_time);
   EXPECT_EQ(result.runs, 10U);
   EXPECT_NE(result.orders, Orders::State::kCovered);
+}
+
+/// Thread 1 could have given way to thread 2 at this point.
+History::Turn offer(std::uint64_t point, std::uint64_t sites, const char* function) {
+  return {.change = {core::ThreadNumber{1}, point, 0, core::ThreadNumber{2}},
+          .sites = sites,
+          .function = function};
+}
+
+std::vector<std::uint64_t> last_points(const std::vector<Switches>& orders) {
+  std::vector<std::uint64_t> points;
+  for (const Switches& order : orders) points.push_back(order.back().point);
+  return points;
+}
+
+TEST(Detours, TryEachPairOfSitesOnceAndLocksFirst) {
+  const History plain{.turns = {offer(1, 10, "pthread_create"), offer(2, 20, "zeEventCreate"),
+                                offer(3, 30, "pthread_mutex_lock"), offer(4, 20, "zeEventCreate")}};
+  Detours detours(plain, {});
+  EXPECT_EQ(detours.take(9).size(), 2U) << "the two openings";
+  EXPECT_THAT(last_points(detours.take(9)), ElementsAre(3, 2, 1));
+  EXPECT_TRUE(detours.take(9).empty());
+
+  History::Turn made = offer(3, 30, "pthread_mutex_lock");
+  made.was_made = true;
+  detours.learn({.turns = {offer(2, 20, "zeEventCreate"), made, offer(7, 40, "zeMemFree")},
+                 .departures = {made.change}});
+  EXPECT_THAT(detours.take(9), ElementsAre(ElementsAre(made.change, offer(7, 40, "").change)));
+}
+
+TEST(Detours, ShardsSplitThePairs) {
+  History plain;
+  for (std::uint64_t point = 1; point <= 6; ++point) plain.turns.push_back(offer(point, point, ""));
+  std::multiset<std::uint64_t> points;
+  for (std::size_t i = 0; i < 3; ++i) {
+    Detours detours(plain, {i, 3});
+    detours.take(9);
+    for (const std::uint64_t point : last_points(detours.take(9))) points.insert(point);
+  }
+  EXPECT_THAT(points, ElementsAre(1, 2, 3, 4, 5, 6));
 }
 
 TEST(Shard, CountsFromOne) {
