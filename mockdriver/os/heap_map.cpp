@@ -54,6 +54,11 @@ std::uintptr_t mark_of_cached_blocks() {
   return words[1];
 }
 
+/// It may have grown since the mappings were read.
+bool is_size_of_thread_heap(std::size_t size) {
+  return size != 0 && size % page_size() == 0 && size <= kThreadHeapAlignment;
+}
+
 std::size_t default_stack_size() {
   pthread_attr_t attributes;
   std::size_t size = 0;
@@ -137,6 +142,8 @@ void HeapMap::walk_c_library() {
   const std::size_t stack_size = default_stack_size();
   cached_mark_ = mark_of_cached_blocks();
   mappings_ = own_mappings();
+  // They would pass for lost blocks of the program's, with its stale pointers in their spare bytes.
+  for (Mapping& mapping : mappings_) std::string().swap(mapping.path);
   stretches_.reserve(8 * mappings_.size());
   // Small freed blocks look in use until this joins them.
   malloc_trim(SIZE_MAX / 2);
@@ -173,11 +180,14 @@ void HeapMap::walk_c_library() {
 }
 
 /// The size of what precedes the first chunk differs between versions. It is where a walk starts
-/// that ends exactly at the heap's end.
+/// that ends exactly at the heap's end. The map of bins in that header can pass for a chunk, but it
+/// follows a pointer, where the first chunk follows padding or a size in pages.
 bool HeapMap::walk_heap(Reader& reader, Span heap) {
   const std::size_t before = count_;
   for (std::size_t offset = 0; offset < page_size() && offset < heap.size(); offset += 2 * kWord) {
-    if (walk_chunks(reader, {heap.begin + offset, heap.end})) return true;
+    const std::uintptr_t first = heap.begin + offset;
+    if (offset != 0 && reader.word_at(first - kWord) % page_size() != 0) continue;
+    if (walk_chunks(reader, {first, heap.end})) return true;
     count_ = before;
   }
   return false;
@@ -217,7 +227,7 @@ void HeapMap::walk_anonymous(Reader& reader, Span memory) {
     if (words[0] == 0 && fits(words[1] ^ kOwnMapping)) {
       taken = words[1] ^ kOwnMapping;
       add({page + kChunkHeader, page + taken});
-    } else if (page % kThreadHeapAlignment == 0 && fits(words[2]) &&
+    } else if (page % kThreadHeapAlignment == 0 && is_size_of_thread_heap(words[2]) &&
                walk_heap(reader, {page, page + words[2]})) {
       // The rest is what the heap has given back.
       taken = std::min(kThreadHeapAlignment, memory.end - page);
