@@ -1,19 +1,38 @@
 #include <fmt/core.h>
+#include <iconv.h>
 
 #include <algorithm>
+#include <cerrno>
 
 #include "mockdriver/scenario/toml.h"
 
+// toml++ has two gaps, and its assertions, which it makes at every character, serve to close both.
+// It asserts on some malformed keys and numbers. And it limits the nesting of values but not of
+// dotted keys, which can overflow its stack.
 namespace mockdriver::scenario {
 namespace {
-struct UnexpectedCharacter : std::exception {};
-[[noreturn]] void reject_character() { throw UnexpectedCharacter(); }
+struct Malformed : std::exception {
+  Malformed(std::size_t at, bool deep) : line(at), too_deep(deep) {}
+  std::size_t line;
+  bool too_deep;
+};
+constexpr void check_parser(bool holds, std::size_t key_parts, std::size_t line) {
+  if (!holds || key_parts > kDeepestInput) throw Malformed(line, key_parts > kDeepestInput);
+}
 }  // namespace
 }  // namespace mockdriver::scenario
 
-// toml++ asserts on some malformed keys and numbers, and under NDEBUG assumes that they never come.
+// Inside the library's parser, these names are members: the parts of the key so far, and its place.
+namespace toml {
+constexpr std::string_view key_buffer;  // NOLINT(readability-identifier-naming)
+constexpr struct {
+  std::size_t line = 1;
+} prev_pos;  // NOLINT(readability-identifier-naming)
+}  // namespace toml
+
 #undef NDEBUG
-#define TOML_ASSERT(condition) ((condition) ? void() : mockdriver::scenario::reject_character())
+#define TOML_ASSERT(condition) \
+  mockdriver::scenario::check_parser(static_cast<bool>(condition), key_buffer.size(), prev_pos.line)
 #define TOML_HEADER_ONLY 1
 #define TOML_ENABLE_FORMATTERS 0
 #define TOML_MAX_NESTED_VALUES 16
@@ -24,67 +43,22 @@ namespace {
 
 static_assert(TOML_MAX_NESTED_VALUES == kDeepestInput);
 
-void append_utf8(std::string& text, std::uint32_t code) {
-  const unsigned extra = code < 0x80 ? 0 : (code < 0x800 ? 1 : (code < 0x10000 ? 2 : 3));
-  text += static_cast<char>(extra == 0 ? code : (0xff80U >> extra) | (code >> (6 * extra)));
-  for (unsigned i = extra; i > 0; --i) {
-    text += static_cast<char>(0x80U | ((code >> (6 * (i - 1))) & 0x3fU));
-  }
-}
-
 /// Windows PowerShell writes UTF-16 when its output is redirected.
-std::string from_utf16(std::string_view bytes) {
-  const std::size_t high = bytes.starts_with("\xff") ? 1 : 0;
-  const auto unit = [&](std::size_t at) {
-    return (std::uint32_t{static_cast<unsigned char>(bytes[at + high])} << 8U) |
-           static_cast<unsigned char>(bytes[at + 1 - high]);
-  };
-  std::string text;
-  for (std::size_t at = 2; at + 1 < bytes.size(); at += 2) {
-    std::uint32_t code = unit(at);
-    if (code >= 0xd800 && code < 0xdc00 && at + 3 < bytes.size()) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3ffU) << 10U) + (unit(at) & 0x3ffU);
-    }
-    append_utf8(text, code);
+std::string from_utf16(std::string bytes, const std::string& origin) {
+  std::string text(2 * bytes.size(), '\0');
+  char* in = bytes.data();
+  char* out = text.data();
+  std::size_t left = bytes.size();
+  std::size_t room = text.size();
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  const bool failed = iconv(converter, &in, &left, &out, &room) == SIZE_MAX && errno != EINVAL;
+  iconv_close(converter);
+  text.resize(text.size() - room);
+  if (failed) {
+    throw InputError(
+        fmt::format("{}:{}: not valid UTF-16", origin, std::ranges::count(text, '\n') + 1));
   }
   return text;
-}
-
-/// Where the string that opens at `at` ends.
-std::size_t end_of_string(std::string_view text, std::size_t at) {
-  const char quote = text[at];
-  const std::string triple(3, quote);
-  const bool multiline = text.substr(at).starts_with(triple);
-  for (at += multiline ? 3 : 1; at < text.size(); ++at) {
-    if (quote == '"' && text[at] == '\\') {
-      ++at;
-    } else if (multiline && text.substr(at).starts_with(triple)) {
-      return std::min(text.find_first_not_of(quote, at), text.size()) - 1;
-    } else if (!multiline && (text[at] == quote || text[at] == '\n')) {
-      return at;
-    }
-  }
-  return text.size();
-}
-
-/// toml++ limits the nesting of values but not of dotted keys, which can overflow its stack.
-void refuse_deep_keys(std::string_view text, const std::string& origin) {
-  std::size_t dots = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char c = text[at];
-    if (c == '"' || c == '\'') {
-      at = end_of_string(text, at);
-    } else if (c == '#') {
-      at = std::min(text.find('\n', at), text.size()) - 1;
-    } else if (c == '\n' || c == '=' || c == ',') {
-      dots = 0;
-    } else if (c == '.' && ++dots >= kDeepestInput) {
-      throw InputError(fmt::format("{}:{}: a key is nested more than {} levels deep", origin,
-                                   std::ranges::count(text.substr(0, at), '\n') + 1,
-                                   kDeepestInput));
-    }
-  }
 }
 
 std::string_view line_of(std::string_view text, std::size_t line) {
@@ -103,34 +77,20 @@ std::string_view lookalike_hint(std::string_view line) {
 }
 
 toml::table parse_table(std::string_view text, const std::string& origin) {
-  refuse_deep_keys(text, origin);
+  const auto refusal = [&](std::size_t line, std::string_view why) {
+    const std::string_view source = line_of(text, line);
+    return InputError(fmt::format("{}:{}: not valid TOML: {}, in {}{}", origin, line, why,
+                                  cite(source), lookalike_hint(source)));
+  };
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
-    const std::size_t line = error.source().begin.line;
-    const std::string_view source = line_of(text, line);
-    throw InputError(fmt::format("{}:{}: not valid TOML: {}, in {}{}", origin, line,
-                                 error.description(), cite(source), lookalike_hint(source)));
+    throw refusal(error.source().begin.line, error.description());
+  } catch (const Malformed& error) {
+    if (!error.too_deep) throw refusal(error.line, "an unexpected character");
+    throw InputError(fmt::format("{}:{}: a key is nested more than {} levels deep", origin,
+                                 error.line, kDeepestInput));
   }
-}
-
-/// The library gives no place with a failed assertion: find the fewest lines that fail in that way.
-std::size_t line_of_unexpected_character(std::string_view text) {
-  std::vector<std::size_t> ends;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '\n') ends.push_back(at + 1);
-  }
-  const auto first = std::ranges::partition_point(ends, [&](std::size_t end) {
-    try {
-      static_cast<void>(toml::parse(text.substr(0, end)));
-      return true;
-    } catch (const toml::parse_error&) {
-      return true;
-    } catch (const UnexpectedCharacter&) {
-      return false;
-    }
-  });
-  return static_cast<std::size_t>(first - ends.begin()) + 1;
 }
 
 }  // namespace
@@ -171,7 +131,7 @@ struct ValueBuilder {
 Value Value::parse(std::string_view text, const std::string& origin) {
   std::string converted;
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    converted = from_utf16(text);
+    converted = from_utf16(std::string(text), origin);
     text = converted;
   }
   if (const std::size_t at = text.find('\0'); at != std::string_view::npos) {
@@ -184,14 +144,7 @@ Value Value::parse(std::string_view text, const std::string& origin) {
     text = converted;
   }
   const ValueBuilder builder{std::make_shared<const std::string>(origin)};
-  Value root;
-  try {
-    root = builder.build(parse_table(text, origin), "");
-  } catch (const UnexpectedCharacter&) {
-    const std::size_t line = line_of_unexpected_character(text);
-    throw InputError(fmt::format("{}:{}: not valid TOML: an unexpected character, in {}", origin,
-                                 line, cite(line_of(text, line))));
-  }
+  Value root = builder.build(parse_table(text, origin), "");
   if (const Value* format = root.find("format"); format && format->count() != 1) {
     format->refuse(fmt::format("format {} is not known; this version of mockdriver reads format 1",
                                format->count()));

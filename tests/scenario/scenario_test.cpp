@@ -144,6 +144,18 @@ TEST(Scenario, ReadsFilesAsWindowsSavesThem) {
   std::erase(crlf, '\n');
   EXPECT_EQ(rewritten(crlf), rewritten(kEveryRule));
   EXPECT_EQ(rewritten(utf16), rewritten(kEveryRule));
+  EXPECT_EQ(rewritten(utf16 + '\n'), rewritten(kEveryRule));
+  for (std::size_t i = 0; i < utf16.size(); i += 2) std::swap(utf16[i], utf16[i + 1]);
+  EXPECT_EQ(rewritten(utf16), rewritten(kEveryRule));
+}
+
+TEST(Scenario, ReadsUtf16BeyondAscii) {
+  const auto bytes = [](std::u16string_view text) {
+    return std::string(reinterpret_cast<const char*>(text.data()), 2 * text.size());
+  };
+  EXPECT_EQ(rewritten(bytes(u"\ufeff[[rule]]\nfail_build = '\u00e9\u20ac\U0001f600'")),
+            rewritten("[[rule]]\nfail_build = '\u00e9\u20ac\U0001f600'"));
+  EXPECT_EQ(refusal(bytes(u"\ufeffseed = 1\n# \xdc00.")), "s.toml:2: not valid UTF-16");
 }
 
 TEST(Scenario, IgnoresLetterCaseInNames) {
@@ -201,6 +213,14 @@ TEST(Scenario, RefusesDeepNestingAndHugeFiles) {
   std::string deep_key = "a";
   for (int i = 0; i < 100'000; ++i) deep_key += ".'a'";
   EXPECT_THAT(refusal(deep_key + " = 1"), HasSubstr("nested more than 16 levels"));
+  EXPECT_EQ(refusal("\n[" + deep_key + "]"), "s.toml:2: a key is nested more than 16 levels deep");
+  for (const std::string tail : {"", ".", " ", "=", "=1", "='a'", ".'b'=1.5", "]", "\n"}) {
+    for (const std::string head : {"", "[", "[[", "x = {"}) {
+      EXPECT_THAT(refusal(head + "a.a.a.a.a.a.a.a.a.a.a.a.a.a.a.a.a" + tail),
+                  StartsWith("s.toml:1: "));
+    }
+  }
+  EXPECT_THAT(refusal("a = {" + deep_key + " = 1}"), HasSubstr("nested more than 16 levels"));
   EXPECT_THAT(refusal("a = " + std::string(100'000, '[')), HasSubstr("depth of 16"));
   EXPECT_EQ(refusal("# " + deep_key + "\n[[rule]]\nfail_build = \"" + deep_key + '"'), "accepted");
   EXPECT_EQ(refusal_of([] { load_scenario("/dev/zero"); }),
