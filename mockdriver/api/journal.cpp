@@ -42,6 +42,7 @@ void Journal::open() {
   caller_number_ = last_own_caller_ = core::ThreadNumber::kNone;
   unwaited_.clear();
   describe_process();
+  stop.reach_start();
 }
 
 void Journal::describe_process() {
@@ -82,6 +83,8 @@ void Journal::note_error(const core::HostThread& thread, std::string_view error)
 
 void Journal::submitted(const core::Command& command) {
   if (command.kind() == core::CommandKind::kHost) return;
+  if (stop.is_set()) [[unlikely]]
+    stop.reach(command, *recorder_);
   ledger::Summary& state = summary();
   ++state.pending_count;
   ledger::PendingRecord& record = state.pending[command.id() % state.pending.size()];
@@ -115,6 +118,10 @@ std::size_t Journal::report(ledger::Finding finding) {
   trace({.type = ledger::TraceRecord::Type::kFinding, .id = index});
   if (log_) {
     log_->warn(fmt::format("{}: {}", ledger::name_of(finding.kind()), ledger::message_of(finding)));
+  }
+  if (stop.is_set()) {
+    stop.reach(ledger::name_of(finding.kind()), *recorder_,
+               finding.parties.empty() ? ledger::StackId::kNone : finding.parties.front().stack);
   }
   return index;
 }

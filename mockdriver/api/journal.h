@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "mockdriver/api/debugger_stop.h"
 #include "mockdriver/core/engine.h"
 #include "mockdriver/core/host/thread.h"
 #include "mockdriver/ledger/recorder.h"
@@ -93,6 +94,7 @@ class Journal {
   }
 
   FailedCall failed_call;  ///< The latest.
+  DebuggerStop stop;
 
  private:
   [[gnu::cold]] void note_caller(const core::HostThread& thread);

@@ -38,7 +38,8 @@ checks::Epitaph epitaph_of(const Object& object) {
           object.created_at()};
 }
 
-void Registry::open(ledger::Recorder& recorder) {
+void Registry::open(ledger::Recorder& recorder, DebuggerStop& stop) {
+  stop_ = &stop;
   ++generation_;
   recorder_ = &recorder;
   growth_.emplace(recorder);
@@ -95,6 +96,10 @@ void Registry::record(Object& object, Slot& slot) {
                    {Runtime::instance().engine().host().current().number, footprint.bytes,
                     footprint.host_visible});
   trace_live(totals);
+  if (stop_->is_set()) [[unlikely]] {
+    stop_->reach(name_of(kind, slot.serial), *recorder_, slot.created_at);
+    stop_->reach(kind.name, *recorder_, slot.created_at);
+  }
 }
 
 void Registry::trace_live(const ledger::KindRecord& kind) {

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "mockdriver/api/debugger_stop.h"
 #include "mockdriver/api/handle_table.h"
 #include "mockdriver/api/object.h"
 #include "mockdriver/checks/growth.h"
@@ -20,7 +21,7 @@ class Call;
 class Registry {
  public:
   /// Starts counting in a new ledger. Objects from before stay usable, and are not counted.
-  void open(ledger::Recorder& recorder);
+  void open(ledger::Recorder& recorder, DebuggerStop& stop);
 
   /// `dispatch` is the first word of its handle.
   void adopt(Object& object, ledger::StackId created_at, const void* dispatch = nullptr);
@@ -73,6 +74,7 @@ class Registry {
   std::map<const Kind*, std::uint64_t> permanent_counts_;
   std::uint32_t generation_ = 0;
   ledger::Recorder* recorder_ = nullptr;
+  DebuggerStop* stop_ = nullptr;
   std::optional<checks::GrowthTracker> growth_;
   std::vector<KindState> kinds_;
 };

@@ -142,7 +142,7 @@ void Runtime::State::open_ledger() {
   }
   journal.summary().seed = scenario.schedule.seed;
   journal.summary().checks = scenario.checks;
-  registry.open(journal.recorder());
+  registry.open(journal.recorder(), journal.stop);
   rules.emplace(engine, journal.recorder(), scenario.schedule.seed);
   for (const scenario::Rule& rule : scenario.rules) rules->add(rule);
   entries.clear();

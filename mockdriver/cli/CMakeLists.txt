@@ -9,7 +9,7 @@ inline constexpr const char* kInstalledLibraryFolder = "@library_folder@";
 ]])
 
 # Compiled in, so that the command needs no file beside it.
-foreach(file ${PROJECT_SOURCE_DIR}/docs/findings.md ${CMAKE_CURRENT_SOURCE_DIR}/known_bugs.toml)
+foreach(file ${PROJECT_SOURCE_DIR}/docs/reference/findings.md ${CMAKE_CURRENT_SOURCE_DIR}/known_bugs.toml)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   get_filename_component(name ${file} NAME_WLE)
   file(READ ${file} text)
@@ -22,10 +22,14 @@ mockdriver_library(commands
           command.cpp
           commands.cpp
           completion_command.cpp
+          debugger.cpp
           devices_command.cpp
+          doctor_command.cpp
           env_command.cpp
           environment.cpp
+          every_adapter.cpp
           explain_command.cpp
+          explanations.cpp
           explore_command.cpp
           forked_runs.cpp
           help.cpp
@@ -43,6 +47,7 @@ mockdriver_library(commands
           suppression_file.cpp
           sweep_command.cpp
           sweep_report.cpp
+          sycl_adapters.cpp
           timeline_outputs.cpp
   LINKS mockdriver_ask_probe mockdriver_report mockdriver_scenario mockdriver_search)
 

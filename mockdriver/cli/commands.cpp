@@ -9,6 +9,7 @@ const std::vector<Command>& commands() {
       sweep_command(),       //
       replay_command(),      //
       explain_command(),     //
+      doctor_command(),      //
       check_command(),       //
       devices_command(),     //
       env_command(),         //

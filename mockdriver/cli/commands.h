@@ -11,6 +11,7 @@ Command replay_command();
 Command env_command();
 Command report_command();
 Command explain_command();
+Command doctor_command();
 Command check_command();
 Command devices_command();
 Command completion_command();

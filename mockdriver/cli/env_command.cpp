@@ -6,6 +6,7 @@
 #include "mockdriver/cli/environment.h"
 #include "mockdriver/cli/real_devices.h"
 #include "mockdriver/cli/settings.h"
+#include "mockdriver/cli/sycl_adapters.h"
 #include "mockdriver/os/files.h"
 #include "mockdriver/report/words.h"
 
@@ -18,6 +19,8 @@ constexpr std::array<std::string_view, 2> kSyntaxNames = {"sh", "plain"};
 os::Environment unwrapped_environment(const Arguments& arguments) {
   const scenario::Scenario scenario = scenario_from(arguments);
   os::Environment environment = driver_environment(real_device_from(arguments, scenario));
+  if (const auto adapter = adapter_from(arguments))
+    environment.merge(adapter_environment(*adapter, ""));
   const auto pass_on = [&](std::string_view option, const char* variable, std::string value) {
     if (arguments.has(option)) environment[variable] = std::move(value);
   };
@@ -88,7 +91,7 @@ Command env_command() {
           .description =
               "Use it as eval \"$(mockdriver env --ledger-dir DIR)\", run any programs, and then "
               "judge them with 'mockdriver report DIR'.",
-          .options = scenario_options() + real_options() + heap_options() + own,
+          .options = scenario_options() + adapter_options() + real_options() + heap_options() + own,
           .run = print_environment};
 }
 

@@ -15,14 +15,6 @@
 namespace mockdriver::cli {
 namespace {
 
-/// The variable's value with `ours` at its end, where it wins.
-std::string extended(const char* variable, const std::string& ours) {
-  const char* raw = std::getenv(variable);
-  std::string theirs = raw ? raw : "";
-  if (theirs.ends_with(ours)) return theirs;
-  return theirs.empty() ? ours : theirs + ':' + ours;
-}
-
 /// A variable that holds a list of paths has no way to quote its separators.
 std::string listable_library(const std::string& name, const char* separators) {
   std::string path = library_path(name);
@@ -34,6 +26,13 @@ std::string listable_library(const std::string& name, const char* separators) {
 }
 
 }  // namespace
+
+std::string extended(const char* variable, const std::string& ours) {
+  const char* raw = std::getenv(variable);
+  std::string theirs = raw ? raw : "";
+  if (theirs.ends_with(ours)) return theirs;
+  return theirs.empty() ? ours : theirs + ':' + ours;
+}
 
 std::string library_path(const std::string& name) {
   const std::string bin = os::executable_folder();

@@ -8,6 +8,9 @@
 
 namespace mockdriver::cli {
 
+/// The variable's list, with `ours` at its end.
+std::string extended(const char* variable, const std::string& ours);
+
 /// The absolute path of one of our libraries, in the build tree or an installation. Throws.
 std::string library_path(const std::string& name);
 

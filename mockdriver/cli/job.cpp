@@ -11,6 +11,8 @@
 #include "mockdriver/cli/environment.h"
 #include "mockdriver/cli/real_devices.h"
 #include "mockdriver/cli/run_folder.h"
+#include "mockdriver/cli/sycl_adapters.h"
+#include "mockdriver/ledger/stop_point.h"
 #include "mockdriver/os/files.h"
 #include "mockdriver/os/fork_server.h"
 #include "mockdriver/report/last_moments.h"
@@ -49,7 +51,7 @@ os::Environment environment_of(const Job& job, const RunFolder& folder) {
   environment[ledger::kOpenDirectoryVariable] = folder.open();
   environment[scenario::kTraceVariable] =
       job.trace ? std::optional<std::string>("1") : std::nullopt;
-  environment[os::fork_server::kVariable] = std::nullopt;
+  environment[os::fork_server::kVariable] = environment[ledger::kStopVariable] = std::nullopt;
   for (const auto& [name, value] : job.environment) environment[name] = value;
   return environment;
 }
@@ -125,6 +127,11 @@ std::vector<report::RuleLabel> rule_labels(const scenario::Scenario& scenario) {
     labels.push_back({rule.location, scenario::describe(rule)});
   }
   return labels;
+}
+
+void use_adapter(Job& job, scenario::Adapter adapter) {
+  job.adapter = adapter;
+  job.environment.merge(adapter_environment(adapter, job.argv.front()));
 }
 
 os::ChildRequest request_for(const Job& job, const RunFolder& folder) {

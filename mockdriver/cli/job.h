@@ -21,11 +21,15 @@ struct Job {
   bool heap_leaks = false;
   bool may_run_freely = false;  ///< Its threads take turns only because a search does by default.
   std::optional<std::string> real;  ///< The real device to forward to; "" for any.
-  bool trace = false;               ///< Fills each Snapshot::trace.
+  std::optional<scenario::Adapter> adapter;
+  bool trace = false;    ///< Fills each Snapshot::trace.
   bool capture = false;  ///< Gives the program no input, and keeps its output in the outcome.
   os::Environment environment;         ///< Applied last.
   const os::StopFlag* stop = nullptr;  ///< Once raised, the job ends as interrupted.
 };
+
+/// Sets `job.adapter`, and the variables that go with it.
+void use_adapter(Job& job, scenario::Adapter adapter);
 
 /// Safe on many threads at once. It leaves no file or process behind. After Ctrl-C, which
 /// os::interrupt_signal() tells of, captured jobs end as interrupted. Throws if it cannot set the

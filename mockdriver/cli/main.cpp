@@ -4,7 +4,9 @@
 
 #include "mockdriver/cli/build_info.h"
 #include "mockdriver/cli/command.h"
+#include "mockdriver/cli/every_adapter.h"
 #include "mockdriver/cli/help.h"
+#include "mockdriver/cli/sycl_adapters.h"
 #include "mockdriver/os/child.h"
 #include "mockdriver/report/report.h"
 #include "mockdriver/report/words.h"
@@ -42,6 +44,8 @@ int dispatch(std::span<const std::string> words) {
     return 0;
   }
   if (command.takes_program) os::catch_interrupts();
+  if (command.takes_program && wants_every_adapter(arguments))
+    return run_on_every_adapter(arguments);
   return command.run(arguments);
 }
 

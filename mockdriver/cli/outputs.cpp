@@ -6,24 +6,43 @@
 #include <cctype>
 #include <exception>
 
+#include "mockdriver/cli/build_info.h"
+#include "mockdriver/cli/explanations.h"
 #include "mockdriver/cli/suppression_file.h"
 #include "mockdriver/os/child.h"
 #include "mockdriver/os/files.h"
 #include "mockdriver/os/host.h"
 #include "mockdriver/report/last_moments.h"
+#include "mockdriver/report/sarif.h"
 #include "mockdriver/report/words.h"
 
 namespace mockdriver::cli {
 namespace {
 
+/// Code review names files from the top of the repository.
+std::string repository_folder() {
+  const std::filesystem::path here = os::working_folder();
+  for (auto folder = here; folder.has_relative_path(); folder = folder.parent_path()) {
+    if (std::error_code ignored; exists(folder / ".git", ignored)) return folder;
+  }
+  return here;
+}
+
+std::string sarif_of(const report::Report& report) {
+  return report::to_sarif(
+      report, {.version = kVersion, .root = repository_folder(), .explain = explanation_of});
+}
+
 struct OutputFile {
   std::string_view option;
   std::string (*render)(const report::Report&);
 };
-constexpr std::array<OutputFile, 3> kOutputFiles = {{{"report", report::to_json},
+constexpr std::array<OutputFile, 4> kOutputFiles = {{{"report", report::to_json},
                                                      {"junit", report::to_junit},
+                                                     {"sarif", sarif_of},
                                                      {"write-suppressions", suppression_file_for}}};
-constexpr std::array<std::string_view, 4> kReportOptions = {"report", "junit", "timeline", "html"};
+constexpr std::array<std::string_view, 5> kReportOptions = {"report", "junit", "sarif", "timeline",
+                                                            "html"};
 
 /// The variables by which the runtimes choose a device, an adapter or a way of working.
 bool decides_run(std::string_view name) {
@@ -43,6 +62,7 @@ Options output_options() {
   return {
       {"report", "FILE", "Write the report as JSON"},
       {"junit", "FILE", "Write the report as JUnit XML"},
+      {"sarif", "FILE", "Write the findings as SARIF, for code review"},
       {"write-suppressions", "FILE", "Write a file for --suppress that hides this run's findings"},
       {"full", "", "Show every finding and frame, with whole function names"},
       {"quiet", "",
@@ -119,11 +139,11 @@ std::string with_variables(const std::vector<std::string>& words) {
   return line + report::shell_line(words);
 }
 
-std::string repeat_command(const Arguments& arguments) {
-  std::vector<std::string> words = {"mockdriver", std::string(arguments.command().name)};
+std::vector<std::string> words_of(const Arguments& arguments, std::string_view except) {
+  std::vector<std::string> words = {std::string(arguments.command().name)};
   words.insert(words.end(), arguments.operands().begin(), arguments.operands().end());
   for (const Option& option : arguments.command().options) {
-    if (option.names_an_output()) continue;
+    if (option.names_an_output() || option.name == except) continue;
     for (const std::string& value : arguments.values(option.name)) {
       words.push_back("--" + std::string(option.name));
       if (value.empty()) continue;
@@ -134,6 +154,12 @@ std::string repeat_command(const Arguments& arguments) {
       }
     }
   }
+  return words;
+}
+
+std::string repeat_command(const Arguments& arguments) {
+  std::vector<std::string> words = words_of(arguments, "gdb");
+  words.insert(words.begin(), "mockdriver");
   if (!arguments.program().empty()) words.emplace_back("--");
   words.insert(words.end(), arguments.program().begin(), arguments.program().end());
   return with_variables(words);

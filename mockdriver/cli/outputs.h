@@ -9,7 +9,7 @@
 
 namespace mockdriver::cli {
 
-/// --report, --junit, --write-suppressions, --full, --quiet.
+/// --report, --junit, --sarif, --write-suppressions, --full, --quiet.
 Options output_options();
 report::TextStyle style_from(const Arguments& arguments);
 /// Refuses any file to write that cannot be written, or that is another of the command's files.
@@ -26,8 +26,10 @@ int publish(const report::Report& report, const Arguments& arguments);
 /// A shell command, after the variables of this process that decide how a run goes.
 std::string with_variables(const std::vector<std::string>& words);
 
-/// This command line again, with the options that came from variables spelt out, and without those
-/// that only name outputs.
+/// The subcommand and its options, with those that came from variables spelt out, but for those
+/// that name outputs and the one called `except`.
+std::vector<std::string> words_of(const Arguments& arguments, std::string_view except);
+/// A shell command that makes the same run.
 std::string repeat_command(const Arguments& arguments);
 
 }  // namespace mockdriver::cli

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "mockdriver/cli/commands.h"
+#include "mockdriver/cli/debugger.h"
 #include "mockdriver/cli/outputs.h"
 #include "mockdriver/cli/program_runner.h"
 #include "mockdriver/cli/settings.h"
@@ -20,6 +21,7 @@ Job replay_job(const Arguments& arguments) {
   job.trace = true;
   if (const auto& recording = job.scenario.recording) {
     job.heap_leaks = job.heap_leaks || recording->heap_leaks;
+    if (recording->adapter && !job.adapter) use_adapter(job, *recording->adapter);
     if (!job.timeout_seconds) job.timeout_seconds = recording->timeout_seconds;
   }
   return job;
@@ -79,7 +81,7 @@ int replay_run(const Arguments& arguments) {
     note_departure(*job.scenario.recording, trial, outcome, style_from(arguments), report);
     note_failures(*job.scenario.recording, trial, report);
   }
-  return publish(&job.scenario, outcome, report, arguments);
+  return publish_and_debug(job, outcome, report, arguments);
 }
 
 }  // namespace
@@ -91,7 +93,8 @@ Command replay_command() {
           .description =
               "It runs as `run --scenario FILE` does, then says whether the recorded failure "
               "occurred and where the program's calls first depart from the recorded ones.",
-          .options = job_options() + policy_options() + output_options() + timeline_options(),
+          .options = job_options() + policy_options() + output_options() + timeline_options() +
+                     debugger_options(),
           .least_operands = 1,
           .most_operands = 1,
           .takes_program = true,

@@ -1,4 +1,5 @@
 #include "mockdriver/cli/commands.h"
+#include "mockdriver/cli/debugger.h"
 #include "mockdriver/cli/outputs.h"
 #include "mockdriver/cli/settings.h"
 #include "mockdriver/cli/timeline_outputs.h"
@@ -16,7 +17,7 @@ int run_once(const Arguments& arguments) {
   const report::Outcome outcome = run_job(job);
   report::Report report = report::judge(outcome, policy);
   report.repeat = repeat_command(arguments);
-  return publish(&job.scenario, outcome, report, arguments);
+  return publish_and_debug(job, outcome, report, arguments);
 }
 
 }  // namespace
@@ -29,7 +30,7 @@ Command run_command() {
               "The program and all that it starts see mock devices only. The report goes to "
               "standard error when they have ended, however they end.",
           .options = scenario_options() + job_options() + policy_options() + output_options() +
-                     timeline_options(),
+                     timeline_options() + debugger_options(),
           .takes_program = true,
           .run = run_once};
 }

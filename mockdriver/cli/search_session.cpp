@@ -181,7 +181,7 @@ void SearchSession::clear_progress() {
 
 std::string SearchSession::command_line(std::vector<std::string> verb,
                                         const std::vector<std::string_view>& more) const {
-  std::vector<std::string_view> shared = {"fail-on", "known", "suppress",
+  std::vector<std::string_view> shared = {"adapter", "fail-on", "known", "suppress",
                                           "no-default-suppressions"};
   shared.insert(shared.end(), more.begin(), more.end());
   verb.insert(verb.begin(), "mockdriver");
@@ -206,6 +206,7 @@ std::string SearchSession::save(const search::Trial& trial, std::string_view des
   const std::optional<std::string> named = arguments_.value("save");
   if (expected && !named) return {};
   scenario::Recording recording{.heap_leaks = job_.heap_leaks,
+                                .adapter = job_.adapter,
                                 .processes = search::record_calls(trial.processes)};
   for (auto& process : recording.processes) process.program = report::printable(process.program);
   for (const search::Symptom& symptom : trial.symptoms) recording.failures.push_back(symptom.name);

@@ -7,6 +7,7 @@
 #include "mockdriver/cli/known_bugs.h"
 #include "mockdriver/cli/real_devices.h"
 #include "mockdriver/cli/suppression_file.h"
+#include "mockdriver/cli/sycl_adapters.h"
 #include "mockdriver/os/files.h"
 #include "mockdriver/report/rule_pattern.h"
 #include "mockdriver/scenario/profile.h"
@@ -129,7 +130,7 @@ Options heap_options() {
 }
 
 Options job_options() {
-  return real_options() + heap_options() +
+  return adapter_options() + real_options() + heap_options() +
          Options{
              {"timeout", "SECONDS", "End the program and all its children after this long"},
              {"linger", "SECONDS",
@@ -144,6 +145,7 @@ Job job_from(const Arguments& arguments) {
           .timeout_seconds = arguments.seconds("timeout"),
           .heap_leaks = arguments.has("heap-leaks")};
   job.real = real_device_from(arguments, job.scenario);
+  if (const auto adapter = adapter_from(arguments)) use_adapter(job, *adapter);
   if (job.timeout_seconds == 0.0) arguments.refuse("timeout", "the limit must be above 0");
   job.linger_seconds = arguments.seconds("linger").value_or(job.linger_seconds);
   if (job.heap_leaks) refuse_heap_check_under_tool(arguments);

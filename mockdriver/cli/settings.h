@@ -15,7 +15,8 @@ scenario::Scenario scenario_from(const Arguments& arguments);
 
 /// --heap-leaks.
 Options heap_options();
-/// That, --real, --timeout and --linger. The job also has the program and scenario_from(arguments).
+/// That, --adapter, --real, --timeout and --linger. The job also has the program and
+/// scenario_from(arguments).
 Options job_options();
 Job job_from(const Arguments& arguments);
 

@@ -1,41 +1,33 @@
 // The library that programs link to reach the control API. They must not link the driver itself:
 // it exports the same names as the loaders, and would take calls that are meant for them.
 
-#include <dlfcn.h>
-
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 
 #include "mockdriver/control/control.h"
+#include "mockdriver/os/library.h"
 
 namespace {
 
+using mockdriver::os::Library;
+
 [[noreturn]] void give_up() {
-  std::fprintf(stderr, "mockdriver: cannot load the driver: %s\n", dlerror());
+  std::fprintf(stderr, "mockdriver: cannot load the driver: %s\n", Library::last_error().c_str());
   std::_Exit(125);
 }
 
-void* open_driver() {
-  Dl_info self{};
-  dladdr(reinterpret_cast<void*>(&open_driver), &self);
-  const auto path =
-      std::filesystem::absolute(self.dli_fname).replace_filename(MOCKDRIVER_FILE_NAME);
-  void* const driver = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
-  if (driver == nullptr) give_up();
-  return driver;
-}
-
-void* find(const char* name) {
-  static void* const driver = open_driver();
-  void* const function = dlsym(driver, name);
-  if (function == nullptr) give_up();
-  return function;
+const Library& driver() {
+  static const Library library(
+      std::filesystem::absolute(mockdriver::os::export_of(&give_up).library)
+          .replace_filename(MOCKDRIVER_FILE_NAME));
+  return library;
 }
 
 template <auto kFunction>
 auto in_driver(const char* name) {
-  static const auto function = reinterpret_cast<decltype(kFunction)>(find(name));
+  static const auto function = driver().find<decltype(kFunction)>(name);
+  if (!function) give_up();
   return function;
 }
 

@@ -12,6 +12,7 @@
 #include "mockdriver/level_zero/image.h"
 #include "mockdriver/level_zero/kernel.h"
 #include "mockdriver/level_zero/sampler.h"
+#include "mockdriver/os/library.h"
 
 namespace mockdriver::forward {
 
@@ -50,7 +51,7 @@ struct RealLevelZero {
 const RealLevelZero& real_level_zero();
 
 /// The library that stands behind ours; null if no device of this API is wanted.
-void* real_library();
+os::Library real_library();
 /// The handler of a call that finds drivers or devices; null for any other.
 Handler level_zero_device_handler(const scenario::EntryInfo& info);
 /// The handler of any other but those that find functions.

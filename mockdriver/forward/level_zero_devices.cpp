@@ -66,7 +66,7 @@ void get_devices(Crossing& crossing) {
   crossing.answer(ZE_RESULT_SUCCESS);
 }
 
-RealLevelZero ask_for_tables_of(void* library) {
+RealLevelZero ask_for_tables_of(os::Library library) {
   RealLevelZero real{
       probe::table_of<ze_command_list_dditable_t>(library, "zeGetCommandListProcAddrTable"),
       probe::table_of<ze_event_pool_dditable_t>(library, "zeGetEventPoolProcAddrTable"),
@@ -84,12 +84,12 @@ RealLevelZero ask_for_tables_of(void* library) {
 
 }  // namespace
 
-void* real_library() {
-  static void* const library = []() -> void* {
-    if (scenario::real_device().value_or("").starts_with("opencl")) return nullptr;
+os::Library real_library() {
+  static const os::Library library = []() -> os::Library {
+    if (scenario::real_device().value_or("").starts_with("opencl")) return {};
     const std::vector<probe::LevelZeroLibrary> libraries = probe::level_zero_libraries();
     if (libraries.size() == 1) return libraries.front().handle;
-    return chosen_devices().empty() ? nullptr : chosen_devices().front().library;
+    return chosen_devices().empty() ? os::Library() : chosen_devices().front().library;
   }();
   return library;
 }

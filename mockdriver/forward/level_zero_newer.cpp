@@ -1,6 +1,5 @@
 #include "mockdriver/forward/level_zero_newer.h"
 
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <array>
@@ -12,6 +11,7 @@
 #include "mockdriver/forward/unknown.h"
 #include "mockdriver/os/glob.h"
 #include "mockdriver/os/import_hooks.h"
+#include "mockdriver/os/library.h"
 #include "mockdriver/probe/devices.h"
 
 namespace mockdriver::forward {
@@ -48,15 +48,13 @@ void* find_for_loader(void* library, const char* name) {
   if (found || !os::glob_matches("ze*ProcAddrTable", name)) return found;
   // No other Level Zero driver is a layer of OpenCL too.
   const bool asks_us = next_dlsym(library, "clInitLayer") != nullptr;
-  void* const real = asks_us ? next_dlsym(real_library(), name) : nullptr;
+  void* const real = asks_us ? real_library().find<void*>(name) : nullptr;
   return real ? newer_getter(name, real, std::make_index_sequence<kMostNewerTables>()) : nullptr;
 }
 
 std::string name_of_slot(const char* getter, std::size_t slot, AnyFunction function) {
-  Dl_info info{};
-  auto* const address = reinterpret_cast<void*>(function);
-  if (dladdr(address, &info) != 0 && info.dli_saddr == address) return info.dli_sname;
-  return fmt::format("slot {} of {}", slot, getter);
+  const std::string name = os::export_of(function).name;
+  return name.empty() ? fmt::format("slot {} of {}", slot, getter) : name;
 }
 
 }  // namespace

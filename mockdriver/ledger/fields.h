@@ -1,7 +1,7 @@
 #pragma once
 
 // The typed facts of a finding or of one of its parties. Their names are public contract: the JSON
-// report shows them, and docs/reports.md lists them.
+// report shows them, and docs/reference/reports.md lists them.
 
 #include <algorithm>
 #include <cstdint>

@@ -121,6 +121,15 @@ StackId Recorder::intern_stack(std::span<const os::ReturnAddress> addresses) {
   return id;
 }
 
+std::vector<os::CodeLocation> Recorder::locations_of(StackId stack) const {
+  std::vector<os::CodeLocation> locations;
+  for (const auto& [addresses, id] : stacks_) {
+    if (id == stack)
+      std::ranges::transform(addresses, std::back_inserter(locations), os::locate_code);
+  }
+  return locations;
+}
+
 std::size_t Recorder::report(const Finding& finding) {
   std::string identity = identity_of(finding);
   if (const auto found = findings_.find(identity); found != findings_.end()) {

@@ -42,6 +42,8 @@ class Recorder {
     return known != StackId::kNone ? known : unwind(frame);
   }
   StackId intern_stack(std::span<const os::ReturnAddress> addresses);
+  /// Slow.
+  [[nodiscard]] std::vector<os::CodeLocation> locations_of(StackId stack) const;
   [[nodiscard]] bool in_dynamic_linker(StackId stack) const {
     return linker_stacks_.contains(stack);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
-// The kinds of finding, and the rules within each. docs/findings.md has an entry for every rule.
+// The kinds of finding, and the rules within each. docs/reference/findings.md has an entry for
+// every rule.
 
 #include <array>
 #include <cstdint>

@@ -2,8 +2,9 @@ find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 
 mockdriver_library(os LINKS Threads::Threads ${CMAKE_DL_LIBS}
-                   SOURCES allocator_hooks.cpp descriptor.cpp files.cpp fmt.cpp fork_server.cpp
-                           growing_file.cpp heap_map.cpp import_hooks.cpp io_hooks.cpp log.cpp operand_size.cpp
+                   SOURCES allocator_hooks.cpp debugger.cpp descriptor.cpp files.cpp fmt.cpp
+                           fork_server.cpp growing_file.cpp heap_map.cpp import_hooks.cpp
+                           io_hooks.cpp log.cpp operand_size.cpp
                            page_faults.cpp pages.cpp process_memory.cpp self.cpp shared_pages.cpp
                            stack_dump.cpp thread_pool.cpp threads.cpp tool.cpp unwind.cpp)
 # Only their headers: fmt.cpp and log.cpp compile what is needed.
@@ -20,7 +21,7 @@ set_source_files_properties(fmt.cpp log.cpp PROPERTIES COMPILE_OPTIONS
 # What only reports and the command need, so that the driver does not link libdw.
 find_path(MOCKDRIVER_LIBDW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
 find_library(MOCKDRIVER_LIBDW dw REQUIRED)
-mockdriver_library(os_tools SOURCES child.cpp host.cpp symbols.cpp
+mockdriver_library(os_tools SOURCES child.cpp host.cpp linkage.cpp symbols.cpp
                    LINKS mockdriver_os ${MOCKDRIVER_LIBDW})
 target_include_directories(mockdriver_os_tools SYSTEM PRIVATE ${MOCKDRIVER_LIBDW_INCLUDE_DIR})
 

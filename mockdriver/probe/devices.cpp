@@ -1,6 +1,5 @@
 #include "mockdriver/probe/devices.h"
 
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -23,7 +22,7 @@ std::string lower_case(std::string text) {
   return text;
 }
 
-void add_devices_of(void* library, const std::string& path, RealDevices& found) {
+void add_devices_of(os::Library library, const std::string& path, RealDevices& found) {
   const auto global = table_of<ze_global_dditable_t>(library, "zeGetGlobalProcAddrTable");
   const auto drivers = table_of<ze_driver_dditable_t>(library, "zeGetDriverProcAddrTable");
   const auto devices = table_of<ze_device_dditable_t>(library, "zeGetDeviceProcAddrTable");
@@ -75,10 +74,10 @@ std::vector<LevelZeroLibrary> level_zero_libraries(std::string* problems) {
   std::vector<LevelZeroLibrary> found;
   for (const std::string& path :
        scenario::split(named && *named ? named : kInstalledDrivers, ',')) {
-    if (void* const library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
+    if (const os::Library library{path}) {
       found.push_back({path, library});
-    } else if (const char* const why = dlerror(); problems && named) {
-      *problems += fmt::format("  (cannot load {})\n", why ? why : path);
+    } else if (const std::string why = os::Library::last_error(); problems && named) {
+      *problems += fmt::format("  (cannot load {})\n", why);
     }
   }
   return found;
@@ -117,9 +116,10 @@ cl_version command_buffer_revision_of(const cl_icd_dispatch& cl, cl_device_id de
   return 0;
 }
 
-ze_result_t get_table(void* library, const char* getter, ze_api_version_t version, void* table) {
+ze_result_t get_table(os::Library library, const char* getter, ze_api_version_t version,
+                      void* table) {
   using Getter = ze_result_t (*)(ze_api_version_t, void*);
-  const auto function = reinterpret_cast<Getter>(dlsym(library, getter));
+  const auto function = library.find<Getter>(getter);
   // Loaders do without a table whose getter is missing, but not without one whose getter fails.
   return function ? function(version, table) : ZE_RESULT_SUCCESS;
 }

@@ -11,6 +11,8 @@
 #include <string>
 #include <vector>
 
+#include "mockdriver/os/library.h"
+
 namespace mockdriver::probe {
 
 struct RealDevice {
@@ -18,8 +20,8 @@ struct RealDevice {
   std::string name;
   std::string driver_name;  ///< Its OpenCL platform, or its Level Zero library.
   bool is_gpu = false;
-  void* library = nullptr;  ///< Level Zero only: from dlopen.
-  void* driver = nullptr;   ///< A cl_platform_id or ze_driver_handle_t.
+  os::Library library;     ///< Level Zero only.
+  void* driver = nullptr;  ///< A cl_platform_id or ze_driver_handle_t.
   void* handle = nullptr;
 };
 using RealDevices = std::vector<RealDevice>;
@@ -29,7 +31,7 @@ RealDevices opencl_devices(const cl_icd_dispatch& cl);
 
 struct LevelZeroLibrary {
   std::string path;
-  void* handle;  ///< From dlopen.
+  os::Library handle;
 };
 /// Loads the drivers. `problems` gets a line for each that was asked for by name and cannot be
 /// loaded.
@@ -78,11 +80,12 @@ cl_version command_buffer_revision_of(const cl_icd_dispatch& cl, cl_device_id de
 /// Room for any dispatch table of a Level Zero driver, however much newer than our headers.
 using RoomyTable = std::array<void (*)(), 512>;
 /// Calls one of a library's table getters.
-ze_result_t get_table(void* library, const char* getter, ze_api_version_t version, void* table);
+ze_result_t get_table(os::Library library, const char* getter, ze_api_version_t version,
+                      void* table);
 
 /// Its slots are null if the library does not have it.
 template <typename Table>
-Table table_of(void* library, const char* getter) {
+Table table_of(os::Library library, const char* getter) {
   RoomyTable slots{};
   // Drivers refuse to fill a table for a version older than their own.
   get_table(library, getter, static_cast<ze_api_version_t>(ZE_MAKE_VERSION(1, 0xff)), &slots);

@@ -1,8 +1,7 @@
-// What the mockdriver command runs to learn about real devices:
+// What the mockdriver command runs to learn about real devices, and to try the mock:
 //
-//   mockdriver-probe list | check DEVICE | capture DEVICE
+//   mockdriver-probe list | check DEVICE | capture DEVICE | try level-zero|opencl|opencl-c
 
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include <stdexcept>
 
 #include "mockdriver/probe/capture.h"
+#include "mockdriver/probe/trials.h"
 #include "mockdriver/scenario/spelling.h"
 
 namespace mockdriver::probe {
@@ -18,13 +18,13 @@ namespace {
 class Machine {
  public:
   Machine() : level_zero_(level_zero_devices(&problems_)) {
-    void* const loader = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
+    const os::Library loader("libOpenCL.so.1");
     if (!loader) {
-      problems_ += fmt::format("  (cannot load {})\n", dlerror());
+      problems_ += fmt::format("  (cannot load {})\n", os::Library::last_error());
       return;
     }
     const auto find = [loader]<typename Function>(Function& function, const char* name) {
-      function = reinterpret_cast<Function>(dlsym(loader, name));
+      function = loader.find<Function>(name);
       if (!function) throw std::runtime_error(fmt::format("the OpenCL loader lacks {}", name));
     };
     find(cl_.clGetPlatformIDs, "clGetPlatformIDs");
@@ -94,6 +94,7 @@ class Machine {
 };
 
 std::string answer(const std::vector<std::string>& words) {
+  if (words.size() == 2 && words[0] == "try") return try_the_mock(words[1]);
   const bool lists = words == std::vector<std::string>{"list"};
   if (!lists && (words.size() != 2 || (words[0] != "check" && words[0] != "capture"))) {
     throw std::runtime_error("this program is a part of 'mockdriver devices'");

@@ -252,6 +252,11 @@ Report judge(const Outcome& outcome, const Policy& policy) {
     all.push_back(std::move(raw));
   }
   report.findings = merge(std::move(all));
+  if (std::ranges::count(report.findings, FindingKind::kDriverUnused, &Finding::kind) != 0) {
+    report.notes.push_back(
+        "to learn why the driver was not reached: mockdriver doctor" +
+        (outcome.command.empty() ? "" : ' ' + shell_word(outcome.command.front())));
+  }
   decide(policy, report);
   report.findings = fold(std::move(report.findings));
   if (!report.findings.empty() || !report.passed()) {

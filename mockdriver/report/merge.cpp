@@ -1,6 +1,6 @@
 #include "mockdriver/report/merge.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -41,7 +41,14 @@ class Merger {
     if (report.contains("shard")) part.name += add_shard(report);
     if (report.contains("explore")) runs_ += report["explore"].at("runs").get<std::uint64_t>();
     if (report.contains("sweep")) faults_ += report["sweep"].at("faults").get<std::uint64_t>();
-    for (const Json& finding : report.at("findings")) add_finding(finding);
+    part.exit = report.at("exit");
+    for (const Json& finding : report.at("findings")) {
+      add_finding(finding);
+      if (finding.value("fails", false))
+        part.rules.insert(finding.value("rule", finding.at("kind")).get<std::string>());
+      if (!finding.value("expected", false))
+        ++(finding.at("severity") == "error" ? part.errors : part.warnings);
+    }
     if (!part.passed) part.details = why_it_failed(report);
     parts_.push_back(std::move(entry));
     merged_.parts.push_back(std::move(part));
@@ -157,6 +164,17 @@ Merged merge_reports(std::span<const ReportFile> files) {
     }
   }
   return std::move(merger).finish();
+}
+
+std::string to_table(const Merged& merged, std::string_view heading, const TextStyle& style) {
+  std::string text = fmt::format("{:9}verdict  errors  warnings  failed by\n", heading);
+  for (const Merged::Part& part : merged.parts) {
+    std::string cause = fmt::format("  {}", fmt::join(part.rules, ", "));
+    if (part.rules.empty()) cause = part.passed ? "" : fmt::format("  status {}", part.exit);
+    text += fmt::format("{:9}{:7}{:8}{:10}{}\n", part.name, part.passed ? "pass" : "fail",
+                        part.errors, part.warnings, cause);
+  }
+  return text + verdict_text(!merged.has_failure(), merged.summary, style);
 }
 
 std::string to_text(const Merged& merged, const TextStyle& style) {

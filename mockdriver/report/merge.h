@@ -2,6 +2,7 @@
 
 // One verdict from the JSON reports of several runs, such as the shards of a search.
 
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -20,6 +21,10 @@ struct Merged {
     std::string name;  ///< Its file, and which shard it is.
     bool passed = false;
     std::string details;  ///< Why it failed, and how to repeat it.
+    int exit = 0;
+    std::size_t errors = 0;  ///< This and the next leave out expected findings.
+    std::size_t warnings = 0;
+    std::set<std::string> rules;  ///< Of the findings that failed it.
   };
 
   std::vector<Part> parts;
@@ -34,6 +39,8 @@ struct Merged {
 Merged merge_reports(std::span<const ReportFile> files);
 
 std::string to_text(const Merged& merged, const TextStyle& style);
+/// A row for each part, under `heading`, and then the verdict.
+std::string to_table(const Merged& merged, std::string_view heading, const TextStyle& style);
 std::string to_junit(const Merged& merged);
 
 }  // namespace mockdriver::report

@@ -104,7 +104,8 @@ struct Report {
   Outcome::Ending ending = Outcome::Ending::kExited;
   std::string ending_text;
   std::vector<std::string> command;
-  std::string repeat;  ///< A shell command that repeats the run; may be empty.
+  std::string repeat;      ///< A shell command that repeats the run; may be empty.
+  bool can_debug = false;  ///< With --gdb, that command would stop at a finding.
 
   std::uint64_t seed = 0;
   std::uint64_t schedule_hash = 0;

@@ -73,11 +73,14 @@ std::vector<StoryLine> story_of(const ledger::Snapshot& snapshot) {
 }
 
 Stack telling_frames(const Stack& stack) {
+  const auto is_users_line = [](const Frame& frame) {
+    return is_users(frame) && !frame.file.empty();
+  };
   Stack frames;
   for (const Frame& frame : stack) {
-    if (is_library_plumbing(frame) || (!frames.empty() && frame.file.empty())) continue;
+    if (is_library_plumbing(frame) || (!frames.empty() && !is_users_line(frame))) continue;
     frames.push_back(frame);
-    if (!frame.file.empty()) break;
+    if (is_users_line(frame)) break;
   }
   return frames;
 }

@@ -174,6 +174,7 @@ std::string to_text(const Report& report, const TextStyle& style) {
   if (style.quiet && text.empty() && report.passed()) return text;
   if (!report.passed() && !report.repeat.empty()) {
     text += note_text("to repeat this run: " + report.repeat, style);
+    if (report.can_debug) text += note_text("with --gdb, it stops at the finding", style);
   }
   return text + verdict_line(report, style);
 }

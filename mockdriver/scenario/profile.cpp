@@ -1,11 +1,11 @@
 #include "mockdriver/scenario/profile.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
 #include <charconv>
+#include <filesystem>
 #include <variant>
 
 #include "mockdriver/scenario/toml.h"
@@ -374,7 +374,7 @@ std::string locate_profile(const std::string& name_or_path, const std::string& o
     return std::string(builtin->name);
   }
   std::string path = beside(origin, name_or_path);
-  if (access(path.c_str(), F_OK) == 0) return path;
+  if (std::error_code ignored; std::filesystem::exists(path, ignored)) return path;
   if (name_or_path.find_first_of("/.") != std::string::npos) {
     throw InputError(fmt::format("the device profile {} does not exist", cite(path)));
   }

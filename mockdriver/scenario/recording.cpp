@@ -145,13 +145,16 @@ std::vector<RecordedCall> parse_calls(std::string_view text, std::size_t most) {
 }
 
 Recording parse_recording(const Value& table) {
-  table.allow_keys({"failures", "heap_leaks", "timeout", "process"});
+  table.allow_keys({"failures", "heap_leaks", "adapter", "timeout", "process"});
   Recording recording;
   if (const Value* failures = table.find("failures")) {
     for (const Value& failure : failures->elements()) recording.failures.push_back(failure.word());
   }
   if (const Value* heap_leaks = table.find("heap_leaks")) {
     recording.heap_leaks = heap_leaks->boolean();
+  }
+  if (const Value* adapter = table.find("adapter")) {
+    recording.adapter = adapter->choice<Adapter>("adapter", kAdapterNames);
   }
   if (const Value* timeout = table.find("timeout")) {
     recording.timeout_seconds = timeout->number();
@@ -173,6 +176,7 @@ std::string to_toml(const Recording& recording) {
   }
   std::string text = fmt::format("[replay]\nfailures = [{}]\n", failures);
   if (recording.heap_leaks) text += "heap_leaks = true\n";
+  if (recording.adapter) text += fmt::format("adapter = \"{}\"\n", name_of(*recording.adapter));
   if (recording.timeout_seconds) text += fmt::format("timeout = {}\n", *recording.timeout_seconds);
   for (const Recording::Process& process : recording.processes) {
     text += fmt::format("\n[[replay.process]]\nprogram = {}\n", toml_string(process.program));

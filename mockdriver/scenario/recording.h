@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "mockdriver/scenario/adapter.h"
+
 namespace mockdriver::scenario {
 
 class Value;
@@ -33,6 +35,7 @@ struct Recording {
 
   std::vector<std::string> failures;  ///< "KIND ID", "signal NAME", "timeout" or "exit N".
   bool heap_leaks = false;
+  std::optional<Adapter> adapter;
   std::optional<double> timeout_seconds;
   std::vector<Process> processes;
 };

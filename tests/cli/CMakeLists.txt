@@ -21,7 +21,7 @@ add_dependencies(cli_test mockdriver_cli cli_subject ipc_subject planted)
 # These bring sanitizers and compilers of their own, which a sanitized driver cannot mix with.
 if(NOT MOCKDRIVER_SANITIZE)
   mockdriver_cli_subject(cli_subject_asan -fsanitize=address)
-  target_sources(cli_test PRIVATE tools_test.cpp)
+  target_sources(cli_test PRIVATE debugger_test.cpp doctor_test.cpp sarif_test.cpp tools_test.cpp)
   add_executable(verdict_subject verdict_subject.cpp)
   target_link_libraries(verdict_subject PRIVATE opencl::loader Threads::Threads)
   target_compile_options(verdict_subject PRIVATE -O0 -g)
@@ -42,7 +42,7 @@ if(NOT MOCKDRIVER_SANITIZE)
   add_dependencies(verdict_test mockdriver_cli cli_subject cli_subject_asan level_zero_test planted
                    host_access_subject host_access_subject_asan host_access_subject_no_pie
                    verdict_subject)
-  add_dependencies(cli_test cli_subject_asan)
+  add_dependencies(cli_test cli_subject_asan missing_barrier)
   if(MOCKDRIVER_INSTALL)
     target_sources(cli_test PRIVATE adoption_test.cpp)
   endif()

@@ -1,4 +1,4 @@
-// The packages of docs/install.md and the recipes of docs/recipes.md.
+// The packages of docs/guide/install.md and the recipes of docs/guide/block-merges.md.
 
 #include "tests/cli/shell.h"
 
@@ -9,9 +9,9 @@ using Packages = ShellTest;
 
 class Recipes : public ShellTest {
  protected:
-  /// The code block of docs/recipes.md that holds `words`.
+  /// The code block of docs/guide/block-merges.md that holds `words`.
   static std::string recipe(const std::string& words) {
-    const std::string page = os::read_file(MOCKDRIVER_SOURCE_DIR "/docs/recipes.md");
+    const std::string page = os::read_file(MOCKDRIVER_SOURCE_DIR "/docs/guide/block-merges.md");
     const std::size_t at = page.find(words);
     const std::size_t start = page.find('\n', page.rfind("```", at)) + 1;
     return page.substr(start, page.find("```", at) - start);
@@ -46,6 +46,7 @@ TEST_F(Packages, TheTarballAndTheDebEachCatchALeak) {
     mkdir tar; tar -xf mockdriver-*.tar.gz -C tar --strip-components 1
     dpkg-deb -x mockdriver_*.deb deb
     dpkg-deb -f mockdriver_*.deb Depends | grep libdw
+    dpkg-deb -f mockdriver_*.deb Recommends | grep -E 'clang-([0-9]+), llvm-spirv-\1'
     for root in tar deb/usr; do
       $root/bin/mockdriver run --heap-leaks --expect leak --expect heap_leak cli_subject leak lose
     done)sh");
@@ -74,14 +75,16 @@ TEST_F(Recipes, LitPassesTheVariablesOn) {
               Gives(1, "[leak]"));
 }
 
-TEST_F(Recipes, GdbStopsInAReplay) {
-  REQUIRE_TOOL("gdb");
-  write("failure.toml", "timing = 'lazy'");
-  const Ran ran =
-      sh("ln -s \"$BUILD/bin/cli_subject\" my_test\n"
-         "exec <<<$'set breakpoint pending on\\nbreak zeContextCreate\\nrun\\ncontinue'\n" +
-         recipe("gdb --args"));
-  EXPECT_THAT(ran.out, HasSubstr("in zeContextCreate"));
+TEST_F(Recipes, TheJobOnGitHubWritesSarif) {
+  sh("mkdir build; echo 'add_test(a cli_subject leak)' >build/CTestTestfile.cmake");
+  const std::string job = recipe("upload-sarif");
+  EXPECT_EQ(sh(std::string(report::first_line(job.substr(job.find("mockdriver run"))))).status, 1);
+  EXPECT_THAT(read("findings.sarif"), HasSubstr("leak/lost"));
+}
+
+TEST_F(Recipes, ShardsMergeIntoOneVerdict) {
+  write("my_test", "#!/bin/sh\nexec cli_subject use");
+  EXPECT_THAT(sh("chmod +x my_test\n" + recipe("--shard")), Gives(0, "0 of 2 reports failed"));
 }
 
 TEST_F(Recipes, KnownLeaksAreSuppressedOnceAndForAll) {

@@ -193,6 +193,7 @@ int main(int argc, char** argv) {
       {"leak-many", leak_many_events},
       {"misuse", [] { zeEventHostSignal(nullptr); }},
       {"crash", [] { static_cast<void>(std::raise(SIGKILL)); }},
+      {"abort", [] { std::abort(); }},
       {"fail", [] { std::exit(7); }},
       {"block", say_ready_and_block},
       {"wait", wait_for_ever},

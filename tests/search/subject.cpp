@@ -1,4 +1,5 @@
-// Programs for the tests of explore's shortcuts. Each adds a line to the file "starts" as it starts.
+// Programs for the tests of explore's shortcuts. Each adds a line to the file "starts" as it
+// starts.
 //
 //   search_subject CASE [PATTERN]
 //
@@ -44,8 +45,11 @@ int run_fills(const std::string& name) {
     fills.at(i) = {ze.immediate_list(), LevelZero::event(pool, i), allocate(ze, name == "peeks")};
   static constexpr char kOne = 1;
   for (const Fill& fill : fills)
-    check(zeCommandListAppendMemoryFill(fill.list, fill.memory, &kOne, 1, 1, fill.event, 0, nullptr));
+    check(
+        zeCommandListAppendMemoryFill(fill.list, fill.memory, &kOne, 1, 1, fill.event, 0, nullptr));
 
+  // A command completes only in a call.
+  check(zeContextGetStatus(ze.context));
   int seen = 0;
   for (std::uint32_t i = 0; i < kFills; ++i) {
     if (name == "polls" && zeEventQueryStatus(fills.at(i).event) == ZE_RESULT_SUCCESS)

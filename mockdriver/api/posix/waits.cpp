@@ -2,14 +2,12 @@
 // object, on which a thread may have gone to sleep before the driver was loaded, or in another
 // process.
 
-#include <linux/futex.h>
-#include <sys/syscall.h>
-
 #include <atomic>
 #include <climits>
 #include <unordered_map>
 
 #include "mockdriver/api/posix/operation.h"
+#include "mockdriver/os/raw_waits.h"
 
 namespace mockdriver::api::posix {
 namespace {
@@ -58,11 +56,7 @@ int pthread_cond_wait(pthread_cond_t* condition, pthread_mutex_t* mutex) {
 
 int pthread_cond_timedwait(pthread_cond_t* condition, pthread_mutex_t* mutex,
                            const timespec* time) {
-  // Where glibc keeps the attribute, which nothing else can read back.
-  constexpr unsigned kMonotonic = 2;
-  const bool monotonic = (condition->__data.__wrefs & kMonotonic) != 0;
-  return wait_on_condition(MOCKDRIVER_ORIGIN, condition, mutex,
-                           {time, monotonic ? CLOCK_MONOTONIC : CLOCK_REALTIME});
+  return wait_on_condition(MOCKDRIVER_ORIGIN, condition, mutex, {time, os::clock_of(*condition)});
 }
 
 int pthread_cond_clockwait(pthread_cond_t* condition, pthread_mutex_t* mutex, clockid_t clock,
@@ -195,12 +189,11 @@ int pthread_barrier_wait(pthread_barrier_t* barrier) {
 }
 
 /// Returns an errno.
-int wait_on_futex(const Origin& origin, std::uint32_t* word, int operation_code,
+int wait_on_futex(const Origin& origin, std::uint32_t* word, os::FutexOperation futex,
                   std::uint32_t expected, const timespec* time) {
   const Operation operation(origin);
-  std::optional<core::Nanoseconds> end = operation.virtual_time(
-      {time, (operation_code & FUTEX_CLOCK_REALTIME) != 0 ? CLOCK_REALTIME : CLOCK_MONOTONIC});
-  if (time && (operation_code & FUTEX_CMD_MASK) == FUTEX_WAIT) {
+  std::optional<core::Nanoseconds> end = operation.virtual_time({time, futex.clock()});
+  if (time && futex.has_relative_time()) {
     end = length_of(*time);
     if (end) end = core::saturating_add(operation.state.engine.now(), *end);
   }
@@ -222,28 +215,27 @@ int wait_on_futex(const Origin& origin, std::uint32_t* word, int operation_code,
 }
 
 long syscall(long number, long a, long b, long c, long d, long e, long f) {
-  if (number == SYS_clock_gettime) {
+  const os::SystemCall call{number};
+  if (call == os::SystemCall::kReadClock) {
     return ::clock_gettime(static_cast<clockid_t>(a), reinterpret_cast<timespec*>(b));
   }
-  if (number == SYS_sched_yield) return ::sched_yield();
-  if (number != SYS_futex) return real().syscall(number, a, b, c, d, e, f);
+  if (call == os::SystemCall::kYield) return ::sched_yield();
+  if (call != os::SystemCall::kFutex) return real().syscall(number, a, b, c, d, e, f);
 
   Origin origin = MOCKDRIVER_ORIGIN;
   origin.name = "futex";
   auto* const word = reinterpret_cast<std::uint32_t*>(a);
-  const int command = static_cast<int>(b) & FUTEX_CMD_MASK;
-  if (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET) {
-    return with_errno(wait_on_futex(origin, word, static_cast<int>(b),
-                                    static_cast<std::uint32_t>(c),
+  const os::FutexOperation futex(b);
+  if (futex.waits()) {
+    return with_errno(wait_on_futex(origin, word, futex, static_cast<std::uint32_t>(c),
                                     reinterpret_cast<const timespec*>(d)));
   }
   const long result = real().syscall(number, a, b, c, d, e, f);
   if (result < 0) return result;
   // A waiter must expect to be woken for nothing, so waking all stands in for the finer operations.
   const Operation operation(origin);
-  if (command == FUTEX_WAKE_OP) operation.host.wake(static_cast<core::Address>(e));
-  const std::size_t count =
-      command == FUTEX_WAKE ? static_cast<std::uint32_t>(c) : core::Host::kAll;
+  if (futex.wakes_second_word()) operation.host.wake(static_cast<core::Address>(e));
+  const std::size_t count = futex.only_wakes() ? static_cast<std::uint32_t>(c) : core::Host::kAll;
   return result + static_cast<long>(wake_up(operation, word, count));
 }
 
