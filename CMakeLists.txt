@@ -13,12 +13,25 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
 endif()
 
+# A project that fetches this one wants it built soon, and its tests to run fast, with no settings.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  if(NOT DEFINED CMAKE_UNITY_BUILD)
+    set(CMAKE_UNITY_BUILD ON)
+    set(CMAKE_UNITY_BUILD_BATCH_SIZE 32)
+  endif()
+  add_compile_options($<$<CONFIG:>:-O2>)
+endif()
+
 include(GNUInstallDirs)
 include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(mockdriver)
-add_subdirectory(adapters)
+if(PROJECT_IS_TOP_LEVEL OR MOCKDRIVER_BUILD_TESTS OR MOCKDRIVER_SYCL_ROOT)
+  add_subdirectory(adapters)
+else()
+  add_subdirectory(adapters EXCLUDE_FROM_ALL)
+endif()
 if(PROJECT_IS_TOP_LEVEL)
   add_subdirectory(fixtures/demo)
 endif()

@@ -65,6 +65,13 @@ mockdriver_install_printed(${data}/bash-completion/completions mockdriver.bash c
 mockdriver_install_printed(${data}/zsh/vendor-completions _mockdriver completion zsh)
 mockdriver_install_printed(${data}/fish/vendor_completions.d mockdriver.fish completion fish)
 
+# All that an installation holds, without the tests and the adapters.
+add_custom_target(mockdriver_product)
+add_dependencies(mockdriver_product mockdriver_manual mockdriver_control)
+if(TARGET mockdriver_testing)
+  add_dependencies(mockdriver_product mockdriver_testing)
+endif()
+
 install(DIRECTORY fixtures/devices fixtures/scenarios DESTINATION ${data}/mockdriver)
 install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
@@ -83,7 +90,15 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION devel)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "liblsan0, libze1, ocl-icd-libopencl1")
-  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "clang-15, llvm-spirv-15, libdw-dev, libgmock-dev")
+  # OpenCL C needs two tools of one version. This machine's is one that its distribution has.
+  set(llvm 15)
+  foreach(version RANGE 15 30)
+    if(EXISTS /usr/bin/llvm-spirv-${version})
+      set(llvm ${version})
+    endif()
+  endforeach()
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
+      "clang-${llvm}, llvm-spirv-${llvm}, liblsan0, libze1, ocl-icd-libopencl1")
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gdb, libdw-dev, libgmock-dev")
   include(CPack)
 endif()

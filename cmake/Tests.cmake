@@ -2,6 +2,19 @@
 
 find_package(GTest REQUIRED)
 
+# OpenCL C to SPIR-V takes two tools of one version.
+foreach(suffix -15 -16 -17 -18 -19 -20 -21 -22 "")
+  find_program(llvm_spirv${suffix} llvm-spirv${suffix} NO_CACHE)
+  find_program(clang${suffix} clang${suffix} NO_CACHE)
+  if(llvm_spirv${suffix} AND clang${suffix})
+    set(MOCKDRIVER_TEST_CLANG ${clang${suffix}} CACHE FILEPATH "For the tests' kernels")
+    set(MOCKDRIVER_TEST_LLVM_SPIRV ${llvm_spirv${suffix}} CACHE FILEPATH "For the tests' kernels")
+  endif()
+endforeach()
+if(NOT MOCKDRIVER_TEST_CLANG)
+  message(FATAL_ERROR "The tests need clang and llvm-spirv of one version; see scripts/setup.")
+endif()
+
 file(CONFIGURE OUTPUT ${MOCKDRIVER_GENERATED_DIR}/tests/paths.h CONTENT [[
 #pragma once
 #define MOCKDRIVER_SOURCE_DIR "@PROJECT_SOURCE_DIR@"

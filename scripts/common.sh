@@ -26,7 +26,7 @@ is_installed() { [ "$(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null)" 
 
 update_package_lists() {
   command -v apt-get >/dev/null ||
-    die "this script knows only Debian and Ubuntu; docs/building.md lists what to install elsewhere"
+    die "this script knows only Debian and Ubuntu; docs/design/building.md lists what to install elsewhere"
   [ -n "${lists_are_fresh:-}" ] || as_root apt-get update -qq
   lists_are_fresh=1
 }
@@ -49,7 +49,7 @@ unpack_packages() (
   suite=$1 folder=$2 distribution=debian component=main
   shift 2
   say "Unpacking $* of $suite into $folder"
-  command -v apt-get >/dev/null || die "this needs Debian or Ubuntu; see docs/building.md"
+  command -v apt-get >/dev/null || die "this needs Debian or Ubuntu; see docs/design/building.md"
   if is_ubuntu; then distribution=ubuntu component='main universe'; fi
   # The main archive is the one whose suites have no suffix, such as -security.
   mirror=$(apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)' |
@@ -71,6 +71,18 @@ unpack_packages() (
     die "could not download $* of $suite"
   for package in "$state"/*.deb; do dpkg-deb -x "$package" "$folder"; done
 )
+
+has_level_zero_headers() { grep -qs 'ZE_API_VERSION_1_17 =' "$1/usr/include/level_zero/ze_api.h"; }
+
+# unpack_level_zero_headers FOLDER
+unpack_level_zero_headers() {
+  ! has_level_zero_headers "$1" || return 0
+  local suite=sid
+  if is_ubuntu; then suite=devel; fi
+  # An archive drops a version once it has the next, whose headers hold all of specification 1.17.
+  unpack_packages $suite "$1" 'libze-dev=1.32.*' || unpack_packages $suite "$1" libze-dev
+  has_level_zero_headers "$1" || die "libze-dev of $suite is older than specification 1.17"
+}
 
 # Parsing headers is most of the cost of compiling and of clang-tidy, so targets build as units.
 unity=(-DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=32)

@@ -1,13 +1,14 @@
 # Every test here has the label `adapters`.
 
-find_program(MOCKDRIVER_CLANG NAMES clang-15 clang REQUIRED)
-find_program(MOCKDRIVER_LLVM_SPIRV NAMES llvm-spirv-15 llvm-spirv REQUIRED)
+if(MOCKDRIVER_TEST_CLANG MATCHES "-1[56]$")
+  set(typed_pointers -Xclang -no-opaque-pointers)
+endif()
 add_library(adapter_rig STATIC rig.cpp)
 foreach(name kernels linked_part)
   add_custom_command(OUTPUT ${name}.spv BYPRODUCTS ${name}.bc DEPENDS ${name}.cl VERBATIM
-    COMMAND ${MOCKDRIVER_CLANG} -c -target spir64 -cl-std=CL1.2 -O2 -emit-llvm -D__IMAGE_SUPPORT__
-            -Xclang -no-opaque-pointers ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cl -o ${name}.bc
-    COMMAND ${MOCKDRIVER_LLVM_SPIRV} ${name}.bc -o ${name}.spv)
+    COMMAND ${MOCKDRIVER_TEST_CLANG} -c -target spir64 -cl-std=CL1.2 -O2 -emit-llvm -D__IMAGE_SUPPORT__
+            ${typed_pointers} ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cl -o ${name}.bc
+    COMMAND ${MOCKDRIVER_TEST_LLVM_SPIRV} ${name}.bc -o ${name}.spv)
   target_sources(adapter_rig PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.spv)
 endforeach()
 target_include_directories(adapter_rig PUBLIC ${MOCKDRIVER_GENERATED_DIR})

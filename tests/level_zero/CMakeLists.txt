@@ -1,8 +1,6 @@
 set(MOCKDRIVER_EXTRA_LOADER_DIR "" CACHE PATH
     "A folder with another Level Zero loader, on which the driver's tests run too")
 
-find_program(MOCKDRIVER_TEST_CLANG NAMES clang-15 clang REQUIRED)
-find_program(MOCKDRIVER_TEST_LLVM_SPIRV NAMES llvm-spirv-15 llvm-spirv REQUIRED)
 set(modules "")
 foreach(name kernels exporter importer)
   add_custom_command(OUTPUT ${name}.spv DEPENDS ${name}.cl VERBATIM
