@@ -1,5 +1,6 @@
 add_test(NAME layering COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake)
 
+add_subdirectory(os)
 add_subdirectory(ledger)
 add_subdirectory(core)
 add_subdirectory(scenario)
@@ -19,3 +20,4 @@ add_subdirectory(forward)
 add_subdirectory(sycl)
 add_subdirectory(intel)
 add_subdirectory(stress)
+add_subdirectory(guide)

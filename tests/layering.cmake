@@ -1,8 +1,8 @@
-# Holds the includes to the table of folders in docs/architecture.md.
+# Holds the includes to the table of folders in docs/design/architecture.md.
 cmake_minimum_required(VERSION 3.22)
 get_filename_component(root ${CMAKE_CURRENT_LIST_DIR} DIRECTORY)
 
-file(READ ${root}/docs/architecture.md page)
+file(READ ${root}/docs/design/architecture.md page)
 string(REGEX MATCH "\n## Folders\n[^#]*" section "${page}")
 string(REGEX MATCHALL "\n\\| `[^|]*" rows "${section}")
 list(REVERSE rows)
@@ -31,7 +31,12 @@ endif()
 foreach(source IN LISTS sources)
   string(REGEX REPLACE "^(mockdriver/)?([a-z_]+)/.*" "\\2" folder ${source})
   if(NOT DEFINED allowed_in_${folder})
-    message(FATAL_ERROR "docs/architecture.md does not place the folder of ${source}")
+    message(FATAL_ERROR "docs/design/architecture.md does not place the folder of ${source}")
+  endif()
+  file(STRINGS ${root}/${source} linux
+       REGEX "^#include <(sys/|linux/|(dirent|dlfcn|fcntl|link|malloc|poll|spawn|unistd)[.]h)")
+  if(linux AND NOT folder STREQUAL os)
+    message(SEND_ERROR "${source}: only os may call Linux: ${linux}")
   endif()
   file(STRINGS ${root}/${source} includes
        REGEX "^#include (\"(mockdriver|adapters|fixtures|tests)/|<(CL|level_zero)/)")

@@ -205,7 +205,7 @@ TEST_F(RealOpenCl, AgreesWithTheMockOnRandomPrograms) {
   const bool on_pocl = profile.find("Portable Computing Language") != std::string::npos;
   const char* const seeds = std::getenv("MOCKDRIVER_SEEDS");
   std::string program = std::string(" -- random_programs 1 ") + (seeds ? seeds : "60");
-  // docs/real-devices.md says how each fails.
+  // docs/reference/real-devices.md says how each fails.
   if (on_nvidia) program += " migrate";
   if (on_pocl) program += " copy_rect_of_part";
 

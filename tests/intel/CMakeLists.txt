@@ -1,4 +1,4 @@
-# The comparison with Intel's own driver; see docs/intel-driver.md.
+# The comparison with Intel's own driver; see docs/design/intel-driver.md.
 
 # Intel's binaries cannot load a sanitized driver.
 if(MOCKDRIVER_SANITIZE)

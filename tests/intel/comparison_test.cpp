@@ -1,5 +1,5 @@
 // The mock driver against Intel's own. Every difference must be in the table of
-// docs/intel-driver.md, and every entry of that table must still be one.
+// docs/design/intel-driver.md, and every entry of that table must still be one.
 
 #include <fmt/format.h>
 
@@ -122,7 +122,7 @@ class Comparison : public IntelTest {
   static std::map<std::string, bool> read_differences() {
     std::map<std::string, bool> globs;
     for (const std::string& line :
-         split(os::read_file(MOCKDRIVER_SOURCE_DIR "/docs/intel-driver.md"), '\n')) {
+         split(os::read_file(MOCKDRIVER_SOURCE_DIR "/docs/design/intel-driver.md"), '\n')) {
       if (!line.starts_with("| `")) continue;
       const std::vector<std::string> parts = split(line.substr(0, line.find(" |")), '`');
       for (std::size_t i = 1; i < parts.size(); i += 2) globs[parts[i]] = false;

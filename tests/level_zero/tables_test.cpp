@@ -325,36 +325,38 @@ class Coverage : public Tables {
   }
 
   [[nodiscard]] std::string generate() const {
-    std::string text = "| table | implemented | not implemented |\n|---|---|---|\n";
+    std::string text = "Not implemented:\n\n";
     std::string untouched;
     std::string unfollowed;
+    const auto add = [](std::string& list, const std::string& item) {
+      list += (list.empty() ? "" : ", ") + item;
+    };
     for (const Table& table : tables) {
-      std::array<std::string, 2> columns;
+      std::string missing;
       for (const Slot& slot : table.slots) {
-        std::string& column = columns.at(is_implemented(slot) ? 0 : 1);
-        column += (column.empty() ? "" : ", ") + slot.member;
+        if (!is_implemented(slot)) add(missing, slot.member);
         const bool is_known = scenario::entry_info(slot.name).action != scenario::Action::kUnknown;
-        if (!is_known && slot.name.starts_with("ze") && std::isupper(slot.name[2])) {
-          unfollowed += (unfollowed.empty() ? "" : ", ") + slot.name;
-        }
+        if (!is_known && slot.name.starts_with("ze") && std::isupper(slot.name[2]))
+          add(unfollowed, slot.name);
       }
-      if (columns[0].empty()) {
-        untouched += (untouched.empty() ? "" : ", ") + title_of(table);
-      } else {
-        text += "| " + title_of(table) + " | " + columns[0] + " | " + columns[1] + " |\n";
+      if (std::ranges::none_of(table.slots,
+                               [&](const Slot& slot) { return is_implemented(slot); })) {
+        add(untouched, title_of(table));
+      } else if (!missing.empty()) {
+        text += "- " + title_of(table) + ": " + missing + "\n";
       }
     }
-    return text + "\nNothing is implemented in " + untouched +
-           ".\n\nOf the core API, [`--real`](real-devices.md#unknown-functions) passes these on "
+    return text + "- All of " + untouched +
+           "\n\nOf the core API, [`--real`](real-devices.md#unknown-functions) passes these on "
            "unchecked: " +
            unfollowed + ".\n";
   }
 };
 
 TEST_F(Coverage, TheTableInTheDocsIsCurrent) {
-  const std::string path = MOCKDRIVER_SOURCE_DIR "/docs/level-zero.md";
+  const std::string path = MOCKDRIVER_SOURCE_DIR "/docs/reference/level-zero.md";
   std::string page = contents_of(path);
-  const std::size_t start = page.find("| table | implemented |");
+  const std::size_t start = page.find("Not implemented:");
   ASSERT_NE(start, std::string::npos);
 
   if (std::getenv("MOCKDRIVER_UPDATE_DOCS")) {

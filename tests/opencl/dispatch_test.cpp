@@ -58,30 +58,28 @@ TEST(OpenClEntryPoints, AreAllInTheEntryTable) {
 }
 
 std::string coverage_table() {
-  std::map<std::string, std::set<std::string>> rows;
-#define ADD_IMPLEMENTED(name) rows["Implemented"].insert(#name);
-#define ADD_UNSUPPORTED(name, ...) rows["Unsupported"].insert(#name);
-#define ADD_EXTENSION(name, type, extension) rows["Implemented: `" extension "`"].insert(#name);
+  std::set<std::string> unsupported;
+  std::set<std::string> extensions;
+#define ADD_UNSUPPORTED(name, ...) unsupported.insert(#name);
+#define ADD_EXTENSION(name, type, extension) extensions.insert(extension);
 #define ADD_REVISED(name, type, early_type, extension) ADD_EXTENSION(name, type, extension)
-  MOCKDRIVER_CL_IMPLEMENTED(ADD_IMPLEMENTED)
   MOCKDRIVER_CL_UNSUPPORTED(ADD_UNSUPPORTED)
   MOCKDRIVER_CL_WINDOWS_ONLY(ADD_UNSUPPORTED)
   MOCKDRIVER_CL_EXTENSION_FUNCTIONS(ADD_EXTENSION)
   MOCKDRIVER_CL_REVISED_FUNCTIONS(ADD_REVISED)
-  std::string text = "| state | count | entry points |\n|---|---|---|\n";
-  for (const auto& [state, names] : rows) {
-    text += "| " + state + " | " + std::to_string(names.size()) + " |";
-    for (const std::string& name : names) text += " `" + name + "`";
-    text += " |\n";
-  }
-  return text;
+  std::string text = "Not implemented:";
+  for (const std::string& name : unsupported) text += " `" + name + "`";
+  text += "\n\nExtensions with functions of their own:";
+  for (const std::string& name : extensions) text += " `" + name + "`";
+  return text + "\n";
 }
 
 TEST(OpenClManual, HasTheCurrentCoverageTable) {
   std::ostringstream page;
-  page << std::ifstream(MOCKDRIVER_SOURCE_DIR "/docs/opencl.md").rdbuf();
-  EXPECT_NE(page.str().find(coverage_table()), std::string::npos) << "docs/opencl.md should hold:\n"
-                                                                  << coverage_table();
+  page << std::ifstream(MOCKDRIVER_SOURCE_DIR "/docs/reference/opencl.md").rdbuf();
+  EXPECT_NE(page.str().find(coverage_table()), std::string::npos)
+      << "docs/reference/opencl.md should hold:\n"
+      << coverage_table();
 }
 
 template <typename T>

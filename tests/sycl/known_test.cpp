@@ -42,7 +42,7 @@ TEST(KnownBug, IsShownAndNamedByItsReproducer) {
     const std::string command =
         output_of("mockdriver explain " + id + " | sed -n 's/^To reproduce: //p'");
     EXPECT_THAT(output_of(command), HasSubstr(' ' + id + " of DPC++")) << command;
-    EXPECT_THAT(os::read_file(MOCKDRIVER_SOURCE_DIR "/docs/known-bugs.md"),
+    EXPECT_THAT(os::read_file(MOCKDRIVER_SOURCE_DIR "/docs/reference/known-bugs.md"),
                 HasSubstr('`' + id + '`'));
   }
   EXPECT_GE(count, 20);

@@ -1,5 +1,5 @@
 // Intel's runtime with several threads: it repeats, and its thread bugs show.
-// docs/intel-adapters.md has their causes.
+// docs/reference/known-bugs.md has their causes.
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-// The three bugs of docs/intel-adapters.md, on Intel's adapters as they ship.
+// The three bugs of docs/guide/test-an-adapter.md, on Intel's adapters as they ship.
 
 #include <gmock/gmock.h>
 

@@ -16,9 +16,3 @@ mockdriver_add_test(NAME add_test_finds_its_scenario COMMAND opencl_workloads on
                     EXPECT unmatched_rule)
 mockdriver_add_test(NAME add_test_fails_on_a_finding COMMAND opencl_workloads child-leaks)
 set_tests_properties(add_test_fails_on_a_finding PROPERTIES WILL_FAIL ON)
-
-if(MOCKDRIVER_INSTALL AND NOT MOCKDRIVER_SANITIZE)
-  add_test(NAME tutorial COMMAND ${CMAKE_COMMAND} -DPAGE=${PROJECT_SOURCE_DIR}/docs/tutorial.md
-           -DBUILD=${PROJECT_BINARY_DIR} -DWORK=${CMAKE_CURRENT_BINARY_DIR}/tutorial
-           -DCXX=${CMAKE_CXX_COMPILER} -P ${CMAKE_CURRENT_SOURCE_DIR}/tutorial.cmake)
-endif()
