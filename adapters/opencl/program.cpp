@@ -67,11 +67,15 @@ Value group_value(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_in
   return CL_QUERY(Value, clGetKernelWorkGroupInfo, kernel, device, name);
 }
 
-// Intel's devices tell their sizes of sub-groups, and answer both of these questions.
 void describe_sub_groups(cl_kernel kernel, cl_device_id device, KernelInfo& info) {
   const auto ask = [&](cl_kernel_sub_group_info name, const std::size_t* group) {
-    return static_cast<std::uint32_t>(CL_QUERY(std::size_t, clGetKernelSubGroupInfo, kernel, device,
-                                               name, group ? sizeof *group : 0, group));
+    std::size_t size = 0;
+    const cl_int result = clGetKernelSubGroupInfo(kernel, device, name, group ? sizeof *group : 0,
+                                                  group, sizeof size, &size, nullptr);
+    // PoCL 6 tells its sizes of sub-groups, as Intel's devices do, but knows only the first
+    // question.
+    if (result != CL_INVALID_VALUE) check(result, "clGetKernelSubGroupInfo");
+    return static_cast<std::uint32_t>(size);
   };
   info.max_sub_group_size = ask(CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, &info.max_group_size);
   info.required_sub_group_size = ask(CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL, nullptr);

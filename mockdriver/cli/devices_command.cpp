@@ -13,7 +13,7 @@ std::string profile_table() {
   std::string text = "Profiles, for --device:\n";
   for (const std::string& name : scenario::builtin_profile_names()) {
     const scenario::Profile profile = scenario::load_profile(name);
-    text += fmt::format("  {:<13} {}, {:.3g} GiB{}\n", name, profile.name,
+    text += fmt::format("  {:<16} {}, {:.3g} GiB{}\n", name, profile.name,
                         static_cast<double>(profile.global_memory) / kGibibyte,
                         name == scenario::Scenario().device ? " (the default)" : "");
   }

@@ -214,10 +214,12 @@ Module from_device_binary(ByteView bytes, std::string_view ip_version) {
 std::vector<std::byte> to_device_binary(const Module& module, std::uint32_t ip_version) {
   const std::vector<std::byte> own = module.to_native();
   const std::vector<std::uint32_t> notes = notes_for(ip_version);
-  std::vector<Section> sections = {
-      {".note.intelgt.compat", SHT_NOTE, std::as_bytes(std::span(notes))},
-      {kOwnSection, kMiscSection, own},
-      {"Intel(R) OpenCL Device Binary", kOlderCodeSection, std::as_bytes(std::span(kOlderHeader))}};
+  std::vector<Section> sections;
+  sections.reserve(4);
+  sections.push_back({".note.intelgt.compat", SHT_NOTE, std::as_bytes(std::span(notes))});
+  sections.push_back({kOwnSection, kMiscSection, own});
+  sections.push_back(
+      {"Intel(R) OpenCL Device Binary", kOlderCodeSection, std::as_bytes(std::span(kOlderHeader))});
   if (const auto& parts = module.contents().parts; parts.size() == 1) {
     sections.push_back({".spv", kSpirvSection, std::as_bytes(parts.front().unit->words())});
   }

@@ -1,6 +1,6 @@
 #include "mockdriver/ledger/wording.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -50,7 +50,9 @@ class OpenClQueries {
     if (has("cl_intel_required_subgroup_size")) {
       for (const std::size_t size :
            info_array<std::size_t>(cl_.clGetDeviceInfo, device_, CL_DEVICE_SUB_GROUP_SIZES_INTEL)) {
-        sizes.push_back(count_from(size, 128));
+        // A processor may offer more than a profile can hold.
+        if (size <= 128 && std::has_single_bit(size))
+          sizes.push_back(static_cast<std::uint32_t>(size));
       }
     }
     if (!sizes.empty()) return sizes;

@@ -39,7 +39,7 @@ struct StoryLine {
 std::vector<StoryLine> story_of(const ledger::Snapshot& snapshot);
 
 /// The frames that say best where a stack is: the innermost one outside the standard library and,
-/// if that has no source line, the innermost that has.
+/// unless that is it, the innermost line of the user's own.
 Stack telling_frames(const Stack& stack);
 
 }  // namespace mockdriver::report

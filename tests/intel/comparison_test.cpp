@@ -1,7 +1,7 @@
 // The mock driver against Intel's own. Every difference must be in the table of
 // docs/design/intel-driver.md, and every entry of that table must still be one.
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

@@ -2,7 +2,7 @@
 
 // A question is a few calls to whichever driver the loader finds. Its answer is their results.
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdint>
 #include <functional>
