@@ -220,12 +220,14 @@ void HeapMap::walk_anonymous(Reader& reader, Span memory) {
   for (std::uintptr_t page = memory.begin; page < memory.end && page - stretch < kLongestStretch;) {
     std::array<std::uintptr_t, 3> words{};
     read_words(page, words);
-    const auto fits = [&](std::size_t size) {
-      return size != 0 && size % page_size() == 0 && size <= memory.end - page;
+    const auto fits = [&](std::size_t bytes) {
+      return bytes != 0 && bytes % page_size() == 0 && bytes <= memory.end - page;
     };
     std::size_t taken = 0;
-    if (words[0] == 0 && fits(words[1] ^ kOwnMapping)) {
-      taken = words[1] ^ kOwnMapping;
+    // From glibc 2.43 on, the size of a chunk with its own mapping leaves out a header.
+    const std::size_t size = words[1] ^ kOwnMapping;
+    if (words[0] == 0 && (fits(size) || fits(size + kChunkHeader))) {
+      taken = fits(size) ? size : size + kChunkHeader;
       add({page + kChunkHeader, page + taken});
     } else if (page % kThreadHeapAlignment == 0 && is_size_of_thread_heap(words[2]) &&
                walk_heap(reader, {page, page + words[2]})) {

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
+#include <cstring>
+
+#include "mockdriver/os/encoding.h"
 
 namespace mockdriver::report {
 namespace {
@@ -12,17 +14,11 @@ namespace {
 std::size_t printable_length(std::string_view text) {
   const auto lead = static_cast<unsigned char>(text.front());
   if (lead < 0x80) return (lead >= ' ' && lead != 0x7f) || lead == '\n' || lead == '\t' ? 1 : 0;
-  const std::size_t length = lead >= 0xf0 ? 4 : (lead >= 0xe0 ? 3 : 2);
-  if (lead < 0xc0 || lead > 0xf4 || text.size() < length) return 0;
-  std::uint32_t code = lead & (0x7fU >> length);
-  for (const char c : text.substr(1, length - 1)) {
-    const auto byte = static_cast<unsigned char>(c);
-    if ((byte & 0xc0U) != 0x80) return 0;
-    code = (code << 6U) | (byte & 0x3fU);
-  }
-  constexpr std::array<std::uint32_t, 5> kLeast = {0, 0, 0xa0, 0x800, 0x10000};
-  const bool excluded = (code >= 0xd800 && code < 0xe000) || code == 0xfffe || code == 0xffff;
-  return code < kLeast.at(length) || code > 0x10ffff || excluded ? 0 : length;
+  std::uint32_t code = 0;
+  const os::Converted first = os::convert_text(text.substr(0, 4), "UTF-8", "WCHAR_T", sizeof code);
+  std::memcpy(&code, first.text.data(), first.text.size());
+  // Neither control characters nor those that XML forbids.
+  return code < 0xa0 || code == 0xfffe || code == 0xffff || code > 0x10ffff ? 0 : first.bytes_read;
 }
 
 }  // namespace

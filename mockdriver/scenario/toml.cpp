@@ -3,10 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <cerrno>
-#include <cstdio>
-#include <cstring>
+#include <system_error>
+
+#include "mockdriver/os/files.h"
 
 namespace mockdriver::scenario {
 
@@ -103,21 +102,14 @@ std::uint64_t Value::size() const {
 }
 
 std::string read_input(const std::string& path) {
-  const auto unreadable = [&] {
-    return InputError(fmt::format("{}: cannot be read: {}", path, std::strerror(errno)));
-  };
-  const auto close = [](std::FILE* stream) { static_cast<void>(std::fclose(stream)); };
-  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rbe"), close);
-  if (!file) throw unreadable();
   std::string text;
-  std::array<char, 4096> chunk{};
-  while (std::feof(file.get()) == 0) {
-    text.append(chunk.data(), std::fread(chunk.data(), 1, chunk.size(), file.get()));
-    if (std::ferror(file.get()) != 0) throw unreadable();
-    if (text.size() > kLargestInput) {
-      throw InputError(fmt::format("{}: larger than the limit of 16 MiB", path));
-    }
+  try {
+    text = os::read_file(path, kLargestInput + 1);
+  } catch (const std::system_error& error) {
+    throw InputError(fmt::format("{}: cannot be read: {}", path, error.code().message()));
   }
+  if (text.size() > kLargestInput)
+    throw InputError(fmt::format("{}: larger than the limit of 16 MiB", path));
   // An empty scenario would inject nothing and pass. It is what a failed export leaves.
   if (trimmed(text).empty()) {
     throw InputError(fmt::format("{}:1: the file is empty; it needs at least format = 1", path));

@@ -1,9 +1,8 @@
 #include <fmt/core.h>
-#include <iconv.h>
 
 #include <algorithm>
-#include <cerrno>
 
+#include "mockdriver/os/encoding.h"
 #include "mockdriver/scenario/toml.h"
 
 // toml++ has two gaps, and its assertions, which it makes at every character, serve to close both.
@@ -44,21 +43,11 @@ namespace {
 static_assert(TOML_MAX_NESTED_VALUES == kDeepestInput);
 
 /// Windows PowerShell writes UTF-16 when its output is redirected.
-std::string from_utf16(std::string bytes, const std::string& origin) {
-  std::string text(2 * bytes.size(), '\0');
-  char* in = bytes.data();
-  char* out = text.data();
-  std::size_t left = bytes.size();
-  std::size_t room = text.size();
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  const bool failed = iconv(converter, &in, &left, &out, &room) == SIZE_MAX && errno != EINVAL;
-  iconv_close(converter);
-  text.resize(text.size() - room);
-  if (failed) {
-    throw InputError(
-        fmt::format("{}:{}: not valid UTF-16", origin, std::ranges::count(text, '\n') + 1));
-  }
-  return text;
+std::string from_utf16(std::string_view bytes, const std::string& origin) {
+  const os::Converted converted = os::convert_text(bytes, "UTF-16", "UTF-8", 2 * bytes.size());
+  if (!converted.met_invalid) return converted.text;
+  throw InputError(
+      fmt::format("{}:{}: not valid UTF-16", origin, std::ranges::count(converted.text, '\n') + 1));
 }
 
 std::string_view line_of(std::string_view text, std::size_t line) {
@@ -131,7 +120,7 @@ struct ValueBuilder {
 Value Value::parse(std::string_view text, const std::string& origin) {
   std::string converted;
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    converted = from_utf16(std::string(text), origin);
+    converted = from_utf16(text, origin);
     text = converted;
   }
   if (const std::size_t at = text.find('\0'); at != std::string_view::npos) {

@@ -29,7 +29,10 @@ std::string name_of(const Region& region) {
                                  : region.space == Space::kConstant ? "constant"
                                                                     : "global";
   if (region.name.empty()) return fmt::format("a block of {} memory", space);
-  return fmt::format("{} variable '{}'", space, region.name);
+  // LLVM marks what it has inlined, as in "sums.i.i7".
+  return fmt::format("{} variable '{}'", space,
+                     region.space == Space::kPrivate ? region.name.substr(0, region.name.find(".i"))
+                                                     : region.name);
 }
 
 }  // namespace
