@@ -36,7 +36,8 @@ class OwnMemory final : public checks::HostMemory {
     for (std::uintptr_t at = (span.begin + kWord - 1) / kWord * kWord; at + kWord <= end;) {
       const auto words =
           os::read_words(at, std::span(room).first(std::min(room.size(), (end - at) / kWord)));
-      if (words.empty()) return;
+      // Such as the guard of a thread's stack, which need not be a mapping of its own.
+      if (words.empty()) at = (at & page_mask_) + os::page_size();
       for (const std::uintptr_t word : words) {
         if (word >= kLowestAddress && !is_pools_note(at, word)) visit(word);
         at += kWord;

@@ -12,7 +12,9 @@ target_include_directories(mockdriver_os SYSTEM PUBLIC
   $<BUILD_INTERFACE:$<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>>)
 target_include_directories(mockdriver_os SYSTEM PRIVATE
   $<TARGET_PROPERTY:spdlog::spdlog_header_only,INTERFACE_INCLUDE_DIRECTORIES>)
-target_compile_definitions(mockdriver_os PRIVATE SPDLOG_FMT_EXTERNAL)
+# From {fmt} 12.2 on, core.h has fmt::format only on request.
+target_compile_definitions(mockdriver_os PRIVATE SPDLOG_FMT_EXTERNAL
+                           PUBLIC $<BUILD_INTERFACE:FMT_DEPRECATED_HEAVY_CORE>)
 set_source_files_properties(fmt.cpp log.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # GCC 13 at -O2 sees overflows, where there are none, in those two libraries' own code.
 set_source_files_properties(fmt.cpp log.cpp PROPERTIES COMPILE_OPTIONS

@@ -162,7 +162,7 @@ void HeapMap::walk_c_library() {
         before.span.size() <= kLargestGuard) {
       span.begin = std::min(span.end, span.begin + stack_size);
     }
-    walk_anonymous(reader, span);
+    walk_anonymous(reader, span, stack_size);
   }
 
   const auto holds = [](const void* pointer) {
@@ -210,7 +210,7 @@ bool HeapMap::walk_chunks(Reader& reader, Span chunks) {
   return true;
 }
 
-void HeapMap::walk_anonymous(Reader& reader, Span memory) {
+void HeapMap::walk_anonymous(Reader& reader, Span memory, std::size_t stack_size) {
   std::uintptr_t stretch = memory.begin;
   const auto end_stretch = [&](std::uintptr_t end) {
     if (end > stretch && stretches_.size() < stretches_.capacity()) {
@@ -219,14 +219,17 @@ void HeapMap::walk_anonymous(Reader& reader, Span memory) {
   };
   for (std::uintptr_t page = memory.begin; page < memory.end && page - stretch < kLongestStretch;) {
     std::array<std::uintptr_t, 3> words{};
-    read_words(page, words);
+    const bool is_guard = read_words(page, words).empty();
     const auto fits = [&](std::size_t bytes) {
       return bytes != 0 && bytes % page_size() == 0 && bytes <= memory.end - page;
     };
     std::size_t taken = 0;
     // From glibc 2.43 on, the size of a chunk with its own mapping leaves out a header.
     const std::size_t size = words[1] ^ kOwnMapping;
-    if (words[0] == 0 && (fits(size) || fits(size + kChunkHeader))) {
+    if (is_guard) {
+      // From glibc 2.42 on, the guard of a stack lies within its mapping.
+      taken = std::min(page_size() + stack_size, memory.end - page);
+    } else if (words[0] == 0 && (fits(size) || fits(size + kChunkHeader))) {
       taken = fits(size) ? size : size + kChunkHeader;
       add({page + kChunkHeader, page + taken});
     } else if (page % kThreadHeapAlignment == 0 && is_size_of_thread_heap(words[2]) &&

@@ -37,7 +37,7 @@ class HeapMap {
   void walk_c_library();
   bool walk_heap(Reader& reader, Span heap);
   bool walk_chunks(Reader& reader, Span chunks);
-  void walk_anonymous(Reader& reader, Span memory);
+  void walk_anonymous(Reader& reader, Span memory, std::size_t stack_size);
 
   std::vector<Mapping> mappings_;
   std::vector<Span> stretches_;

@@ -132,6 +132,12 @@ Span stack_in(std::span<const Mapping> mappings, StackHint hint) {
   Span stack = mapping->span;
   if (stack.contains(hint.control_block)) {
     stack.end = std::min(stack.end, (hint.control_block / page_size() + 1) * page_size());
+    // Or to the one before, where the guard is no mapping of its own.
+    std::array<std::uintptr_t, 1> word{};
+    std::uintptr_t bottom = hint.inside / page_size() * page_size();
+    while (bottom > stack.begin && !read_words(bottom - page_size(), word).empty())
+      bottom -= page_size();
+    stack.begin = bottom;
   }
   return stack;
 }

@@ -40,7 +40,7 @@ requirements:
     - nlohmann_json
     - ocl-icd
     - opencl-headers
-    - spdlog
+    - spdlog >=1.15
     - spirv-headers
     - tomlplusplus
   run:

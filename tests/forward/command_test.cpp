@@ -155,7 +155,9 @@ TEST_F(RealOpenCl, TellsTheDriversHeapLeaksFromThePrograms) {
   EXPECT_EQ(sh(run + "everyday_opencl optional-kernel").status, 0);
   EXPECT_THAT(json(R"([.findings[] | select(.kind == "heap_leak") | .rule])"),
               ::testing::AnyOf("[]", R"(["heap_leak/in-real-driver"])"));
-  sh(run + "queue_event_cycle_pre_fix_test --gtest_filter=*/InOrder");
+  // PoCL 6 leaves a stale pointer to the cycle on a stack.
+  sh("LSAN_OPTIONS=use_stacks=0:use_registers=0 " + run +
+     "queue_event_cycle_pre_fix_test --gtest_filter=*/InOrder");
   EXPECT_THAT(json(errors), HasSubstr("heap_leak/cycle"));
 }
 
