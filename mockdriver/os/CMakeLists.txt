@@ -1,7 +1,8 @@
 find_package(fmt REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(spdlog REQUIRED)
 
-mockdriver_library(os LINKS Threads::Threads ${CMAKE_DL_LIBS}
+mockdriver_library(os LINKS Threads::Threads ${CMAKE_DL_LIBS} ${Iconv_LIBRARIES}
                    SOURCES allocator_hooks.cpp debugger.cpp descriptor.cpp encoding.cpp files.cpp
                            fmt.cpp fork_server.cpp growing_file.cpp heap_map.cpp import_hooks.cpp
                            io_hooks.cpp log.cpp operand_size.cpp

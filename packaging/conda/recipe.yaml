@@ -37,6 +37,7 @@ requirements:
     - fmt
     - gmock
     - level-zero
+    - libiconv
     - nlohmann_json
     - ocl-icd
     - opencl-headers
