@@ -13,7 +13,7 @@ namespace server = os::fork_server;
 
 std::string obstacle_in(const Runtime::State& state, const std::string& folder) {
   if (state.runs_tests) return "chooses its own scenario";
-  if (!os::arguments_of_ancestors("mockdriver").empty()) return "is started by another process";
+  if (!os::arguments_of_ancestors().empty()) return "is started by another process";
   return server::find_obstacle(folder, state.journal.recorder().path());
 }
 

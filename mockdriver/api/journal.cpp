@@ -52,7 +52,7 @@ void Journal::describe_process() {
 
   summary().test = recorder_->intern(variable(ledger::kTestVariable));
   summary().working_folder = recorder_->intern(os::working_folder());
-  if (generation_ == 1) ancestors_ = os::arguments_of_ancestors("mockdriver");
+  if (generation_ == 1) ancestors_ = os::arguments_of_ancestors();
   for (const std::vector<std::string>& ancestor : ancestors_) recorder_->add_ancestor(ancestor);
   const std::string open = variable(ledger::kOpenDirectoryVariable);
   os::stack_dump::prepare(

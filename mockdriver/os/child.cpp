@@ -26,6 +26,7 @@
 #include <system_error>
 
 #include "mockdriver/os/files.h"
+#include "mockdriver/os/self.h"
 
 namespace mockdriver::os {
 namespace {
@@ -138,6 +139,7 @@ class Supervisor {
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &original);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
+    prctl(PR_SET_NAME, kSupervisorName);
     if (const int error = start(original); error != 0) {
       verdict_.ending = Ending::kNotStarted;
       verdict_.code = error;

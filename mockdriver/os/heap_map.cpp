@@ -155,6 +155,10 @@ void HeapMap::walk_c_library() {
       walk_heap(reader, {span.begin, address_of(sbrk(0))});
     }
     if (mappings_[i].type != Mapping::Type::kAnonymous || Pages::lie_around(span.begin)) continue;
+    // Where the break cannot move, as under qemu-user, the main heap is a mapping like any other.
+    if (span.contains(address_of(probe.get())) && span.begin % kThreadHeapAlignment != 0 &&
+        walk_heap(reader, span))
+      continue;
     // What follows a small guard is a thread's stack, full of stale pointers once the thread is
     // gone.
     const Mapping before = i > 0 ? mappings_[i - 1] : Mapping();

@@ -1,5 +1,6 @@
 #include "mockdriver/os/process_memory.h"
 
+#include <fcntl.h>
 #include <link.h>
 #include <pthread.h>
 #include <sys/uio.h>
@@ -8,10 +9,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <climits>
 #include <cstdlib>
 #include <sstream>
 
+#include "mockdriver/os/descriptor.h"
 #include "mockdriver/os/files.h"
 #include "mockdriver/os/pages.h"
 
@@ -94,7 +97,12 @@ std::vector<Mapping> own_mappings() {
 std::span<const std::uintptr_t> read_words(std::uintptr_t address, std::span<std::uintptr_t> room) {
   const iovec to{room.data(), room.size_bytes()};
   const iovec from{reinterpret_cast<void*>(address), room.size_bytes()};
-  const ssize_t size = process_vm_readv(getpid(), &to, 1, &from, 1, 0);
+  ssize_t size = process_vm_readv(getpid(), &to, 1, &from, 1, 0);
+  // Emulators and some sandboxes lack that call.
+  if (size < 0 && errno != EFAULT) {
+    const Descriptor memory(open("/proc/self/mem", O_RDONLY | O_CLOEXEC));
+    size = pread(memory.number(), room.data(), room.size_bytes(), static_cast<off_t>(address));
+  }
   return room.first(static_cast<std::size_t>(std::max<ssize_t>(size, 0)) / sizeof(std::uintptr_t));
 }
 

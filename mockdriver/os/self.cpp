@@ -42,14 +42,15 @@ std::int32_t parent_pid() { return getppid(); }
 
 std::vector<std::string> own_arguments() { return arguments_of("self"); }
 
-std::vector<std::vector<std::string>> arguments_of_ancestors(std::string_view last) {
+std::vector<std::vector<std::string>> arguments_of_ancestors() {
   constexpr std::size_t kMostAncestors = 8;
   std::vector<std::vector<std::string>> ancestors;
   for (long pid = parent_pid(); pid > 1 && ancestors.size() < kMostAncestors;) {
     std::vector<std::string> arguments = arguments_of(std::to_string(pid));
-    if (arguments.empty() || file_name(arguments.front()) == last) break;
-    ancestors.push_back(std::move(arguments));
     const std::string status = read_proc_file("/proc/" + std::to_string(pid) + "/status");
+    if (arguments.empty() || status.starts_with(std::string("Name:\t") + kSupervisorName + '\n'))
+      break;
+    ancestors.push_back(std::move(arguments));
     constexpr std::string_view kParent = "\nPPid:";
     const std::size_t at = status.find(kParent);
     pid = at == std::string::npos ? 0 : std::strtol(&status[at + kParent.size()], nullptr, 10);

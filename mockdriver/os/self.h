@@ -13,8 +13,10 @@ namespace mockdriver::os {
 std::int32_t own_pid();
 std::int32_t parent_pid();
 std::vector<std::string> own_arguments();
-/// The parent's first, up to a program named `last`.
-std::vector<std::vector<std::string>> arguments_of_ancestors(std::string_view last);
+/// What the process that watches a run calls itself, whatever the command's file is named.
+inline constexpr const char* kSupervisorName = "mockdriver";
+/// The parent's first, up to that one.
+std::vector<std::vector<std::string>> arguments_of_ancestors();
 bool is_root();
 /// Whether AddressSanitizer, LeakSanitizer or valgrind watches the heap.
 bool under_memory_checker();

@@ -25,20 +25,33 @@
 namespace mockdriver::os {
 namespace {
 
-/// The kernel's letter for the thread's state; 'X' if it is gone.
+using Status = std::array<char, 128>;
+
+/// The start of "ID (NAME) STATE ...", in `room`; empty if the thread is gone.
 /// It does not allocate, so that how often it is asked leaves no trace in the program's heap.
-char state_of(ThreadId thread) {
-  std::array<char, 128> text{};
-  fmt::format_to_n(text.data(), text.size() - 1, "/proc/self/task/{}/stat",
-                   static_cast<int>(thread));
-  const int file = open(text.data(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) return 'X';
-  const ssize_t size = read(file, text.data(), text.size());
+std::string_view status_of(ThreadId thread, Status& room) {
+  *fmt::format_to_n(room.data(), room.size() - 1, "/proc/self/task/{}/stat",
+                    static_cast<int>(thread))
+       .out = '\0';
+  const int file = open(room.data(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return {};
+  const ssize_t size = read(file, room.data(), room.size());
   close(file);
-  const std::string_view stat(text.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
+  return {room.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
+}
+
+/// The kernel's letter for the thread's state; 'X' if it is gone.
+char state_of(ThreadId thread) {
+  Status room{};
+  const std::string_view stat = status_of(thread, room);
   const std::size_t name_end = stat.rfind(')');
   return name_end != std::string_view::npos && name_end + 2 < stat.size() ? stat[name_end + 2]
                                                                           : 'X';
+}
+
+bool is_emulators(ThreadId thread) {
+  Status room{};
+  return status_of(thread, room).find(" (call_rcu) ") != std::string_view::npos;
 }
 
 // The kernel encodes a thread's id in the id of its scheduler clock.
@@ -85,8 +98,9 @@ std::vector<ThreadId> all_threads() {
     const auto is_it = [&](const std::atomic<ThreadId>& hidden) { return hidden == thread; };
     if (id != 0 && std::ranges::none_of(hidden_threads, is_it)) threads.push_back(thread);
   }
-  // ThreadSanitizer starts a thread of its own just before the program's first.
-  if (under_thread_sanitizer() && threads.size() > 1) threads.erase(threads.begin() + 1);
+  // ThreadSanitizer and qemu-user each start a thread of their own before the program's first.
+  if (threads.size() > 1 && (under_thread_sanitizer() || is_emulators(threads[1])))
+    threads.erase(threads.begin() + 1);
   return threads;
 }
 

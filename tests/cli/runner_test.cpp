@@ -72,6 +72,13 @@ TEST_F(Runners, AScriptThatIgnoresAFailureExcusesOnlyWhatComesOfGivingUp) {
               Gives(1, "in test: mine\n"));
 }
 
+TEST_F(Runners, OneOutsideTheRunExcusesNothingWhateverTheCommandIsNamed) {
+  write("CTestTestfile.cmake",
+        R"(add_test(a ./renamed run sh -c "verdict_subject race fail; true"))");
+  EXPECT_THAT(sh("ln -s $(command -v mockdriver) renamed; ctest --output-on-failure").out,
+              HasSubstr("mockdriver: fail: 1 error"));
+}
+
 TEST_F(Runners, WhatAKitsTestExpectsFailsNoRunAroundIt) {
   EXPECT_THAT(
       sh("mockdriver run --report r.json level_zero_test "
