@@ -99,9 +99,8 @@ TEST_F(MergedReports, FailWithTheFindingOnceAndHowToRepeatIt) {
 
 TEST_F(MergedReports, RefuseWhatIsNoReportAndNameIt) {
   ASSERT_EQ(sh("mockdriver run --report good.json -- search_subject waits").status, 0);
-  for (const std::string& text :
-       {std::string(), std::string("[]"), std::string(R"({"format": 2})"),
-        std::string(R"({"format": 1})"), std::string(100000, '[')}) {
+  for (const std::string& text : {std::string(), std::string("[]"), std::string(R"({"format": 2})"),
+                                  std::string(R"({"format": 1})"), std::string(100000, '[')}) {
     write("bad.json", text);
     EXPECT_THAT(sh("mockdriver report good.json bad.json"),
                 Gives(125, "bad.json is not a report that can be merged"));
