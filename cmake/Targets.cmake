@@ -14,6 +14,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(MOCKDRIVER_GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
 
 add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers)
+# As in GCC's C++, where -Wconversion leaves signs alone.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-sign-conversion>)
 if(MOCKDRIVER_WERROR)
   add_compile_options(-Werror)
 endif()

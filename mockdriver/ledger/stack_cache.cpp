@@ -4,12 +4,13 @@
 
 namespace mockdriver::ledger {
 
-[[gnu::no_sanitize("address", "thread")]] inline bool StackCache::Node::matches() const {
+[[gnu::no_sanitize_address, gnu::no_sanitize_thread]] inline bool StackCache::Node::matches()
+    const {
   return *address.slot == address.value;
 }
 
-[[gnu::no_sanitize("address", "thread")]] inline const StackCache::Node* StackCache::first_match(
-    const Node* node) const {
+[[gnu::no_sanitize_address, gnu::no_sanitize_thread]] inline const StackCache::Node*
+StackCache::first_match(const Node* node) const {
   while (!node->matches()) [[unlikely]] {
     if (node->sibling == 0) return nullptr;
     node = &nodes_[node->sibling];
@@ -17,7 +18,7 @@ namespace mockdriver::ledger {
   return node;
 }
 
-[[gnu::no_sanitize("address", "thread")]] StackId StackCache::find(const void* frame) {
+[[gnu::no_sanitize_address, gnu::no_sanitize_thread]] StackId StackCache::find(const void* frame) {
   // A loop calls from one place again and again.
   if (frame != last_frame_ || !nodes_[last_caller_].matches()) {
     std::uint32_t root = last_root_;

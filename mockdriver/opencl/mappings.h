@@ -29,8 +29,9 @@ class Mappings {
   /// Removes the latest that gave the program `pointer`.
   std::optional<Mapping> take(const void* pointer) {
     auto latest = by_pointer_.upper_bound(core::address_of(pointer));
-    if (latest == by_pointer_.begin() || (--latest)->first != core::address_of(pointer))
-      return std::nullopt;
+    if (latest == by_pointer_.begin()) return std::nullopt;
+    --latest;
+    if (latest->first != core::address_of(pointer)) return std::nullopt;
     Mapping mapping = latest->second.value();
     by_span_.erase(latest->second);
     by_pointer_.erase(latest);

@@ -83,8 +83,8 @@ class DynamicSection {
 };
 
 /// False if another thread is still loading the module.
-[[gnu::no_sanitize("address", "thread")]] bool redirect_imports(const dl_phdr_info& module,
-                                                                std::span<const ImportHook> hooks) {
+[[gnu::no_sanitize_address, gnu::no_sanitize_thread]] bool redirect_imports(
+    const dl_phdr_info& module, std::span<const ImportHook> hooks) {
   const DynamicSection section(module);
   for (const bool are_calls : {true, false}) {
     for (const auto& relocation : are_calls ? section.relocations(DT_JMPREL, DT_PLTRELSZ)

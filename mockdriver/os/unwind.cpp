@@ -17,8 +17,8 @@ struct Walk {
   std::vector<ReturnAddress> found;
 };
 
-[[gnu::no_sanitize("address", "thread")]] _Unwind_Reason_Code visit_frame(_Unwind_Context* context,
-                                                                          void* argument) {
+[[gnu::no_sanitize_address, gnu::no_sanitize_thread]] _Unwind_Reason_Code visit_frame(
+    _Unwind_Context* context, void* argument) {
   auto& walk = *static_cast<Walk*>(argument);
   const std::uintptr_t frame = _Unwind_GetCFA(context);
   const std::uintptr_t address = _Unwind_GetIP(context);

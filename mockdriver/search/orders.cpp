@@ -13,8 +13,9 @@ constexpr std::size_t kLongestScript = 2000;
 bool followed(const Script& script, const History& history) {
   const auto& choices = history.choices;
   return history.threads <= 1 && !history.has_threads && choices.size() >= script.size() &&
-         std::equal(script.begin(), script.end(), choices.begin(),
-                    [](std::uint32_t asked, History::Choice made) { return asked == made.taken; });
+         std::equal(
+             script.begin(), script.end(), choices.begin(),
+             [](std::uint32_t asked, const History::Choice& made) { return asked == made.taken; });
 }
 
 }  // namespace

@@ -71,8 +71,8 @@ struct Result {
 template <class Action>
 double median_time(Action action) {
   std::vector<double> times;
-  for (double total = 0; total < 200; total += times.back())
-    times.push_back(milliseconds_of(action));
+  double total = 0;
+  while (total < 200) total += times.emplace_back(milliseconds_of(action));
   std::ranges::sort(times);
   return times[times.size() / 2];
 }
@@ -190,7 +190,7 @@ bool compare_runtimes(const std::vector<Workload>& workloads, bool with_oclgrind
     bool same = agree(workload, ours, pocl);
     const double ratio = ours.milliseconds / pocl.milliseconds;
     logarithms += std::log(ratio);
-    std::printf("| `%s`%s | %.2f ms | %.2f ms | %.1f |", workload.name.data(),
+    std::printf("| `%s`%s | %.2f ms | %.2f ms | %.1f |", std::string(workload.name).c_str(),
                 workload.sycl_name ? ", from DPC++" : "", ours.milliseconds, pocl.milliseconds,
                 ratio);
     if (with_oclgrind) {
@@ -220,7 +220,7 @@ void measure_memory(const std::vector<Workload>& workloads) {
     });
     const auto touched = static_cast<double>(workload.touched_bytes * workload.size);
     std::printf("%s: the peak rises by %.2f times the %.0f MiB that it touches\n",
-                workload.name.data(), rise / touched, touched / (1 << 20));
+                std::string(workload.name).c_str(), rise / touched, touched / (1 << 20));
   }
 }
 
@@ -255,7 +255,7 @@ int main(int argc, char** argv) {
   const bool all_agree = compare_runtimes(workloads, is_named("--oclgrind"));
   if (!names_some) measure_memory(workloads);
   for (const std::string_view argument : arguments) {
-    if (argument.ends_with(".spv")) time_loading(argument.data());
+    if (argument.ends_with(".spv")) time_loading(std::string(argument).c_str());
   }
   return all_agree ? 0 : 1;
 }

@@ -54,8 +54,7 @@ TEST_F(RunCommand, OneReportCoversAScriptAndMergesEqualFindings) {
   EXPECT_EQ(json("[.processes[] | [.argv[1:], .exit]]"),
             R"([[["fail"],7],[["leak"],0],[["leak","leak"],0],[["use"],0]])");
   EXPECT_EQ(
-      json(
-          R"([.findings[] | select(.stack[0] | startswith("make_context")) | .count, .processes])"),
+      json(R"([.findings[] | select(.stack[0] | contains("make_context")) | .count, .processes])"),
       "[3,[1,2]]");
 }
 

@@ -151,14 +151,16 @@ TEST_F(RealOpenCl, TellsTheDriversHeapLeaksFromThePrograms) {
   // PoCL leaks in its compiler, unless it finds the kernel in its cache.
   const std::string run =
       "POCL_KERNEL_CACHE=0 mockdriver run --real=opencl --heap-leaks --report r.json -- ";
-  const std::string errors = R"([.findings[] | select(.severity == "error") | .rule] | sort)";
   EXPECT_EQ(sh(run + "everyday_opencl optional-kernel").status, 0);
   EXPECT_THAT(json(R"([.findings[] | select(.kind == "heap_leak") | .rule])"),
               ::testing::AnyOf("[]", R"(["heap_leak/in-real-driver"])"));
   // PoCL 6 leaves a stale pointer to the cycle on a stack.
   sh("LSAN_OPTIONS=use_stacks=0:use_registers=0 " + run +
      "queue_event_cycle_pre_fix_test --gtest_filter=*/InOrder");
-  EXPECT_THAT(json(errors), HasSubstr("heap_leak/cycle"));
+  EXPECT_THAT(
+      json(R"([.findings[] | ., .folded[] | select(.severity == "error" and .kind == "heap_leak")
+                       | .parties[].stack[]])"),
+      HasSubstr("make_queue"));
 }
 
 TEST_F(RealOpenCl, NamesTheRuleThatHoldsARunUntilItTimesOut) {

@@ -161,6 +161,7 @@ History::Turn offer(std::uint64_t point, std::uint64_t sites, const char* functi
 
 std::vector<std::uint64_t> last_points(const std::vector<Switches>& orders) {
   std::vector<std::uint64_t> points;
+  points.reserve(orders.size());
   for (const Switches& order : orders) points.push_back(order.back().point);
   return points;
 }
