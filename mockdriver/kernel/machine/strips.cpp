@@ -56,8 +56,7 @@ template <class Move>
                       __attribute__((always_inline)) {
                         const Lane* const in = reinterpret_cast<const Lane*>(lanes) + lane;
                         auto* const to = reinterpret_cast<std::byte*>(address + field.offset);
-                        // NOLINTNEXTLINE(misc-redundant-expression): a move of any size has kBytes
-                        // 0.
+                        // NOLINTNEXTLINE(misc-redundant-expression): kBytes may be 0.
                         if (step == 0 || step != Move::kBytes) {
 #pragma GCC unroll 4
                           for (std::size_t i = 0; i < count; ++i)
