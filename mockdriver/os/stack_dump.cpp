@@ -75,7 +75,7 @@ void unblock(int signal) {
 }
 
 /// A jump to where there is no code leaves the unwinder nothing to go by. The address to return to
-/// is on top of the stack or in a register then, so this undoes the call.
+/// is on top of the stack then, so this undoes the call.
 void undo_wild_call([[maybe_unused]] std::uintptr_t signal_frame) {
 #ifdef __x86_64__
   greg_t* const registers = reinterpret_cast<ucontext_t*>(signal_frame)->uc_mcontext.gregs;
@@ -83,10 +83,6 @@ void undo_wild_call([[maybe_unused]] std::uintptr_t signal_frame) {
   if (registers[REG_TRAPNO] != kPageFault || registers[REG_RIP] != registers[REG_CR2]) return;
   registers[REG_RIP] = *reinterpret_cast<const greg_t*>(registers[REG_RSP]) - 1;
   registers[REG_RSP] += sizeof(greg_t);
-#elif defined(__aarch64__)
-  mcontext_t& context =
-      reinterpret_cast<ucontext_t*>(signal_frame + sizeof(siginfo_t))->uc_mcontext;
-  if (context.pc == context.fault_address) context.pc = context.regs[30] - 4;
 #endif
 }
 

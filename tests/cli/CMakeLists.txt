@@ -32,8 +32,13 @@ if(NOT MOCKDRIVER_SANITIZE)
     target_compile_options(${subject} PRIVATE -O0 -g1)
   endforeach()
   target_compile_options(host_access_subject_asan PRIVATE -fsanitize=address)
-  target_link_options(host_access_subject_asan PRIVATE -fsanitize=address
-                      "$<$<CXX_COMPILER_ID:Clang>:-shared-libasan;-frtlib-add-rpath>")
+  target_link_options(host_access_subject_asan PRIVATE -fsanitize=address)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-resource-dir
+                    OUTPUT_VARIABLE resources OUTPUT_STRIP_TRAILING_WHITESPACE)
+    target_link_options(host_access_subject_asan PRIVATE -shared-libasan -frtlib-add-rpath
+                        LINKER:-rpath,${resources}/lib/linux)
+  endif()
   target_compile_options(host_access_subject_no_pie PRIVATE -fno-pie)
   target_link_options(host_access_subject_no_pie PRIVATE -no-pie)
   set_target_properties(host_access_subject_no_pie PROPERTIES POSITION_INDEPENDENT_CODE OFF)
