@@ -10,9 +10,9 @@
 #include "mockdriver/cli/outputs.h"
 #include "mockdriver/cli/timeline_outputs.h"
 #include "mockdriver/ledger/stop_point.h"
-#include "mockdriver/os/glob.h"
 #include "mockdriver/os/self.h"
 #include "mockdriver/os/tool.h"
+#include "mockdriver/report/judge.h"
 #include "mockdriver/report/raw_finding.h"
 #include "mockdriver/report/words.h"
 #include "mockdriver/scenario/spelling.h"
@@ -50,8 +50,7 @@ const report::Finding* finding_to_debug(const report::Report& report, const Argu
   const std::string wanted = arguments.value("gdb").value_or("");
   for (const report::Finding* finding : report.all_findings()) {
     if (wanted.empty() ? finding->fails
-                       : wanted == finding->id || wanted == ledger::name_of(finding->kind()) ||
-                             os::glob_matches(wanted, finding->rule)) {
+                       : wanted == finding->id || report::is_named(*finding, wanted)) {
       return finding;
     }
   }

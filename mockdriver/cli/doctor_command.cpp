@@ -86,9 +86,11 @@ void show_options(const char* working_api) {
   show("--gdb", {gdb.has_value(), gdb ? gdb->string() : "Install gdb."});
 }
 
+fs::path sycl_ls_of(const fs::path& folder) { return folder / "../bin/sycl-ls"; }
+
 /// Asks the runtime in `folder` for its devices. No adapter leaves the choice to the environment.
 Diagnosis ask_sycl(const fs::path& folder, std::optional<scenario::Adapter> adapter) {
-  Job job{.argv = {folder / "../bin/sycl-ls", "--verbose"}};
+  Job job{.argv = {sycl_ls_of(folder), "--verbose"}};
   if (adapter) use_adapter(job, *adapter);
   job.environment["LD_LIBRARY_PATH"] = extended("LD_LIBRARY_PATH", folder);
   const Diagnosis diagnosis = run_trial(job);
@@ -109,7 +111,7 @@ Diagnosis try_adapter(const fs::path& folder, scenario::Adapter adapter) {
       return {false, fmt::format("{} needs {}. Add its folder to LD_LIBRARY_PATH.",
                                  library.string(), name)};
   }
-  if (!os::is_file(folder / "../bin/sycl-ls"))
+  if (!os::is_file(sycl_ls_of(folder)))
     return {true, library.string() + " (not tried: there is no sycl-ls)"};
   Diagnosis diagnosis = ask_sycl(folder, adapter);
   if (!diagnosis.works && adapter != scenario::Adapter::kOpenCl) {
@@ -129,7 +131,7 @@ bool show_sycl(const fs::path& folder, std::optional<scenario::Adapter> chosen) 
         show(fmt::format("adapter {}", name_of(adapter)), try_adapter(folder, adapter));
     if (adapter == chosen) works = found;
   }
-  if (chosen || !os::is_file(folder / "../bin/sycl-ls")) return works;
+  if (chosen || !os::is_file(sycl_ls_of(folder))) return works;
   Diagnosis diagnosis = ask_sycl(folder, std::nullopt);
   for (const char* name :
        {"ONEAPI_DEVICE_SELECTOR", "SYCL_UR_USE_LEVEL_ZERO_V2", "UR_ADAPTERS_FORCE_LOAD"}) {

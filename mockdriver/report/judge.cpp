@@ -107,10 +107,6 @@ std::vector<RawFinding> findings_of_run(const Outcome& outcome) {
   return findings;
 }
 
-bool is_named(const Finding& finding, const std::string& name) {
-  return name == ledger::name_of(finding.kind()) || os::glob_matches(name, finding.rule);
-}
-
 bool meets(const Finding& finding, const Expectation& expectation) {
   if (!is_named(finding, expectation.name)) return false;
   return expectation.frame.empty() || std::ranges::any_of(finding.parties, [&](const Party& party) {
@@ -223,6 +219,10 @@ std::vector<std::string> distinct(std::vector<std::string> lines) {
 }
 
 }  // namespace
+
+bool is_named(const Finding& finding, const std::string& name) {
+  return name == ledger::name_of(finding.kind()) || os::glob_matches(name, finding.rule);
+}
 
 Report judge(const Outcome& outcome, const Policy& policy) {
   Report report{.program_exit = outcome.status,

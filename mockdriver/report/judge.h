@@ -38,6 +38,9 @@ struct Policy {
   bool trusts_test_runner = false;
 };
 
+/// Whether `name` is its kind, or a glob that matches its rule.
+bool is_named(const Finding& finding, const std::string& name);
+
 /// Only the stacks of findings are symbolised, so a clean run pays for none. Thread-safe.
 Report judge(const Outcome& outcome, const Policy& policy);
 

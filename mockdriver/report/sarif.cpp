@@ -162,9 +162,11 @@ class SarifRun {
     if (!report_.ending_text.empty()) {
       notify(report_.passed() ? "note" : "error", "the program " + report_.ending_text);
     }
-    for (const SweepSite& site : report_.sweep ? report_.sweep->sites : std::vector<SweepSite>()) {
-      for (const SweepFailure& failure : site.failures) {
-        if (failure.fails) notify("error", fmt::format("{}: {}", failure.response, failure.rule));
+    if (report_.sweep) {
+      for (const SweepSite& site : report_.sweep->sites) {
+        for (const SweepFailure& failure : site.failures) {
+          if (failure.fails) notify("error", fmt::format("{}: {}", failure.response, failure.rule));
+        }
       }
     }
     for (const std::string& note : report_.notes) notify("note", note);
