@@ -105,6 +105,10 @@ void start_heap_growth(Runtime::State& state) {
 
 }  // namespace
 
+void clear_new_heap_blocks() {
+  os::ImportHooks(os::clearing_hooks(), is_programs_module).install();
+}
+
 void apply_program_hooks(Runtime::State& state) {
   const bool watches_host = state.scenario.checks.has(ledger::OptionalCheck::kHostAccess);
   const bool tracks_heap = state.scenario.checks.has(ledger::OptionalCheck::kHeapGrowth);

@@ -8,6 +8,10 @@
 
 namespace mockdriver::api {
 
+/// Once, for the leak check: see os::clearing_hooks(). Modules that are loaded later get cleared
+/// blocks too, as far as they allocate through the C++ library.
+void clear_new_heap_blocks();
+
 /// Turns `host_access` and `heap_growth` on or off, as the scenario says.
 void apply_program_hooks(Runtime::State& state);
 /// At each call while either is on: for modules that have been loaded since, and for this thread.

@@ -197,6 +197,7 @@ void Runtime::State::wind_down() {
 
 Runtime::Runtime() {
   try {
+    clear_new_heap_blocks();
     scenario::Scenario scenario = for_this_process(scenario::scenario_from_environment());
     scenario::Profile profile = scenario::load_profile(scenario.device);
     state_ = new State(std::move(scenario), std::move(profile));

@@ -3,9 +3,9 @@ find_package(Iconv REQUIRED)
 find_package(spdlog REQUIRED)
 
 mockdriver_library(os LINKS Threads::Threads ${CMAKE_DL_LIBS} ${Iconv_LIBRARIES}
-                   SOURCES allocator_hooks.cpp debugger.cpp descriptor.cpp encoding.cpp files.cpp
-                           fmt.cpp fork_server.cpp growing_file.cpp heap_map.cpp import_hooks.cpp
-                           io_hooks.cpp log.cpp operand_size.cpp
+                   SOURCES allocator_hooks.cpp debugger.cpp descriptor.cpp dynamic_section.cpp
+                           encoding.cpp files.cpp fmt.cpp fork_server.cpp growing_file.cpp
+                           heap_map.cpp import_hooks.cpp io_hooks.cpp log.cpp operand_size.cpp
                            page_faults.cpp pages.cpp process_memory.cpp self.cpp shared_pages.cpp
                            stack_dump.cpp thread_pool.cpp threads.cpp tool.cpp unwind.cpp)
 # Only their headers: fmt.cpp and log.cpp compile what is needed.

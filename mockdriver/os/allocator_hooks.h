@@ -1,6 +1,7 @@
 #pragma once
 
-// Tells of the program's allocations. A sanitizer has hooks of its own for that, which see more.
+// Hooks on the program's allocator. They clear new blocks for the leak check, and tell the optional
+// checks of allocations. A sanitizer has hooks of its own for the latter, which see more.
 
 #include <vector>
 
@@ -8,6 +9,14 @@
 #include "mockdriver/os/process_memory.h"
 
 namespace mockdriver::os {
+
+/// A block that is handed out again still holds its last owner's pointers, in padding and spare
+/// bytes. They would make lost objects seem reachable, by the luck of the heap's layout.
+///
+/// Empty unless the C library's allocator is the only one, and nobody wants to find uses of
+/// unwritten bytes: valgrind, or a user who has set MALLOC_PERTURB_. Call once, before
+/// allocator_hooks().
+std::vector<ImportHook> clearing_hooks();
 
 /// Each `frame` is the hook's canonical frame address. What they allocate is not told of.
 struct AllocatorEvents {

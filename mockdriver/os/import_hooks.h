@@ -44,6 +44,8 @@ class ImportHooks {
 
 /// In the first module that defines it, even one that was loaded privately; or 0.
 std::uintptr_t find_function(const char* name);
+/// How many modules define the function.
+std::size_t count_definitions(const char* name);
 Span span_of_dynamic_linker();
 
 }  // namespace mockdriver::os

@@ -13,8 +13,10 @@
 #include <climits>
 #include <cstdlib>
 #include <sstream>
+#include <utility>
 
 #include "mockdriver/os/descriptor.h"
+#include "mockdriver/os/dynamic_section.h"
 #include "mockdriver/os/files.h"
 #include "mockdriver/os/pages.h"
 
@@ -29,18 +31,35 @@ Mapping::Type type_of(const std::string& permissions, const std::string& name) {
   return permissions.starts_with("rw") ? Mapping::Type::kAnonymous : Mapping::Type::kOther;
 }
 
-int add_module_data(dl_phdr_info* module, std::size_t /*size*/, void* argument) {
-  ModuleData& data = static_cast<std::vector<ModuleData>*>(argument)->emplace_back();
-  data.path = module->dlpi_name;
-  for (const auto& segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
-    std::uintptr_t begin = 0;
-    if (segment.p_type == PT_TLS) begin = reinterpret_cast<std::uintptr_t>(module->dlpi_tls_data);
-    if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0) {
-      begin = module->dlpi_addr + segment.p_vaddr;
+void cut_out(Span hole, std::vector<Span>& spans) {
+  for (const Span span : std::exchange(spans, {})) {
+    for (const Span rest : {Span{span.begin, std::min(span.end, hole.begin)},
+                            Span{std::max(span.begin, hole.end), span.end}}) {
+      if (rest.begin < rest.end) spans.push_back(rest);
     }
-    if (begin != 0) data.spans.push_back({begin, begin + segment.p_memsz});
   }
-  return 0;
+}
+
+/// Writable segments also hold tables of constants, which look like pointers into the low heap of a
+/// program that is linked at a fixed address: those that are read-only once relocated, and the
+/// symbols, where patchelf has moved them.
+ModuleData data_of(const dl_phdr_info& module) {
+  ModuleData data{.path = module.dlpi_name};
+  Span read_only;
+  for (const auto& segment : std::span(module.dlpi_phdr, module.dlpi_phnum)) {
+    const std::uintptr_t begin = segment.p_type == PT_TLS
+                                     ? reinterpret_cast<std::uintptr_t>(module.dlpi_tls_data)
+                                     : module.dlpi_addr + segment.p_vaddr;
+    const Span span{begin, begin + segment.p_memsz};
+    if (segment.p_type == PT_GNU_RELRO) read_only = span;
+    if ((segment.p_type == PT_TLS && begin != 0) ||
+        (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0)) {
+      data.spans.push_back(span);
+    }
+  }
+  cut_out(read_only, data.spans);
+  cut_out(DynamicSection(module).symbol_table(), data.spans);
+  return data;
 }
 
 /// DWARF's numbers for the registers that a call preserves.
@@ -108,7 +127,10 @@ std::span<const std::uintptr_t> read_words(std::uintptr_t address, std::span<std
 
 std::vector<ModuleData> data_of_modules() {
   std::vector<ModuleData> modules;
-  dl_iterate_phdr(&add_module_data, &modules);
+  visit_modules([&](const dl_phdr_info& module) {
+    modules.push_back(data_of(module));
+    return false;
+  });
   return modules;
 }
 

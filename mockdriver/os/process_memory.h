@@ -37,7 +37,7 @@ std::span<const std::uintptr_t> read_words(std::uintptr_t address, std::span<std
 
 struct ModuleData {
   std::string path;
-  std::vector<Span> spans;  ///< Its globals, and the calling thread's thread_local variables.
+  std::vector<Span> spans;  ///< Its writable globals, and the calling thread's thread_locals.
 };
 std::vector<ModuleData> data_of_modules();
 

@@ -74,6 +74,40 @@ void lose_in_every_frame() {
   static_cast<void>(latest);
 }
 
+constexpr std::size_t kSlots = 9;
+constexpr std::size_t kBlockBytes = kSlots * sizeof(cl_mem);
+
+/// Frees a block that is full of a new buffer's handle. The allocator hands it out next.
+void leave_handle_in_freed_block() { const std::vector<cl_mem> slots(kSlots, new_buffer()); }
+
+/// A block that the program keeps takes the place of such a freed one, and is never written.
+template <void* (*Allocate)()>
+void lose_under_kept_block() {
+  leave_handle_in_freed_block();
+  [[maybe_unused]] static void* volatile const kept = Allocate();
+}
+
+void* by_malloc() { return std::malloc(kBlockBytes); }
+/// The last slot is then among the bytes that the allocator adds.
+void* by_new() { return new cl_mem[kSlots - 1]; }
+void* by_aligned_alloc() { return std::aligned_alloc(sizeof(cl_mem), kBlockBytes); }
+void* by_posix_memalign() {
+  void* block = nullptr;
+  return posix_memalign(&block, sizeof(cl_mem), kBlockBytes) == 0 ? block : nullptr;
+}
+
+/// The block is too large for the allocator's caches, so it shrinks and grows in place.
+void regrow(bool keeps_first) {
+  constexpr std::size_t kMany = 4000;
+  cl_mem buffer = new_buffer();
+  static cl_mem* volatile slots = static_cast<cl_mem*>(std::malloc(kMany * sizeof(cl_mem)));
+  slots[0] = keeps_first ? buffer : nullptr;
+  slots[kMany / 2] = buffer;
+  for (const std::size_t count : {std::size_t{1}, kMany}) {
+    slots = static_cast<cl_mem*>(std::realloc(slots, count * sizeof(cl_mem)));
+  }
+}
+
 // NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks)
 void lose_structure() {
   struct Owner {
@@ -94,6 +128,12 @@ void lose_in_cycle() {
 // NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
 
 // Other mistakes.
+
+void branch_on_unwritten_byte() {
+  const std::unique_ptr<char> byte(new char);
+  // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult)
+  if (*byte == 1) std::puts("one");
+}
 
 void race_with_no_wait() {
   cl_command_queue other = new_queue();
@@ -208,6 +248,13 @@ int main(int argc, char** argv) {
       {"lose-each-frame", lose_in_every_frame},
       {"lose-structure", lose_structure},
       {"lose-cycle", lose_in_cycle},
+      {"lose-under-malloc", lose_under_kept_block<by_malloc>},
+      {"lose-under-new", lose_under_kept_block<by_new>},
+      {"lose-under-aligned-alloc", lose_under_kept_block<by_aligned_alloc>},
+      {"lose-under-posix-memalign", lose_under_kept_block<by_posix_memalign>},
+      {"lose-under-realloc", [] { regrow(false); }},
+      {"keep-through-realloc", [] { regrow(true); }},
+      {"branch-on-unwritten", branch_on_unwritten_byte},
       {"race", race_with_no_wait},
       {"no-flush", wait_with_no_flush},
       {"ten-events", keep_ten_events},

@@ -16,7 +16,7 @@ class Verdicts : public ShellTest {
 };
 
 TEST_F(Verdicts, WhatTheProgramCanStillReachIsAWarning) {
-  for (const char* step : {"keep", "keep-thread-local", "keep-own-heap"}) {
+  for (const char* step : {"keep", "keep-thread-local", "keep-own-heap", "keep-through-realloc"}) {
     EXPECT_EQ(verdict("", step), "0 leak/reachable") << step;
   }
   EXPECT_EQ(verdict("--threads turns", "keep"), "0 leak/reachable");
@@ -38,6 +38,21 @@ TEST_F(Verdicts, WhatIsLostIsOneErrorWithAllThatItHolds) {
   EXPECT_EQ(json("[.findings[0] | .object, (.folded[] | .object, .rule)]"),
             R"(["cl_command_queue","cl_context","leak/held","cl_mem","leak/lost"])");
   EXPECT_EQ(verdict("", "lose-cycle"), "1 leak/cycle");
+}
+
+TEST_F(Verdicts, WhatABlocksLastOwnerLeftInItKeepsNothingReachable) {
+  for (const std::string way : {"malloc", "new", "aligned-alloc", "posix-memalign", "realloc"}) {
+    EXPECT_EQ(verdict("", "lose-under-" + way), "1 leak/lost") << way;
+    EXPECT_EQ(verdict("--checks all", "lose-under-" + way), "1 leak/lost") << way;
+  }
+}
+
+TEST_F(Verdicts, BlocksAreNotClearedForOneWhoLooksForUnwrittenBytes) {
+  EXPECT_THAT(sh("MALLOC_PERTURB_=1 mockdriver run -- verdict_subject lose-under-malloc"),
+              Gives(0, "leak/reachable"));
+  REQUIRE_TOOL("valgrind");
+  EXPECT_THAT(sh("mockdriver run -- valgrind -q verdict_subject branch-on-unwritten").err,
+              HasSubstr("depends on uninitialised value"));
 }
 
 TEST_F(Verdicts, AWarningOrASuppressionHidesNoErrorOfItsOwn) {
