@@ -169,7 +169,8 @@ void find_holders(Runtime::State& state, Ending ending) {
   OwnMemory memory(state.engine.memory());
   const std::vector<const Object*> objects = counted_objects(state.registry);
   checks::Census census{.objects = described(objects, state.engine.memory()),
-                        .driver_holds_handles = state.journal.has_real_driver()};
+                        .driver_holds_handles = state.journal.has_real_driver(),
+                        .blocks_are_known = memory.heap.knows_allocator()};
   add_module_roots(state, census);
   memory.heap.leave_out(census.driver_roots);
   add_driver_addresses(state, census);
@@ -194,6 +195,7 @@ void find_holders(Runtime::State& state, Ending ending) {
     const std::optional<std::size_t> parent = census.objects[i].parent;
     ledger::CensusEntry entry{.object = id_of(i),
                               .reachable = found[i].reachable,
+                              .unproven = found[i].unproven,
                               .in_cycle = found[i].in_cycle,
                               .accounted_for = found[i].accounted_for,
                               .parent_reachable = parent && found[*parent].reachable};

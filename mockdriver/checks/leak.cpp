@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <optional>
 #include <set>
 #include <string>
 
@@ -40,18 +39,20 @@ class Leaks {
     std::map<RecordId, std::size_t> index_of_site;
     std::size_t index = findings.size();
     for (const auto& [site, objects] : by_site_) index_of_site[site] = index++;
-    std::optional<std::size_t> first_reachable;
+    std::map<Rule, std::size_t> first_of_rule;
     for (const auto& [site, objects] : by_site_) {
       ledger::Finding& finding = findings.emplace_back(finding_for(site, objects));
-      const Holders holders = holders_of(site, objects, finding.rule == Rule::kReachable);
+      const bool all_reachable =
+          finding.rule == Rule::kReachable || finding.rule == Rule::kUnprovenLeak;
+      const Holders holders = holders_of(site, objects, all_reachable);
       const auto is_lost = [&](RecordId holder) {
         return std::ranges::any_of(by_site_.at(holder),
                                    [&](RecordId id) { return !leaked_.at(id).census.reachable; });
       };
-      if (finding.rule == Rule::kReachable && std::ranges::none_of(holders.sites, is_lost)) {
+      if (all_reachable && std::ranges::none_of(holders.sites, is_lost)) {
         // That the program does not clean up at exit is one piece of news.
-        if (first_reachable) finding.cause = {{*first_reachable}};
-        first_reachable = first_reachable.value_or(findings.size() - 1);
+        const auto [first, is_first] = first_of_rule.try_emplace(finding.rule, findings.size() - 1);
+        if (!is_first) finding.cause = {{first->second}};
         continue;
       }
       for (const RecordId holder : holders.sites) {
@@ -110,6 +111,7 @@ class Leaks {
 
   [[nodiscard]] Rule rule_for(RecordId id) const {
     const ledger::CensusEntry& census = leaked_.at(id).census;
+    if (census.unproven) return Rule::kUnprovenLeak;
     if (census.reachable) return Rule::kReachable;
     if (record(id).references == 0) return Rule::kHeld;
     return census.in_cycle ? Rule::kLostCycle : Rule::kLost;

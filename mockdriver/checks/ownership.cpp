@@ -95,7 +95,11 @@ class CensusTaker {
 
   std::vector<Ownership> take() && {
     mark_reachable();
-    if (reached_ != result_.size()) find_owners(lost_graph());
+    if (!census_.blocks_are_known) {
+      for (Ownership& object : result_) object.unproven = !std::exchange(object.reachable, true);
+    } else if (reached_ != result_.size()) {
+      find_owners(lost_graph());
+    }
     return std::move(result_);
   }
 

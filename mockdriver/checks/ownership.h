@@ -12,7 +12,8 @@
 // 3. The object that is nearest to a source is the *owner* of all others that hang from it, so that
 //    they can be reported as one.
 //
-// A stale value can make a lost object seem reachable, but never the other way round.
+// A stale value can make a lost object seem reachable, but never the other way round. So where the
+// heap's blocks are unknown, what step 1 has not reached may lie in any of them, and is *unproven*.
 
 #include <cstddef>
 #include <cstdint>
@@ -51,10 +52,12 @@ struct Census {
   std::vector<std::uintptr_t> driver_addresses;  ///< In blocks of the driver's that hold handles.
   /// A real driver holds them in other blocks too.
   bool driver_holds_handles = false;
+  bool blocks_are_known = true;
 };
 
 struct Ownership {
   bool reachable = false;
+  bool unproven = false;  ///< It only counts as reachable.
   bool in_cycle = false;  ///< Only the blocks of reference cycles that are sources point to it.
   bool accounted_for = false;       ///< Lost blocks hold a pointer for each of its references.
   std::vector<std::size_t> owners;  ///< One for each source that it hangs from. It may be its own.

@@ -162,6 +162,7 @@ struct CensusEntry {
   /// The first object of a lost structure that holds this one. It has an entry for each.
   RecordId owner = RecordId::kNone;
   bool reachable = false;
+  bool unproven = false;  ///< It only counts as reachable.
   bool in_cycle = false;
   bool accounted_for = false;  ///< There is a pointer to it for each of the program's references.
   bool parent_reachable = false;

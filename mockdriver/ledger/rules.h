@@ -59,6 +59,7 @@ enum class Weight : std::uint8_t {
   X(kLost,              "leak/lost",                         kError) \
   X(kLostCycle,         "leak/cycle",                        kError) \
   X(kHeld,              "leak/held",                         kError) \
+  X(kUnprovenLeak,      "leak/unproven",                     kCounted) \
   X(kReachable,         "leak/reachable",                    kCounted) \
   X(kSteadyGrowth,      "growth/steady",                     kError) \
   X(kUnprovenGrowth,    "growth/unproven",                   kCounted) \

@@ -65,6 +65,10 @@ std::string leak_text(const Finding& finding) {
   if (finding.rule == Rule::kReachable) {
     return text + fmt::format("; the program can still reach {}", one ? "it" : "them");
   }
+  if (finding.rule == Rule::kUnprovenLeak) {
+    return text +
+           "\nthe program's allocator is unknown, so its blocks were not searched for the handle";
+  }
   if (finding.rule == Rule::kLostCycle) {
     return text + "\nthe only host memory that points to it is lost, in a reference cycle";
   }

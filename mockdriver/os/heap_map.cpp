@@ -14,12 +14,16 @@
 
 #include "mockdriver/os/heap_log.h"
 
-// Present only in programs that run with AddressSanitizer.
+// Present only in programs that run with these sanitizers.
 // NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" [[gnu::weak, gnu::visibility("default")]] const char* __asan_locate_address(
     void* address, char* name, std::size_t name_size, void** begin, std::size_t* size);
 extern "C" [[gnu::weak, gnu::visibility("default")]] int __asan_address_is_poisoned(
     const volatile void* address);
+extern "C" [[gnu::weak, gnu::visibility("default")]] const char* __tsan_locate_address(
+    void* address, char* name, std::size_t name_size, void** begin, std::size_t* size);
+extern "C" [[gnu::weak, gnu::visibility("default")]] int __tsan_get_alloc_stack(
+    void* address, void** frames, std::size_t most_frames, int* thread, std::uint64_t* thread_id);
 // NOLINTEND(bugprone-reserved-identifier)
 
 namespace mockdriver::os {
@@ -68,24 +72,35 @@ std::size_t default_stack_size() {
   return size;
 }
 
+bool can_ask_sanitizer() { return __asan_locate_address || __tsan_locate_address; }
+
+bool may_be_in_sanitizers_heap(std::uintptr_t address) {
+  auto* const pointer = reinterpret_cast<void*>(address);
+  if (__asan_locate_address) {
+    constexpr Span kItsHeap{std::uintptr_t{0x50} << 40U, std::uintptr_t{0x80} << 40U};
+    return kItsHeap.contains(address) && __asan_address_is_poisoned(pointer) == 0;
+  }
+  void* frame = nullptr;
+  int thread = 0;
+  std::uint64_t thread_id = 0;
+  return __tsan_get_alloc_stack(pointer, &frame, 1, &thread, &thread_id) != 0;
+}
+
 std::optional<Span> sanitizer_block_at(std::uintptr_t address, std::span<const Mapping> mappings) {
-  // Asking about any address outside its heap is slow: it then goes through all the globals.
-  constexpr Span kItsHeap{std::uintptr_t{0x50} << 40U, std::uintptr_t{0x80} << 40U};
-  if (!kItsHeap.contains(address)) return std::nullopt;
   const auto mapping = std::ranges::upper_bound(mappings, address, {},
                                                 [](const Mapping& each) { return each.span.end; });
+  // Asking about any address outside its heap is slow: it then goes through all the globals.
   if (mapping == mappings.end() || !mapping->span.contains(address) ||
-      mapping->type != Mapping::Type::kAnonymous) {
+      mapping->type != Mapping::Type::kAnonymous || !may_be_in_sanitizers_heap(address)) {
     return std::nullopt;
   }
+  const auto locate = __asan_locate_address ? __asan_locate_address : __tsan_locate_address;
   void* begin = nullptr;
   std::size_t size = 0;
   std::array<char, 1> name{};
-  auto* const pointer = reinterpret_cast<void*>(address);
-  if (__asan_address_is_poisoned(pointer) != 0 ||
-      std::string_view(__asan_locate_address(pointer, name.data(), 1, &begin, &size)) != "heap") {
-    return std::nullopt;
-  }
+  const std::string_view kind =
+      locate(reinterpret_cast<void*>(address), name.data(), name.size(), &begin, &size);
+  if (kind != "heap") return std::nullopt;
   return Span{address_of(begin), address_of(begin) + size};
 }
 
@@ -112,7 +127,7 @@ HeapMap::HeapMap()
     : pages_(kMostBlocks * sizeof(Span)),
       room_(reinterpret_cast<Span*>(pages_.data()), kMostBlocks) {
   list_preloaded_blocks();
-  if (count_ == 0 && !__asan_locate_address) {
+  if (count_ == 0 && !can_ask_sanitizer()) {
     walk_c_library();
   } else {
     mappings_ = own_mappings();
@@ -259,8 +274,10 @@ void HeapMap::leave_out(std::span<const Span> spans) {
   }
 }
 
+bool HeapMap::knows_allocator() const { return count_ != 0 || can_ask_sanitizer(); }
+
 std::optional<Span> HeapMap::block_at(std::uintptr_t address) const {
-  if (count_ == 0 && __asan_locate_address) return sanitizer_block_at(address, mappings_);
+  if (count_ == 0 && can_ask_sanitizer()) return sanitizer_block_at(address, mappings_);
   if (std::ranges::binary_search(link_maps_, address)) return std::nullopt;
   const Span* found = span_at(blocks(), address);
   // The next chunk starts at a block's last word, and the allocator leaves pointers to it around.

@@ -3,8 +3,8 @@
 // Where the live blocks of this process's heap are, found without taking its allocator over.
 //
 // The C library's heaps are walked from one chunk's header to the next. A sanitizer's are not:
-// AddressSanitizer can be asked about an address, and under --heap-leaks our preloaded library has
-// kept a list. Any other allocator's blocks are unknown.
+// AddressSanitizer and ThreadSanitizer can be asked about an address, and under --heap-leaks our
+// preloaded library has kept a list. Any other allocator's blocks are unknown.
 
 #include <optional>
 #include <span>
@@ -20,6 +20,7 @@ class HeapMap {
   /// Make it before anything that should not be in it.
   HeapMap();
 
+  [[nodiscard]] bool knows_allocator() const;
   /// Sorted. Empty where they cannot be listed.
   [[nodiscard]] std::span<const Span> blocks() const { return room_.first(count_); }
   /// The live block that holds `address`; or the stretch of anonymous memory, in which a runtime

@@ -80,6 +80,14 @@ TEST_F(Holders, TheDriversOwnMemoryHoldsNothing) {
   }
 }
 
+TEST_F(Holders, WhatMayLieInAnUnknownBlockIsUnproven) {
+  words = {{kGlobals, {kContext}}};
+  census.blocks_are_known = false;
+  const std::vector<Ownership> result = found();
+  EXPECT_TRUE(result[kQueueIndex].reachable && result[kQueueIndex].unproven);
+  EXPECT_TRUE(result[kContextIndex].reachable && !result[kContextIndex].unproven);
+}
+
 class ACycle : public Holders {
  protected:
   ACycle() {

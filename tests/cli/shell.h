@@ -12,8 +12,10 @@
 #include "tests/paths.h"
 
 /// Skips the test without a tool, except in CI, which must have them all.
-#define REQUIRE_TOOL(name)                               \
-  if (sh("command -v " name).status != 0) {              \
+#define REQUIRE_TOOL(name) REQUIRE_FOUND(sh("command -v " name).status == 0, name)
+#define REQUIRE_LIBRARY(name) REQUIRE_FOUND(sh("env LD_PRELOAD=" name " true").err.empty(), name)
+#define REQUIRE_FOUND(found, name)                       \
+  if (!(found)) {                                        \
     if (std::getenv("CI")) FAIL() << name " is missing"; \
     GTEST_SKIP() << name " is missing";                  \
   }

@@ -104,6 +104,7 @@ void regrow(bool keeps_first) {
   slots[0] = keeps_first ? buffer : nullptr;
   slots[kMany / 2] = buffer;
   for (const std::size_t count : {std::size_t{1}, kMany}) {
+    // NOLINTNEXTLINE(bugprone-suspicious-realloc-usage)
     slots = static_cast<cl_mem*>(std::realloc(slots, count * sizeof(cl_mem)));
   }
 }

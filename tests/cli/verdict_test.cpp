@@ -8,9 +8,9 @@ namespace {
 
 class Verdicts : public ShellTest {
  protected:
-  /// The status, and the rule of each finding that is not folded.
+  /// The status, and the rule of each finding that is not folded. A wrapper may follow the options.
   std::string verdict(const std::string& options, const std::string& steps) {
-    sh("mockdriver run --report r.json " + options + " -- verdict_subject " + steps);
+    sh("mockdriver run --report r.json " + options + " verdict_subject " + steps);
     return json(R"([.exit, .findings[].rule] | join(" "))");
   }
 };
@@ -53,6 +53,24 @@ TEST_F(Verdicts, BlocksAreNotClearedForOneWhoLooksForUnwrittenBytes) {
   REQUIRE_TOOL("valgrind");
   EXPECT_THAT(sh("mockdriver run -- valgrind -q verdict_subject branch-on-unwritten").err,
               HasSubstr("depends on uninitialised value"));
+}
+
+TEST_F(Verdicts, ALeakIsNoErrorWhereTheAllocatorsBlocksCannotBeSearched) {
+  REQUIRE_LIBRARY("libjemalloc.so.2");
+  const std::string jemalloc = "env LD_PRELOAD=libjemalloc.so.2";
+  for (const char* step : {"keep", "lose", "lose-structure"}) {
+    EXPECT_EQ(verdict(jemalloc, step), "0 leak/unproven") << step;
+  }
+  EXPECT_EQ(verdict(jemalloc, "keep-thread-local"), "0 leak/reachable");
+  EXPECT_EQ(verdict(jemalloc, "many"), "0");
+  EXPECT_EQ(verdict("--fail-on leak " + jemalloc, "lose"), "1 leak/unproven");
+  REQUIRE_TOOL("valgrind");
+  EXPECT_EQ(verdict("valgrind -q", "keep"), "0 leak/unproven");
+}
+
+TEST_F(Verdicts, ThreadSanitizersBlocksAreSearched) {
+  EXPECT_THAT(sh("mockdriver run verdict_subject_tsan keep"), Gives(0, "leak/reachable"));
+  EXPECT_THAT(sh("mockdriver run verdict_subject_tsan lose"), Gives(1, "leak/lost"));
 }
 
 TEST_F(Verdicts, AWarningOrASuppressionHidesNoErrorOfItsOwn) {
