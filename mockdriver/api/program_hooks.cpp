@@ -85,6 +85,7 @@ void start_host_access(Runtime::State& state) {
     std::vector<os::ImportHook> hooks = os::page_faults::signal_hooks();
     std::ranges::copy(os::io_hooks({before_io, after_io}), std::back_inserter(hooks));
     program_hooks.signals_and_io = new os::ImportHooks(std::move(hooks), is_programs_module);
+    program_hooks.signals_and_io->install_behind_wrappers();
   }
   state.host_access = program_hooks.host_access;
   state.events.watches_memory = true;

@@ -9,7 +9,8 @@
 
 namespace mockdriver::ledger::layout {
 
-inline constexpr std::array<char, 8> kMagic = {'m', 'o', 'c', 'k', 'l', 'd', 'g', '2'};
+/// Its last character changes with the layout of any record.
+inline constexpr std::array<char, 8> kMagic = {'m', 'o', 'c', 'k', 'l', 'd', 'g', '3'};
 inline constexpr std::size_t kAlignment = 8;
 
 struct Header {

@@ -2,6 +2,9 @@
 
 #include <link.h>
 
+#include <map>
+#include <ranges>
+#include <set>
 #include <span>
 #include <utility>
 
@@ -39,6 +42,34 @@ namespace {
     }
   }
   return true;
+}
+
+/// The next definition of a function that the program defines too; otherwise 0.
+std::uintptr_t wrapped_function(const char* name) {
+  std::uintptr_t found = 0;
+  bool is_program = true;
+  visit_modules([&](const dl_phdr_info& module) {
+    found = DynamicSection(module).function_named(name);
+    return std::exchange(is_program, false) ? found == 0 : found != 0;
+  });
+  return found;
+}
+
+/// The program's globals that hold one of `values`, by that value.
+[[gnu::no_sanitize_address, gnu::no_sanitize_thread]] std::multimap<std::uintptr_t, std::uintptr_t*>
+globals_that_hold(const std::set<std::uintptr_t>& values) {
+  constexpr std::size_t kWord = sizeof(std::uintptr_t);
+  std::multimap<std::uintptr_t, std::uintptr_t*> found;
+  const ModuleData program = data_of_modules().front();
+  for (const Span span : program.spans) {
+    for (auto at = (span.begin + kWord - 1) / kWord * kWord; at + kWord <= span.end; at += kWord) {
+      auto* const global = reinterpret_cast<std::uintptr_t*>(at);
+      if (const std::uintptr_t value = *global; value != 0 && values.contains(value)) {
+        found.emplace(value, global);
+      }
+    }
+  }
+  return found;
 }
 
 }  // namespace
@@ -81,6 +112,23 @@ void ImportHooks::install() {
   visit_modules([&](const dl_phdr_info& module) {
     if (applies_to_(module.dlpi_name) && !redirect_imports(module, hooks_)) loads_ = 0;
     return false;
+  });
+}
+
+void ImportHooks::install_behind_wrappers() {
+  std::set<std::uintptr_t> wrapped;
+  for (const ImportHook& hook : hooks_) {
+    if (const std::uintptr_t function = wrapped_function(hook.name)) wrapped.insert(function);
+  }
+  if (wrapped.empty()) return;
+  const auto pointers = globals_that_hold(wrapped);
+  std::erase_if(hooks_, [&](const ImportHook& hook) {
+    const auto [first, last] = pointers.equal_range(wrapped_function(hook.name));
+    for (const auto& [function, pointer] : std::ranges::subrange(first, last)) {
+      *hook.original = function;
+      __atomic_store_n(pointer, hook.replacement, __ATOMIC_RELEASE);
+    }
+    return first != last;
   });
 }
 

@@ -36,6 +36,11 @@ class ImportHooks {
   /// Costs next to nothing unless a module has been loaded since the last time.
   void install();
 
+  /// A sanitizer that is linked into the program wraps functions there, so no table of imports
+  /// leads to them. This redirects the pointers by which its wrappers call the real functions, and
+  /// so the driver's own calls of those come to the hooks too. Call it once, before install().
+  void install_behind_wrappers();
+
  private:
   std::vector<ImportHook> hooks_;
   bool (*applies_to_)(std::string_view);

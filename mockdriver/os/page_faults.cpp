@@ -28,12 +28,13 @@ constexpr std::size_t kLeastSignalStack = std::size_t{64} << 10U;
 Handlers our_handlers;
 std::array<Action, kTakenSignals.size()> program_actions;
 
-SetAction* next_sigaction = nullptr;
+// This file calls these too, since a call by name may lead back to a hook.
+SetAction* next_sigaction = sigaction;
 SetMask* next_sigprocmask = nullptr;
-SetMask* next_pthread_sigmask = nullptr;
+SetMask* next_pthread_sigmask = pthread_sigmask;
 SetHandler* next_signal = nullptr;
 SetHandler* next_sysv_signal = nullptr;
-SetStack* next_sigaltstack = nullptr;
+SetStack* next_sigaltstack = sigaltstack;
 
 /// Null for any other signal.
 Action* program_action(int number) {
@@ -52,7 +53,7 @@ void pass_on(int number, siginfo_t* info, void* context) {
   if (action.sa_handler == SIG_IGN && was_sent) return;
   if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
     const Action fatal{};
-    sigaction(number, &fatal, nullptr);
+    next_sigaction(number, &fatal, nullptr);
     // A fault comes again by itself.
     if (was_sent || number == SIGTRAP) static_cast<void>(std::raise(number));
     return;
@@ -61,7 +62,7 @@ void pass_on(int number, siginfo_t* info, void* context) {
   // Where the kernel would have killed a handler that faults again, it must not loop.
   sigset_t blocked = action.sa_mask;
   if ((action.sa_flags & SA_NODEFER) == 0) sigaddset(&blocked, number);
-  pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
+  next_pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
   if ((action.sa_flags & SA_SIGINFO) != 0) return action.sa_sigaction(number, info, context);
   action.sa_handler(number);
 }
@@ -149,8 +150,8 @@ struct LargerStack {
   LargerStack& operator=(const LargerStack&) = delete;
   ~LargerStack() {
     const stack_t none{.ss_flags = SS_DISABLE};
-    if (stack_t now{}; sigaltstack(nullptr, &now) == 0 && now.ss_sp == pages.data())
-      sigaltstack(&none, nullptr);
+    if (stack_t now{}; next_sigaltstack(nullptr, &now) == 0 && now.ss_sp == pages.data())
+      next_sigaltstack(&none, nullptr);
   }
 
   Pages pages{kLeastSignalStack};
@@ -164,12 +165,12 @@ LargerStack& larger_stack() {
 
 void enlarge_signal_stack() {
   stack_t stack{};
-  if (sigaltstack(nullptr, &stack) != 0 || stack.ss_flags != 0 ||
+  if (next_sigaltstack(nullptr, &stack) != 0 || stack.ss_flags != 0 ||
       stack.ss_size >= kLeastSignalStack)
     return;
   LargerStack& larger = larger_stack();
   stack = {.ss_sp = larger.pages.data(), .ss_size = larger.pages.size()};
-  sigaltstack(&stack, &larger.replaced);
+  next_sigaltstack(&stack, &larger.replaced);
 }
 
 int on_sigaltstack(const stack_t* stack, stack_t* old) {
@@ -191,12 +192,12 @@ void take_over(Handlers handlers) {
 void stay_in_front() {
   for (const int number : kTakenSignals) {
     Action action{};
-    if (sigaction(number, nullptr, &action) != 0 || action.sa_sigaction == on_taken_signal)
+    if (next_sigaction(number, nullptr, &action) != 0 || action.sa_sigaction == on_taken_signal)
       continue;
     *program_action(number) = std::exchange(action, {});
     action.sa_sigaction = on_taken_signal;
     action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;
-    sigaction(number, &action, nullptr);
+    next_sigaction(number, &action, nullptr);
   }
 }
 
@@ -206,7 +207,7 @@ void prepare_thread() {
   sigset_t ours;
   sigemptyset(&ours);
   for (const int number : kTakenSignals) sigaddset(&ours, number);
-  pthread_sigmask(SIG_UNBLOCK, &ours, nullptr);
+  next_pthread_sigmask(SIG_UNBLOCK, &ours, nullptr);
   // AddressSanitizer unmaps whichever stack it finds as a thread ends, and its own is large enough.
   if (!under_memory_checker()) enlarge_signal_stack();
 }

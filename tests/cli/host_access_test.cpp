@@ -21,8 +21,10 @@ TEST_F(HostChecks, ACorrectProgramGoesOnAsBefore) {
          {"--timing instant", "--timing lazy", "--threads turns", "--heap-leaks"}) {
       EXPECT_EQ(verdict("host_access_subject " + mode, flags), "right\n") << mode << ' ' << flags;
     }
-    EXPECT_EQ(verdict("host_access_subject_asan " + mode), "right\n") << mode;
-    EXPECT_EQ(verdict("host_access_subject_no_pie " + mode), "right\n") << mode;
+    for (const char* build : {"host_access_subject_asan ", "host_access_subject_static_asan ",
+                              "host_access_subject_no_pie "}) {
+      EXPECT_EQ(verdict(build + mode), "right\n") << build << mode;
+    }
   }
 }
 
@@ -63,9 +65,16 @@ TEST_F(HostChecks, WhatWasNotCheckedIsSaid) {
 }
 
 TEST_F(HostChecks, WorkBesideAddressSanitizer) {
-  EXPECT_EQ(verdict("host_access_subject_asan frees-staging"), "right\nhost_access/early-free");
-  EXPECT_EQ(verdict("host_access_subject_asan overruns-vector"), "right\nout_of_bounds/command");
-  EXPECT_EQ(verdict("host_access_subject_asan collects"), "right\nheap_growth/unproven");
+  for (const std::string build :
+       {"host_access_subject_asan ", "host_access_subject_static_asan "}) {
+    SCOPED_TRACE(build);
+    EXPECT_EQ(verdict(build + "frees-staging"), "right\nhost_access/early-free");
+    EXPECT_EQ(verdict(build + "writes-result-to-file"), "right\nhost_access/early-load");
+    EXPECT_EQ(verdict(build + "overruns-vector"), "right\nout_of_bounds/command");
+    EXPECT_EQ(verdict(build + "collects"), "right\nheap_growth/unproven");
+    EXPECT_THAT(sh("mockdriver run --checks all " + build + "crashes"),
+                Gives(1, "AddressSanitizer: SEGV"));
+  }
 }
 
 TEST_F(HostChecks, GdbStopsOnlyAtAFinding) {
