@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstdlib>
+#include <tuple>
 
 #include "mockdriver/cli/environment.h"
 #include "mockdriver/os/linkage.h"
@@ -12,7 +13,9 @@
 namespace mockdriver::cli {
 namespace {
 
-constexpr std::array<std::string_view, 4> kAdapterWords = {"v1", "v2", "opencl", "all"};
+constexpr auto kAdapterWords =
+    std::apply([](auto... names) { return std::array{names..., std::string_view("all")}; },
+               scenario::kAdapterNames);
 
 std::optional<std::size_t> adapter_word(const Arguments& arguments) {
   const std::optional<std::string> word = arguments.value("adapter");

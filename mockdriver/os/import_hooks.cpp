@@ -2,6 +2,7 @@
 
 #include <link.h>
 
+#include <algorithm>
 #include <map>
 #include <ranges>
 #include <set>
@@ -13,6 +14,15 @@
 
 namespace mockdriver::os {
 namespace {
+
+/// To change an import there would take the right to execute from its page.
+bool is_in_code(const dl_phdr_info& module, std::uintptr_t offset) {
+  return std::ranges::any_of(std::span(module.dlpi_phdr, module.dlpi_phnum),
+                             [&](const auto& segment) {
+                               return segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 &&
+                                      offset - segment.p_vaddr < segment.p_memsz;
+                             });
+}
 
 /// False if another thread is still loading the module.
 [[gnu::no_sanitize_address, gnu::no_sanitize_thread]] bool redirect_imports(
@@ -27,7 +37,7 @@ namespace {
       auto* const slot = reinterpret_cast<std::uintptr_t*>(address);
       for (const ImportHook& hook : hooks) {
         if (*hook.original == 0 || (!are_calls && *slot != *hook.original) ||
-            !section.is_named(symbol, hook.name)) {
+            !section.is_named(symbol, hook.name) || is_in_code(module, relocation.r_offset)) {
           continue;
         }
         // A call that is not yet bound leads back into its module, at first without the bias.
