@@ -102,10 +102,15 @@ void add_stacks(const Runtime::State& state, const os::HeapMap& heap, std::uintp
                 checks::Census& census) {
   os::Span own = os::stack_in(heap.mappings(), os::own_stack());
   if (own.contains(exit_frame)) census.program_roots.push_back({exit_frame, own.end});
-  for (const auto& [number, thread] : state.journal.threads()) {
-    const auto id = static_cast<os::ThreadId>(thread->id);
-    if (thread->stack.inside == 0 || id == os::own_thread() || !os::is_alive(id)) continue;
-    census.program_roots.push_back(os::stack_in(heap.mappings(), thread->stack));
+  // The kernel's word alone will not do: it still lists a thread for a moment after its join.
+  for (const Ref<core::HostThread>& thread : state.host.threads()) {
+    const auto caller = state.journal.threads().find(thread->number);
+    if (caller == state.journal.threads().end() || thread->runs_callbacks ||
+        thread->state == core::HostThread::State::kEnded || thread->id == os::own_thread() ||
+        !os::is_alive(thread->id)) {
+      continue;
+    }
+    census.program_roots.push_back(os::stack_in(heap.mappings(), caller->second->stack));
   }
 }
 

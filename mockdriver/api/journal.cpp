@@ -63,10 +63,10 @@ void Journal::describe_process() {
 void Journal::note_caller(const core::HostThread& thread) {
   ledger::ThreadRecord*& record = threads_[thread.number];
   if (!record) {
-    record = &recorder_->add(
-        ledger::ThreadRecord{.number = static_cast<std::uint32_t>(thread.number),
-                             .id = static_cast<std::int32_t>(os::own_thread()),
-                             .stack = thread.runs_callbacks ? os::StackHint() : os::own_stack()});
+    record =
+        &recorder_->add(ledger::ThreadRecord{.number = static_cast<std::uint32_t>(thread.number),
+                                             .id = static_cast<std::int32_t>(os::own_thread()),
+                                             .stack = os::own_stack()});
   }
   caller_ = record;
   caller_number_ = thread.number;

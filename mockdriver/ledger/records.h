@@ -91,7 +91,7 @@ struct ThreadRecord {
 
   std::uint32_t number = 0;
   std::int32_t id = 0;  ///< The kernel's.
-  os::StackHint stack;  ///< Zero for a thread of the driver's.
+  os::StackHint stack;
   std::size_t latest = 0;
   std::array<Call, 8> calls{};  ///< A ring. Calls in a row to one entry point count as one.
 };

@@ -13,6 +13,7 @@
 #include <cerrno>
 #include <csignal>
 #include <filesystem>
+#include <functional>
 #include <system_error>
 #include <vector>
 
@@ -119,7 +120,7 @@ void Client::announce_gone() const { send(answers_, Message()); }
 
 std::string find_obstacle(const std::string& folder, const std::string& own_file) {
   if (under_memory_checker() || under_thread_sanitizer()) return "runs under a sanitizer";
-  if (all_threads().size() > 1) return "has other threads";
+  if (std::ranges::count_if(all_threads(), std::not_fn(has_ended)) > 1) return "has other threads";
   if (has_children()) return "has child processes";
   if (has_alarm()) return "has a timer running";
   if (has_own_files(folder, own_file)) return "has a file, pipe or socket open";

@@ -40,13 +40,19 @@ std::string_view status_of(ThreadId thread, Status& room) {
   return {room.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
 }
 
+/// Of those that follow the name, counting from 0; empty if the thread is gone.
+std::string_view field_of(ThreadId thread, std::size_t index, Status& room) {
+  std::string_view rest = status_of(thread, room);
+  rest.remove_prefix(std::min(rest.rfind(')'), rest.size()));
+  for (std::size_t i = 0; i <= index; ++i) rest.remove_prefix(rest.find(' ') + 1);
+  return rest.substr(0, rest.find(' '));
+}
+
 /// The kernel's letter for the thread's state; 'X' if it is gone.
 char state_of(ThreadId thread) {
   Status room{};
-  const std::string_view stat = status_of(thread, room);
-  const std::size_t name_end = stat.rfind(')');
-  return name_end != std::string_view::npos && name_end + 2 < stat.size() ? stat[name_end + 2]
-                                                                          : 'X';
+  const std::string_view state = field_of(thread, 0, room);
+  return state.empty() ? 'X' : state.front();
 }
 
 bool is_emulators(ThreadId thread) {
@@ -115,6 +121,16 @@ std::size_t usable_processors() {
 bool is_alive(ThreadId thread) {
   const char state = state_of(thread);
   return state != 'X' && state != 'Z';
+}
+
+bool has_ended(ThreadId thread) {
+  constexpr std::size_t kFlagsField = 6;
+  constexpr unsigned kExiting = 4;
+  Status room{};
+  const std::string_view text = field_of(thread, kFlagsField, room);
+  unsigned flags = 0;
+  std::from_chars(text.begin(), text.end(), flags);
+  return text.empty() || (flags & kExiting) != 0;
 }
 
 bool is_asleep(ThreadId thread) { return state_of(thread) == 'S'; }

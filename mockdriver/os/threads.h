@@ -25,7 +25,10 @@ void hide_thread(ThreadId thread);
 inline constexpr std::size_t kMostHiddenThreads = 256;
 /// Those that this process may run on.
 std::size_t usable_processors();
+/// It may still be for a moment after a join has returned.
 bool is_alive(ThreadId thread);
+/// True by the time that a join returns, but possibly before the joiner has been woken.
+bool has_ended(ThreadId thread);
 /// Whether it waits for something. One that is merely descheduled, or waits for the disk, does not.
 bool is_asleep(ThreadId thread);
 /// Returns once a thread that is on its way out is gone, or has gone to sleep after all.

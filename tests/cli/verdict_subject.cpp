@@ -5,6 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -15,6 +17,8 @@
 #include <string>
 #include <thread>
 #include <vector>
+
+#include "tests/os/lingering_thread.h"
 
 namespace {
 
@@ -72,6 +76,25 @@ void lose_in_every_frame() {
   static cl_mem volatile latest = nullptr;
   for (int frame = 0; frame < 3; ++frame) latest = new_buffer();
   static_cast<void>(latest);
+}
+
+/// Leaves the handle all over a thread's stack.
+void lose_on_joined_thread() {
+  std::thread([] {
+    mockdriver::os::linger_after_join();
+    std::array<cl_mem volatile, 1024> copies{};
+    std::ranges::fill(copies, new_buffer());
+  }).join();
+}
+
+void keep_on_live_thread() {
+  std::promise<void> made;
+  std::thread([&] {
+    [[maybe_unused]] cl_mem volatile const kept = new_buffer();
+    made.set_value();
+    for (;;) pause();
+  }).detach();
+  made.get_future().wait();
 }
 
 constexpr std::size_t kSlots = 9;
@@ -248,6 +271,8 @@ int main(int argc, char** argv) {
       {"lose-with-global", lose_with_destroyed_global},
       {"lose-each-frame", lose_in_every_frame},
       {"lose-structure", lose_structure},
+      {"lose-on-joined-thread", lose_on_joined_thread},
+      {"keep-on-live-thread", keep_on_live_thread},
       {"lose-cycle", lose_in_cycle},
       {"lose-under-malloc", lose_under_kept_block<by_malloc>},
       {"lose-under-new", lose_under_kept_block<by_new>},

@@ -40,6 +40,13 @@ TEST_F(Verdicts, WhatIsLostIsOneErrorWithAllThatItHolds) {
   EXPECT_EQ(verdict("", "lose-cycle"), "1 leak/cycle");
 }
 
+TEST_F(Verdicts, AThreadsStackCountsUntilTheThreadEnds) {
+  for (const char* mode : {"--threads free", "--threads turns"}) {
+    EXPECT_EQ(verdict(mode, "keep-on-live-thread"), "0 leak/reachable") << mode;
+    EXPECT_EQ(verdict(mode, "lose-on-joined-thread"), "1 leak/lost") << mode;
+  }
+}
+
 TEST_F(Verdicts, WhatABlocksLastOwnerLeftInItKeepsNothingReachable) {
   for (const std::string way : {"malloc", "new", "aligned-alloc", "posix-memalign", "realloc"}) {
     EXPECT_EQ(verdict("", "lose-under-" + way), "1 leak/lost") << way;
