@@ -58,6 +58,15 @@ std::uintptr_t mark_of_cached_blocks() {
   return words[1];
 }
 
+/// A live block may bear the mark too: the C library leaves it on when it empties the cache of a
+/// thread that ends. But a cached block's first word also links to the next one, or to none.
+bool links_to_cached_block(std::uintptr_t block, std::uintptr_t first_word, std::uintptr_t mark) {
+  constexpr unsigned kScrambleShift = 12;
+  const std::uintptr_t next = first_word ^ (block >> kScrambleShift);
+  std::array<std::uintptr_t, 2> words{};
+  return next == 0 || (!read_words(next, words).empty() && words[1] == mark);
+}
+
 /// It may have grown since the mappings were read.
 bool is_size_of_thread_heap(std::size_t size) {
   return size != 0 && size % page_size() == 0 && size <= kThreadHeapAlignment;
@@ -153,7 +162,7 @@ void HeapMap::list_preloaded_blocks() {
 }
 
 void HeapMap::walk_c_library() {
-  const Block probe(std::malloc(1), &std::free);
+  const Block probe(std::calloc(2, kWord), &std::free);  // With no stale mark.
   const std::size_t stack_size = default_stack_size();
   cached_mark_ = mark_of_cached_blocks();
   mappings_ = own_mappings();
@@ -222,7 +231,9 @@ bool HeapMap::walk_chunks(Reader& reader, Span chunks) {
     if (size == 0) return chunk != chunks.begin && chunks.end - chunk == kChunkHeader;
     if (size % kChunkHeader != 0 || size > chunks.end - chunk) return false;
     const std::uintptr_t block = chunk + kChunkHeader;
-    const bool cached = cached_mark_ != 0 && reader.word_at(block + kWord) == cached_mark_;
+    const std::uintptr_t first_word = reader.word_at(block);
+    const bool cached = cached_mark_ != 0 && reader.word_at(block + kWord) == cached_mark_ &&
+                        links_to_cached_block(block, first_word, cached_mark_);
     last = cached ? Span() : Span{block, chunk + size + kWord};
     chunk += size;
   }

@@ -45,6 +45,40 @@ TEST(HeapMap, ListsEveryBlockOfAThreadWhateverItsHeapsHeaderHolds) {
   EXPECT_EQ(count_unlisted(kept), 0U);
 }
 
+/// The cache of a thread that ends gives its blocks back with their marks still on them.
+void make_next_small_blocks_look_cached(Blocks& kept) {
+  while (kept.size() < 1000) kept.emplace_back(new char[1]);
+  std::thread([&] {
+    for (int i = 0; i < 7; ++i) kept.pop_back();
+  }).join();
+}
+
+TEST(HeapMap, KnowsTheAllocatorAfterAThreadHasEnded) {
+  Blocks kept;
+  make_next_small_blocks_look_cached(kept);
+  EXPECT_TRUE(HeapMap().knows_allocator());
+}
+
+TEST(HeapMap, ListsABlockThatWasInTheCacheOfAThreadThatEnded) {
+  Blocks kept;
+  make_next_small_blocks_look_cached(kept);
+  const auto holder = std::make_unique<const Blocks*>(&kept);
+  EXPECT_TRUE(HeapMap().block_at(reinterpret_cast<std::uintptr_t>(holder.get())));
+}
+
+TEST(HeapMap, ListsNoBlockThatIsInACache) {
+  std::vector<std::uintptr_t> freed;
+  Blocks blocks(5);
+  for (auto& block : blocks) {
+    block = std::make_unique<char[]>(888);
+    freed.push_back(reinterpret_cast<std::uintptr_t>(block.get()));
+  }
+  blocks.clear();
+  const HeapMap heap;
+  ASSERT_TRUE(heap.knows_allocator());
+  for (const std::uintptr_t address : freed) EXPECT_FALSE(heap.block_at(address));
+}
+
 TEST(HeapMap, ListsTheBlocksOfAHeapThatItsOwnWorkMakesGrow) {
   std::thread([] {
     Blocks kept;
