@@ -6,6 +6,13 @@
 
 namespace mockdriver::os {
 
+const ElfW(Phdr) * segment_at(const dl_phdr_info& module, std::uintptr_t offset) {
+  for (const auto& segment : std::span(module.dlpi_phdr, module.dlpi_phnum)) {
+    if (segment.p_type == PT_LOAD && offset - segment.p_vaddr < segment.p_memsz) return &segment;
+  }
+  return nullptr;
+}
+
 std::uintptr_t DynamicSection::value_of(ElfW(Sxword) tag) const {
   for (const ElfW(Dyn)* entry = entries_; entry && entry->d_tag != DT_NULL; ++entry) {
     if (entry->d_tag == tag) return entry->d_un.d_val;

@@ -19,6 +19,9 @@ void visit_modules(Visit visit) {
                   &visit);
 }
 
+/// The loaded segment that holds an offset from the module's bias; or null.
+const ElfW(Phdr) * segment_at(const dl_phdr_info& module, std::uintptr_t offset);
+
 class DynamicSection {
  public:
   explicit DynamicSection(const dl_phdr_info& module);

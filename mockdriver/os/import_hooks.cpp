@@ -2,7 +2,6 @@
 
 #include <link.h>
 
-#include <algorithm>
 #include <map>
 #include <ranges>
 #include <set>
@@ -17,11 +16,8 @@ namespace {
 
 /// To change an import there would take the right to execute from its page.
 bool is_in_code(const dl_phdr_info& module, std::uintptr_t offset) {
-  return std::ranges::any_of(std::span(module.dlpi_phdr, module.dlpi_phnum),
-                             [&](const auto& segment) {
-                               return segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 &&
-                                      offset - segment.p_vaddr < segment.p_memsz;
-                             });
+  const auto* const segment = segment_at(module, offset);
+  return segment && (segment->p_flags & PF_X) != 0;
 }
 
 /// False if another thread is still loading the module.

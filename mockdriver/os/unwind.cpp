@@ -1,12 +1,12 @@
 #include "mockdriver/os/unwind.h"
 
-#include <link.h>
 #include <sys/auxv.h>
 #include <unwind.h>
 
 #include <cstdlib>
 #include <memory>
-#include <span>
+
+#include "mockdriver/os/dynamic_section.h"
 
 namespace mockdriver::os {
 namespace {
@@ -48,24 +48,6 @@ std::string resolved(const std::string& path) {
   return absolute ? absolute.get() : path;
 }
 
-struct ModuleSearch {
-  std::uintptr_t address;
-  CodeLocation location;
-};
-
-int visit_module(dl_phdr_info* module, std::size_t /*size*/, void* argument) {
-  auto& search = *static_cast<ModuleSearch*>(argument);
-  const std::uintptr_t offset = search.address - module->dlpi_addr;
-  for (const auto& segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
-    if (segment.p_type == PT_LOAD && offset - segment.p_vaddr < segment.p_memsz) {
-      search.location = {*module->dlpi_name ? module->dlpi_name : kProgram, offset,
-                         module->dlpi_addr == getauxval(AT_BASE)};
-      return 1;
-    }
-  }
-  return 0;
-}
-
 }  // namespace
 
 std::vector<ReturnAddress> unwind_from(const void* frame, std::size_t limit) {
@@ -89,15 +71,21 @@ const std::string& program_path() {
 
 CodeLocation locate_code(std::uintptr_t address) {
   // Not dladdr: that takes the lock which dlopen holds while constructors call the driver.
-  ModuleSearch search{address, {}};
-  dl_iterate_phdr(&visit_module, &search);
-  std::string& path = search.location.module;
+  CodeLocation location;
+  visit_modules([&](const dl_phdr_info& module) {
+    const std::uintptr_t offset = address - module.dlpi_addr;
+    if (!segment_at(module, offset)) return false;
+    location = {*module.dlpi_name ? module.dlpi_name : kProgram, offset,
+                module.dlpi_addr == getauxval(AT_BASE)};
+    return true;
+  });
+  std::string& path = location.module;
   if (path == kProgram) {
     path = program_path();
   } else if (!path.empty() && path[0] != '/') {
     path = resolved(path);
   }
-  return std::move(search.location);
+  return location;
 }
 
 }  // namespace mockdriver::os
